@@ -1,7 +1,8 @@
 import { defineConfig } from "vitest/config";
 
 /** The tests of what the hook check and the guard decide. One wrong verdict is a fault, so they get one try. */
-const VERDICTS = "test/e2e/{hook-check,sabotage,second-line,proxy-family,custom-agent,guard}.test.ts";
+const VERDICTS =
+  "test/e2e/{hook-check,sabotage,second-line,proxy-family,custom-agent,guard}.test.ts";
 
 const onEngine = {
   globalSetup: "test/e2e/global-setup.ts",
@@ -15,7 +16,14 @@ export default defineConfig({
   test: {
     silent: "passed-only",
     projects: [
-      { test: { name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/e2e/**"], testTimeout: 60_000 } },
+      {
+        test: {
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/e2e/**"],
+          testTimeout: 60_000,
+        },
+      },
       { test: { ...onEngine, name: "verdicts", include: [VERDICTS], sequence: { groupOrder: 1 } } },
       {
         test: {

@@ -4,14 +4,24 @@ import { claudecode } from "../harnesses/claudecode/harness.ts";
 import { followLog } from "../images/engine-log.ts";
 import { planBase } from "../images/plan.ts";
 import { contextStream } from "../images/tar.ts";
-import { type Bench, imageOf, medians, type Row, ratioRow, run, sandbox, timeOf } from "./measure.ts";
+import {
+  type Bench,
+  imageOf,
+  medians,
+  type Row,
+  ratioRow,
+  run,
+  sandbox,
+  timeOf,
+} from "./measure.ts";
 
 /** Both sides download the agent afresh and use no cached layer. */
 export async function measureColdBuild(bench: Bench): Promise<Row[]> {
   await imageOf(bench, "claudecode");
   const spec = `@anthropic-ai/claude-code-linux-${process.arch}@${claudecode.pin}`;
   const contestants = {
-    ours: () => timeOf(() => sandbox(bench, "image", "build", "claudecode", "--force", "--no-verify")),
+    ours: () =>
+      timeOf(() => sandbox(bench, "image", "build", "claudecode", "--force", "--no-verify")),
     async floor(): Promise<number> {
       const folder = mkdtempSync(join(bench.scratch, "pack-"));
       let image = "";
@@ -49,7 +59,11 @@ export async function buildFrom(
   downloads: string[] = [],
   folder = "",
 ): Promise<string> {
-  const context = contextStream(new Map([["Dockerfile", Buffer.from(`FROM ${base}\n${step}\n`)]]), downloads, folder);
+  const context = contextStream(
+    new Map([["Dockerfile", Buffer.from(`FROM ${base}\n${step}\n`)]]),
+    downloads,
+    folder,
+  );
   const log = await engine.api.buildImage(context, { nocache: true, networkmode: "none" });
   return (await followLog(log, "build", () => {})).ID ?? "";
 }

@@ -10,12 +10,26 @@ import { dockerRuntime } from "../runtime/docker/runtime.ts";
 import { mockUpstream } from "../session/model/upstream.ts";
 import { openSession } from "../session/session.ts";
 import { buildFrom } from "./build.ts";
-import { type Bench, duration, imageOf, medians, type Row, ratioRow, run, sandbox, timeOf } from "./measure.ts";
+import {
+  type Bench,
+  duration,
+  imageOf,
+  medians,
+  type Row,
+  ratioRow,
+  run,
+  sandbox,
+  timeOf,
+} from "./measure.ts";
 
 export async function measureCheck(bench: Bench): Promise<Row[]> {
   const rows: Row[] = [];
   for (const harness of ["claudecode", "codex"].map((name) => findHarness(name))) {
-    const unhooked = await buildFrom(bench, await imageOf(bench, harness.name), `RUN rm ${harness.hooks?.configFile}`);
+    const unhooked = await buildFrom(
+      bench,
+      await imageOf(bench, harness.name),
+      `RUN rm ${harness.hooks?.configFile}`,
+    );
     const { check, bare, lean } = await medians(5, {
       check: () => timeOf(() => sandbox(bench, "image", "verify", harness.name)),
       bare: () => timeOf(() => runBare(bench, harness, unhooked)),
@@ -81,7 +95,14 @@ async function runLean({ engine, env }: Bench, harness: Harness, imageId: string
   const limits = { memoryBytes: 2 ** 32, pids: 1024 };
   const session = await openSession({
     runtime: dockerRuntime(engine),
-    box: { name: `bench-${process.pid}`, imageId, user: { uid: 1000, gid: 1000 }, mounts: [], labels: {}, limits },
+    box: {
+      name: `bench-${process.pid}`,
+      imageId,
+      user: { uid: 1000, gid: 1000 },
+      mounts: [],
+      labels: {},
+      limits,
+    },
     target: { harness: { ...harness, hooks: undefined }, version: harness.pin },
     project: "/tmp",
     // With no hooks and no wire gate, nothing asks it.

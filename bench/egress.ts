@@ -26,12 +26,22 @@ const CHUNK = Buffer.alloc(1024 * 1024);
 export async function measureEgress(env: Env): Promise<Egress> {
   const server = createServer((request, response) => {
     if (request.method === "PUT") return void request.resume().once("end", () => response.end());
-    Readable.from(Array(BYTES / CHUNK.length).fill(CHUNK)).pipe(response.setHeader("content-length", BYTES));
+    Readable.from(Array(BYTES / CHUNK.length).fill(CHUNK)).pipe(
+      response.setHeader("content-length", BYTES),
+    );
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const target = `127.0.0.1:${(server.address() as AddressInfo).port}`;
   const project = mkdtempSync(join(tmpdir(), "sandbox-bench-"));
-  const run = [packagePath("dist", "sandbox.js"), "run", "shell", project, "--allow-host", target, "--"];
+  const run = [
+    packagePath("dist", "sandbox.js"),
+    "run",
+    "shell",
+    project,
+    "--allow-host",
+    target,
+    "--",
+  ];
   const options = { env, extendEnv: false, stdin: "ignore" } as const;
   const curl = (flags: string, speed = "download"): string =>
     `curl -fsS -o /dev/null -w '%{speed_${speed}}\\n' ${flags} http://${target}/file`;
@@ -43,7 +53,9 @@ export async function measureEgress(env: Env): Promise<Egress> {
       direct: medianSpeed(await execa("sh", thrice(curl("--noproxy '*'")), options)),
       tunnel: await inside(curl("--noproxy '' --proxytunnel")),
       plainHttp: await inside(curl("--noproxy ''")),
-      upload: await inside(`head -c ${BYTES} /dev/zero | ${curl("--noproxy '' --proxytunnel -T -", "upload")}`),
+      upload: await inside(
+        `head -c ${BYTES} /dev/zero | ${curl("--noproxy '' --proxytunnel -T -", "upload")}`,
+      ),
     };
   } finally {
     server.close();

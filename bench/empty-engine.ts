@@ -24,12 +24,25 @@ export async function startEmptyEngine(scratch: string, defer: Defer): Promise<E
 
 export async function measureEmptyEngine(bench: Bench): Promise<Row[]> {
   const what = "Empty engine to verified Claude Code";
-  if ((await bench.engine.api.listImages()).length > 0) return [{ what, ours: "not run: the engine has images" }];
-  const time = await timeOf(() => sandbox(bench, "setup", "--install-engine", "--harness", "claudecode"));
+  if ((await bench.engine.api.listImages()).length > 0)
+    return [{ what, ours: "not run: the engine has images" }];
+  const time = await timeOf(() =>
+    sandbox(bench, "setup", "--install-engine", "--harness", "claudecode"),
+  );
   const { DockerRootDir } = await bench.engine.api.info();
-  const usage = await asRoot(["du", "-scx", "--block-size=1", DockerRootDir, bench.env.SANDBOX_HOME]);
+  const usage = await asRoot([
+    "du",
+    "-scx",
+    "--block-size=1",
+    DockerRootDir,
+    bench.env.SANDBOX_HOME,
+  ]);
   const megabytes = Math.round(Number(/(\d+)\s+\S+$/.exec(usage)?.[1]) / 1e6);
   const against = "DefenseClaw's published sample: 370 s";
-  const figures = { ours: `${duration(time)}, ${megabytes} MB`, against, result: `${(time / 370_000).toFixed(2)}x` };
+  const figures = {
+    ours: `${duration(time)}, ${megabytes} MB`,
+    against,
+    result: `${(time / 370_000).toFixed(2)}x`,
+  };
   return [{ what, ...figures, target: "75 s, 800 MB", met: time <= 75_000 && megabytes <= 800 }];
 }

@@ -65,13 +65,20 @@ export function measureGuard(): GuardFigures {
 
 function time(guard: Guard, command: string): number {
   const start = performance.now();
-  guard.judge({ tool: "Bash", input: { command }, cwd: "/work/project", actions: [{ kind: "shell", command }] });
+  guard.judge({
+    tool: "Bash",
+    input: { command },
+    cwd: "/work/project",
+    actions: [{ kind: "shell", command }],
+  });
   return performance.now() - start;
 }
 
 function readCommands(name: string): string[] {
   const lines = (readTextIfPresent(packagePath("test", "guard", "cases", name)) ?? "").split("\n");
-  return lines.filter((line) => line && !line.startsWith("# ")).map((line) => line.replaceAll("⏎", "\n"));
+  return lines
+    .filter((line) => line && !line.startsWith("# "))
+    .map((line) => line.replaceAll("⏎", "\n"));
 }
 
 function memory(): NodeJS.MemoryUsage {

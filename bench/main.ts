@@ -40,17 +40,26 @@ await withScope(async (defer) => {
     allowPositionals: true,
   });
   const unknown = positionals.find((name) => !(name in SECTIONS));
-  if (unknown) throw usageError(`There is no section "${unknown}".`, `Sections: ${Object.keys(SECTIONS).join(" ")}`);
+  if (unknown)
+    throw usageError(
+      `There is no section "${unknown}".`,
+      `Sections: ${Object.keys(SECTIONS).join(" ")}`,
+    );
 
   const scratch = mkdtempSync(join(tmpdir(), "bench-"));
   defer(() => rmSync(scratch, { recursive: true, force: true }));
-  const engine = await (values["shared-engine"] ? findEngine(process.env) : startEmptyEngine(scratch, defer)).catch(
-    (error: unknown) => {
-      notify(`Using the machine's own engine. ${messageOf(error)}`);
-      return findEngine(process.env);
-    },
-  );
-  const bench = { engine, scratch, env: cleanEnv({ SANDBOX_HOME: join(scratch, "home"), DOCKER_HOST: engine.host }) };
+  const engine = await (values["shared-engine"]
+    ? findEngine(process.env)
+    : startEmptyEngine(scratch, defer)
+  ).catch((error: unknown) => {
+    notify(`Using the machine's own engine. ${messageOf(error)}`);
+    return findEngine(process.env);
+  });
+  const bench = {
+    engine,
+    scratch,
+    env: cleanEnv({ SANDBOX_HOME: join(scratch, "home"), DOCKER_HOST: engine.host }),
+  };
 
   const rows: Row[] = [];
   for (const [name, measure] of Object.entries(SECTIONS)) {
@@ -64,7 +73,9 @@ await withScope(async (defer) => {
     }
   }
   print(`${cpus().length} cores (${cpus()[0]?.model}), Node ${process.version}\n`);
-  print(formatTable([["What", "Measured", "Against", "Result", "Target", ""], ...rows.map(cellsOf)]));
+  print(
+    formatTable([["What", "Measured", "Against", "Result", "Target", ""], ...rows.map(cellsOf)]),
+  );
 }).catch((error: unknown) => {
   process.exitCode = printError(error);
 });

@@ -24,7 +24,11 @@ export interface Row {
 }
 
 /** Runs a program to its end. A failure stops the benchmark, so that no figure is that of an error. */
-export function run({ env, scratch }: Bench, program: string, args: string[]): ResultPromise<{ stdin: "ignore" }> {
+export function run(
+  { env, scratch }: Bench,
+  program: string,
+  args: string[],
+): ResultPromise<{ stdin: "ignore" }> {
   return execa(program, args, {
     env,
     extendEnv: false,
@@ -63,7 +67,10 @@ export async function medians<Name extends string>(
   for (let round = warmUp ? -1 : 0; round < rounds; round++) {
     for (const { take, figures } of entries) figures[Math.max(round, 0)] = await take();
   }
-  return Object.fromEntries(entries.map(({ name, figures }) => [name, median(figures)])) as Record<Name, number>;
+  return Object.fromEntries(entries.map(({ name, figures }) => [name, median(figures)])) as Record<
+    Name,
+    number
+  >;
 }
 
 export function median(figures: number[]): number {
@@ -75,7 +82,12 @@ export function duration(milliseconds: number): string {
   return `${milliseconds.toFixed(milliseconds < 1 ? 2 : milliseconds < 20 ? 1 : 0)} ms`;
 }
 
-export function ratioRow(what: string, ours: number, [rival, theirs]: [string, number], most: number): Row {
+export function ratioRow(
+  what: string,
+  ours: number,
+  [rival, theirs]: [string, number],
+  most: number,
+): Row {
   const result = `${(ours / theirs).toFixed(ours < theirs / 5 ? 3 : 2)}x`;
   return {
     what,
@@ -87,7 +99,12 @@ export function ratioRow(what: string, ours: number, [rival, theirs]: [string, n
   };
 }
 
-export function addedRow(what: string, ours: number, [rival, theirs]: [string, number], most: number): Row {
+export function addedRow(
+  what: string,
+  ours: number,
+  [rival, theirs]: [string, number],
+  most: number,
+): Row {
   const result = `+${duration(ours - theirs)}`;
   return {
     what,

@@ -30,7 +30,9 @@ const GUARD: Guard = {
 /** The median time to the first byte of streamed text: direct, and through the proxy with its key and gate on. */
 export async function measureModelProxy(): Promise<FirstByte[]> {
   const model = createServer((asked, answer) => {
-    asked.resume().once("end", () => answer.writeHead(200, { "content-type": "text/event-stream" }).end(EVENT));
+    asked
+      .resume()
+      .once("end", () => answer.writeHead(200, { "content-type": "text/event-stream" }).end(EVENT));
   });
   const direct = await listen(model);
   // The proxy has a process of its own, as in a run: work that it does after the first byte must not count.
@@ -42,7 +44,11 @@ export async function measureModelProxy(): Promise<FirstByte[]> {
     for (const requestKilobytes of [1, 100, 800]) {
       const body = conversation(requestKilobytes);
       const directMs = await medianFirstByte(direct, body, agent);
-      rows.push({ requestKilobytes, directMs, proxiedMs: await medianFirstByte(proxied, body, agent) });
+      rows.push({
+        requestKilobytes,
+        directMs,
+        proxiedMs: await medianFirstByte(proxied, body, agent),
+      });
     }
     return rows;
   } finally {
@@ -53,7 +59,11 @@ export async function measureModelProxy(): Promise<FirstByte[]> {
 }
 
 async function serveProxy(direct: string): Promise<void> {
-  const credential = { variable: "KEY", header: "x-api-key", value: "made-up-key-of-an-ordinary-length" };
+  const credential = {
+    variable: "KEY",
+    header: "x-api-key",
+    value: "made-up-key-of-an-ordinary-length",
+  };
   const gate = createWireGate({
     guard: GUARD,
     tools: { describe: () => [] },
@@ -61,7 +71,11 @@ async function serveProxy(direct: string): Promise<void> {
     role: "second-line",
     stop() {},
   });
-  const proxy = createModelProxy({ upstream: { provider: ANTHROPIC, baseUrl: direct, credential }, env: {}, gate });
+  const proxy = createModelProxy({
+    upstream: { provider: ANTHROPIC, baseUrl: direct, credential },
+    env: {},
+    gate,
+  });
   const front = createTcpServer({ noDelay: true }, proxy.accept);
   process.once("disconnect", () => process.exit()).send?.(await listen(front));
 }
@@ -74,10 +88,19 @@ async function listen(server: Server): Promise<string> {
 /** About one tool call and its result for each 2 kB. */
 function conversation(kilobytes: number): Buffer {
   const messages = Array.from({ length: Math.ceil(kilobytes / 2) }, (_, id) => [
-    { role: "assistant", content: [{ type: "tool_use", id: `call_${id}`, name: "Bash", input: { command: "ls" } }] },
+    {
+      role: "assistant",
+      content: [{ type: "tool_use", id: `call_${id}`, name: "Bash", input: { command: "ls" } }],
+    },
     {
       role: "user",
-      content: [{ type: "tool_result", tool_use_id: `call_${id}`, content: "a line of output\n".repeat(100) }],
+      content: [
+        {
+          type: "tool_result",
+          tool_use_id: `call_${id}`,
+          content: "a line of output\n".repeat(100),
+        },
+      ],
     },
   ]);
   return Buffer.from(JSON.stringify({ stream: true, messages: messages.flat() }));
@@ -87,7 +110,10 @@ async function medianFirstByte(url: string, body: Buffer, agent: Agent): Promise
   const times: number[] = [];
   for (let round = 0; round < ROUNDS; round++) {
     const start = performance.now();
-    const [reply] = await once(request(`${url}/v1/messages`, { method: "POST", agent }).end(body), "response");
+    const [reply] = await once(
+      request(`${url}/v1/messages`, { method: "POST", agent }).end(body),
+      "response",
+    );
     if (reply.statusCode !== 200) throw new Error(`the proxy answered ${reply.statusCode}`);
     await finished(reply.once("data", () => times.push(performance.now() - start)));
   }

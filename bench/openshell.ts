@@ -3,11 +3,22 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hasGateway } from "../runtime/openshell/configured.ts";
 import { gatewayVariables } from "../test/support/clean-env.ts";
-import { type Bench, folderIn, imageOf, median, medians, type Row, ratioRow, run, sandbox } from "./measure.ts";
+import {
+  type Bench,
+  folderIn,
+  imageOf,
+  median,
+  medians,
+  type Row,
+  ratioRow,
+  run,
+  sandbox,
+} from "./measure.ts";
 
 /** A run against the same `openshell` commands by hand. The gateway must share the benchmark's engine. */
 export async function measureOpenShell(base: Bench): Promise<Row[]> {
-  if (!hasGateway(process.env)) return [{ what: "OpenShell", ours: "skipped: no gateway is selected" }];
+  if (!hasGateway(process.env))
+    return [{ what: "OpenShell", ours: "skipped: no gateway is selected" }];
   const home = folderIn(base.scratch, "openshell-home");
   const env = { ...base.env, ...gatewayVariables(), SANDBOX_HOME: home };
   const image = await imageOf({ ...base, env }, "shell");
@@ -18,14 +29,25 @@ export async function measureOpenShell(base: Bench): Promise<Row[]> {
   // A project of root's would be uploaded without asking the gateway whether it can mount.
   if (process.getuid?.() === 0) await run(bench, "chown", ["-R", "1000:1000", project]);
   const policy = join(home, "policy.yaml");
-  const shown = await sandbox(bench, "policy", "show", "--runtime", "openshell", "--connector", "shell");
+  const shown = await sandbox(
+    bench,
+    "policy",
+    "show",
+    "--runtime",
+    "openshell",
+    "--connector",
+    "shell",
+  );
   writeFileSync(policy, shown.stdout);
 
   const name = `bench-${process.pid}`;
-  const byHand = (...args: string[]): ReturnType<typeof run> => run(bench, "openshell", ["sandbox", ...args]);
+  const byHand = (...args: string[]): ReturnType<typeof run> =>
+    run(bench, "openshell", ["sandbox", ...args]);
   const totals = { ours: [] as number[], theirs: [] as number[] };
   const firstOutput = async (child: ReturnType<typeof run>, start: number): Promise<number> =>
-    (await Promise.all([once(child.stdout, "data").then(() => performance.now() - start), child]))[0];
+    (
+      await Promise.all([once(child.stdout, "data").then(() => performance.now() - start), child])
+    )[0];
 
   const starts = await medians(31, {
     async ours() {
@@ -60,7 +82,17 @@ export async function measureOpenShell(base: Bench): Promise<Row[]> {
     },
   });
   return [
-    ratioRow("OpenShell: to the first output", starts.ours, ["create + upload + exec", starts.theirs], 1.2),
-    ratioRow("OpenShell: the whole run", median(totals.ours), ["with download + delete", median(totals.theirs)], 1.2),
+    ratioRow(
+      "OpenShell: to the first output",
+      starts.ours,
+      ["create + upload + exec", starts.theirs],
+      1.2,
+    ),
+    ratioRow(
+      "OpenShell: the whole run",
+      median(totals.ours),
+      ["with download + delete", median(totals.theirs)],
+      1.2,
+    ),
   ];
 }

@@ -8,6 +8,7 @@ const PEERS = { devcontainer: "@devcontainers/cli@0.91.0", "cc-safety-net": "cc-
 export async function installPeer(bench: Bench, name: keyof typeof PEERS): Promise<string> {
   const prefix = folderIn(bench.scratch, "peers");
   const program = join(prefix, "node_modules/.bin", name);
-  if (!existsSync(program)) await run(bench, "npm", ["install", "--prefix", prefix, "--ignore-scripts", PEERS[name]]);
+  if (!existsSync(program))
+    await run(bench, "npm", ["install", "--prefix", prefix, "--ignore-scripts", PEERS[name]]);
   return program;
 }

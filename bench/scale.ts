@@ -1,13 +1,26 @@
 import { AuditLog, auditFolder } from "../guard/audit/log.ts";
 import { measureGuard } from "./guard.ts";
-import { type Bench, duration, folderIn, imageOf, medians, type Row, ratioRow, sandbox, timeOf } from "./measure.ts";
+import {
+  type Bench,
+  duration,
+  folderIn,
+  imageOf,
+  medians,
+  type Row,
+  ratioRow,
+  sandbox,
+  timeOf,
+} from "./measure.ts";
 import { measureWorkspace } from "./workspace.ts";
 
 export async function measureFiles(bench: Bench): Promise<Row[]> {
   await imageOf(bench, "shell");
   const rows: Row[] = [];
   for (const files of [100, 100_000]) {
-    const { gitStatusMs, emptyRunMs, firstRunMs, runMs, diffMs, undoMs } = await measureWorkspace(files, bench.env);
+    const { gitStatusMs, emptyRunMs, firstRunMs, runMs, diffMs, undoMs } = await measureWorkspace(
+      files,
+      bench.env,
+    );
     const size = `${files.toLocaleString("en")} files`;
     const added = ratioRow(
       `Added to start-up, ${size}`,
@@ -34,7 +47,10 @@ export async function measureJudging(): Promise<Row[]> {
       target: "1 ms",
       met: p99Ms < 1,
     },
-    ...bySize.map(({ kilobytes, ms }) => ({ what: `Judging a command of ${kilobytes} kB`, ours: duration(ms) })),
+    ...bySize.map(({ kilobytes, ms }) => ({
+      what: `Judging a command of ${kilobytes} kB`,
+      ours: duration(ms),
+    })),
   ];
 }
 
@@ -43,7 +59,9 @@ export async function measureCommands(bench: Bench): Promise<Row[]> {
   const rows: Row[] = [];
   const time = async (size: string, commands: string[], on = bench): Promise<void> => {
     for (const command of commands) {
-      const { ms } = await medians(3, { ms: () => timeOf(() => sandbox(on, ...command.split(" "))) });
+      const { ms } = await medians(3, {
+        ms: () => timeOf(() => sandbox(on, ...command.split(" "))),
+      });
       rows.push({ what: [command, size].filter(Boolean).join(", "), ours: duration(ms) });
     }
   };
@@ -71,9 +89,25 @@ export async function measureCommands(bench: Bench): Promise<Row[]> {
   for (const count of [1, 20]) {
     const names = Array.from({ length: count }, (_, index) => `bench-${index}`);
     const start = (name: string): unknown =>
-      sandbox(bench, "run", "shell", folderIn(bench.scratch, name), "--detach", "--name", name, "--", "sleep", "600");
+      sandbox(
+        bench,
+        "run",
+        "shell",
+        folderIn(bench.scratch, name),
+        "--detach",
+        "--name",
+        name,
+        "--",
+        "sleep",
+        "600",
+      );
     await once(`run --detach, ${count} at once`, () => Promise.all(names.map(start)));
-    await time(`${count} running`, ["list", "status bench-0", "exec bench-0 -- true", "logs bench-0"]);
+    await time(`${count} running`, [
+      "list",
+      "status bench-0",
+      "exec bench-0 -- true",
+      "logs bench-0",
+    ]);
     await once(`stop, ${count} running`, () => sandbox(bench, "stop", ...names));
     await once(`rm, ${count} stopped`, () => sandbox(bench, "rm", ...names));
   }

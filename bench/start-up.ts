@@ -26,11 +26,14 @@ export async function measureStartUp(bench: Bench): Promise<Row[]> {
 
   const times = await medians(11, {
     ours: () => timeOf(() => sandbox(bench, "run", "shell", project, "--", "true")),
-    docker: () => timeOf(() => run(bench, "docker", ["run", "--rm", "--network=none", image, "true"])),
+    docker: () =>
+      timeOf(() => run(bench, "docker", ["run", "--rm", "--network=none", image, "true"])),
     async peer() {
       let container = "";
       const time = await timeOf(async () => {
-        container = JSON.parse((await run(bench, devcontainer, ["up", ...where])).stdout).containerId;
+        container = JSON.parse(
+          (await run(bench, devcontainer, ["up", ...where])).stdout,
+        ).containerId;
         await run(bench, devcontainer, ["exec", ...where, "true"]);
       });
       await bench.engine.api.getContainer(container).remove({ force: true });

@@ -25,7 +25,10 @@ const ROUNDS = 7;
 const FILES_PER_FOLDER = 50;
 
 /** Times the commands in a repository of `files` files, with snapshot and masks on. `env` has the `shell` image ready. */
-export function measureWorkspace(files: number, env: NodeJS.ProcessEnv = process.env): Promise<WorkspaceTimes> {
+export function measureWorkspace(
+  files: number,
+  env: NodeJS.ProcessEnv = process.env,
+): Promise<WorkspaceTimes> {
   return inTemporaryFolder(async (top) => {
     const [repo, empty] = [join(top, "repo"), join(top, "empty")];
     mkdirSync(empty);
@@ -44,7 +47,8 @@ export function measureWorkspace(files: number, env: NodeJS.ProcessEnv = process
       appendFileSync(join(repo, fileName(0)), "// edited\n");
       return { git: time(repo, "git", "status"), empty: run(empty), repo: run(repo) };
     });
-    const medianOf = (key: keyof (typeof rounds)[number]): number => median(rounds.map((round) => round[key]));
+    const medianOf = (key: keyof (typeof rounds)[number]): number =>
+      median(rounds.map((round) => round[key]));
     appendFileSync(join(repo, fileName(1)), "// edited\n");
     const [diffMs, undoMs] = [sandbox(repo, "diff"), sandbox(repo, "undo", "--yes")];
     return {

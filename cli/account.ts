@@ -11,10 +11,18 @@ export interface AccountAccess {
 }
 
 /** Throws when the account's key is not set, or when the run has no way to use the mock. */
-export function accountAccess({ title, providers, probes }: Harness, hostEnv: Env, mock = false): AccountAccess {
+export function accountAccess(
+  { title, providers, probes }: Harness,
+  hostEnv: Env,
+  mock = false,
+): AccountAccess {
   if (!probes?.account || providers.length > 0) return { env: {}, hosts: [], notices: [] };
   const { needs, variables = [], hosts = [] } = probes.account;
-  if (mock) throw usageError(`${title} talks only to its vendor, so --mock cannot drive it.`, `It needs ${needs}.`);
+  if (mock)
+    throw usageError(
+      `${title} talks only to its vendor, so --mock cannot drive it.`,
+      `It needs ${needs}.`,
+    );
   const given = variables.filter((name) => hostEnv[name]?.trim());
   if (variables.length > 0 && given.length === 0) {
     throw usageError(`${title} needs ${needs}.`, `Set ${variables.join(" or ")}.`);
@@ -22,6 +30,8 @@ export function accountAccess({ title, providers, probes }: Harness, hostEnv: En
   return {
     env: Object.fromEntries(given.map((name) => [name, hostEnv[name]?.trim() ?? ""])),
     hosts,
-    notices: given.map((name) => `${title} gets ${name} itself, and can read it. It may reach ${hosts.join(", ")}.`),
+    notices: given.map(
+      (name) => `${title} gets ${name} itself, and can read it. It may reach ${hosts.join(", ")}.`,
+    ),
   };
 }

@@ -19,7 +19,10 @@ const filename = join(__dirname, "cli.js");
 // V8 compiles a function when it first runs, so each command has a cache of its own.
 const command = process.argv.slice(2, process.argv[2] === "image" ? 4 : 3).join("-");
 const { folder, prefix } = placeCache();
-const cacheFile = join(folder, `${prefix}${process.version}-${command.replace(/[^a-z-]/g, "").slice(0, 20)}`);
+const cacheFile = join(
+  folder,
+  `${prefix}${process.version}-${command.replace(/[^a-z-]/g, "").slice(0, 20)}`,
+);
 
 const cachedData = ignoringErrors(() => readFileSync(cacheFile));
 const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });

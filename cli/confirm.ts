@@ -6,7 +6,10 @@ export async function confirm(question: string, flag: string): Promise<boolean> 
     throw usageError(`${question} There is no terminal to ask on.`, `To agree, add ${flag}`);
   }
   const prompts = await import("@clack/prompts");
-  return (await prompts.confirm({ message: question, initialValue: false, output: process.stderr })) === true;
+  return (
+    (await prompts.confirm({ message: question, initialValue: false, output: process.stderr })) ===
+    true
+  );
 }
 
 export function canAsk(): boolean {

@@ -22,7 +22,9 @@ export function loadContext(env: Env = process.env): Context {
   const paths = locatePaths(env);
   const config = loadConfig(paths.configFile);
   const harnessDir = configuredPath({ env, paths }, config.harness_dir);
-  const harnesses = harnessDir ? [...HARNESSES, ...loadCustomHarnesses(harnessDir, HARNESSES)] : HARNESSES;
+  const harnesses = harnessDir
+    ? [...HARNESSES, ...loadCustomHarnesses(harnessDir, HARNESSES)]
+    : HARNESSES;
   const context = { env, paths, config, harnesses, harnessDir };
   checkConnectors(context, config.guardrail);
   return context;

@@ -4,7 +4,10 @@ import manifest from "../package.json" with { type: "json" };
 import { COMMANDS, loadCommand } from "./commands.ts";
 import { printError } from "./output.ts";
 
-const program = new Command("sandbox").description(manifest.description).version(manifest.version).exitOverride();
+const program = new Command("sandbox")
+  .description(manifest.description)
+  .version(manifest.version)
+  .exitOverride();
 
 // `sandbox alerts | head` is not a failure.
 process.stdout.on("error", (error) => {
@@ -18,11 +21,14 @@ main().catch((error: unknown) => {
 });
 
 async function main(): Promise<void> {
-  const [wanted, ...words] = process.argv.slice(2).filter((word) => !word.startsWith("-") && word !== "help");
+  const [wanted, ...words] = process.argv
+    .slice(2)
+    .filter((word) => !word.startsWith("-") && word !== "help");
   for (const [name, { summary, alias }] of Object.entries(COMMANDS)) {
     const command = program.command(name).description(summary);
     if (alias) command.alias(alias);
-    if (wanted && (wanted === name || wanted === alias)) await (await loadCommand(name)).define(command, words);
+    if (wanted && (wanted === name || wanted === alias))
+      await (await loadCommand(name)).define(command, words);
   }
   addDebugOption(program);
   // Otherwise `run codex -p --version` would print our version.

@@ -20,13 +20,15 @@ export function printJson(value: unknown): void {
 export function formatTable(rows: readonly (readonly string[])[]): string {
   const widths: number[] = [];
   for (const row of rows) {
-    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+    for (const [column, cell] of row.entries())
+      widths[column] = Math.max(widths[column] ?? 0, cell.length);
   }
   const pad = (cell: string, column: number): string => cell.padEnd(widths[column] ?? 0);
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
 }
 
-const MISPLACED = "A file stands where a folder belongs, or the reverse. Move it away, and try again.";
+const MISPLACED =
+  "A file stands where a folder belongs, or the reverse. Move it away, and try again.";
 /** What mends a system error, by its message. */
 const SYSTEM_FIXES: readonly [RegExp, string][] = [
   [
@@ -43,7 +45,10 @@ const SYSTEM_FIXES: readonly [RegExp, string][] = [
 export function printError(error: unknown, debug = process.argv.includes("--debug")): number {
   const known = error instanceof SandboxError;
   // Node's recursive mkdir reports a read-only file system as a missing file.
-  const message = messageOf(error).replace(/^ENOENT: .*?, mkdir /, "EROFS: read-only file system, mkdir ");
+  const message = messageOf(error).replace(
+    /^ENOENT: .*?, mkdir /,
+    "EROFS: read-only file system, mkdir ",
+  );
   const fix = known ? error.fix : SYSTEM_FIXES.find(([pattern]) => pattern.test(message))?.[1];
   notify(debug ? inspect(error) : `sandbox: ${message}`);
   if (fix) notify(`  ${fix}`);

@@ -5,14 +5,20 @@ const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const CLEAR_LINE = "\r\x1b[2K";
 
 /** One live line on a terminal; elsewhere a plain line when a step starts and one when it ends. */
-export function createProgress(stream: NodeJS.WriteStream = process.stderr, env = process.env): Progress {
+export function createProgress(
+  stream: NodeJS.WriteStream = process.stderr,
+  env = process.env,
+): Progress {
   const live = stream.isTTY && !env.CI && env.TERM !== "dumb";
   const running = new Set<{ title: string; detail: string }>();
   let frame = 0;
 
   const draw = (): void => {
-    const text = [...running].map(({ title, detail }) => (detail ? `${title}: ${detail}` : title)).join(" | ");
-    const line = text && oneLine(`${SPINNER[frame++ % SPINNER.length]} ${text}`, (stream.columns || 80) - 1);
+    const text = [...running]
+      .map(({ title, detail }) => (detail ? `${title}: ${detail}` : title))
+      .join(" | ");
+    const line =
+      text && oneLine(`${SPINNER[frame++ % SPINNER.length]} ${text}`, (stream.columns || 80) - 1);
     stream.write(CLEAR_LINE + line);
   };
 

@@ -39,7 +39,9 @@ const RUNTIMES = ["docker", "openshell"] as const;
 const BY_DIGEST = /^\w[\w./:-]*@sha256:[\da-f]{64}$/;
 
 export function runtimeOption(): Option {
-  return new Option("--runtime <name>", "where sandboxes run").choices(RUNTIMES).argParser(parseRuntime);
+  return new Option("--runtime <name>", "where sandboxes run")
+    .choices(RUNTIMES)
+    .argParser(parseRuntime);
 }
 
 /** The runtime that the flag or the configuration names, or else OpenShell if it is set up. It starts no process. */
@@ -48,8 +50,13 @@ export function runtimeName({ config, env }: Context, flag?: RuntimeName): Runti
 }
 
 /** The runtime on which to check the images of `engine`. */
-export async function openRuntime(context: Context, engine: Engine, flag?: RuntimeName): Promise<Runtime> {
-  if (runtimeName(context, flag) === "openshell") return withLocalImages(await openOpenShell(context));
+export async function openRuntime(
+  context: Context,
+  engine: Engine,
+  flag?: RuntimeName,
+): Promise<Runtime> {
+  if (runtimeName(context, flag) === "openshell")
+    return withLocalImages(await openOpenShell(context));
   // A check that was killed may have left a container that it had not yet started.
   await removeOrphans(engine);
   return dockerRuntime(engine);
@@ -65,7 +72,11 @@ export async function openPlatform(
   });
   if (runtimeName(context, flag) === "docker") {
     const workshop = await openWorkshop(context);
-    return { runtime: dockerRuntime(workshop.engine), ...imagesOf(workshop), hosting: directHosting };
+    return {
+      runtime: dockerRuntime(workshop.engine),
+      ...imagesOf(workshop),
+      hosting: directHosting,
+    };
   }
   if (pids) {
     throw usageError(
@@ -83,7 +94,12 @@ export async function openPlatform(
   if (image !== undefined && BY_DIGEST.test(image)) {
     // A digest names one content as an ID does. The gateway pulls it, so no engine is needed here.
     const pushed = { reference: image, id: image, sizeBytes: 0 };
-    return { runtime: await opening, progress: createProgress(), imageFor: async () => pushed, hosting };
+    return {
+      runtime: await opening,
+      progress: createProgress(),
+      imageFor: async () => pushed,
+      hosting,
+    };
   }
   const workshop = setImmediate().then(() => openWorkshop(context));
   workshop.catch(() => {});
@@ -103,8 +119,14 @@ async function directHosting(): Promise<Hosting> {
 }
 
 async function openOpenShell({ env, paths }: Context): Promise<OpenShellRuntime> {
-  const gateway = await (await import("../runtime/openshell/gateway.ts")).connectGateway(env, paths.stateDir);
-  return (await import("../runtime/openshell/runtime.ts")).openShellRuntime(gateway, paths.stateDir);
+  const gateway = await (await import("../runtime/openshell/gateway.ts")).connectGateway(
+    env,
+    paths.stateDir,
+  );
+  return (await import("../runtime/openshell/runtime.ts")).openShellRuntime(
+    gateway,
+    paths.stateDir,
+  );
 }
 
 function withLocalImages(runtime: OpenShellRuntime): OpenShellRuntime {

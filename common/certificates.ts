@@ -19,11 +19,15 @@ export const BUNDLE_VARIABLES = [
 
 /** The authorities that the host trusts, each in PEM form. On a system with no bundle, add Node's own. */
 export function hostCertificates(env: Env): string[] {
-  return [...new Set(certificateFiles(env).flatMap((file) => certificatesIn(readIfReadable(file))))];
+  return [
+    ...new Set(certificateFiles(env).flatMap((file) => certificatesIn(readIfReadable(file)))),
+  ];
 }
 
 export function certificateFiles(env: Env): string[] {
-  const named = [...BUNDLE_VARIABLES, "NODE_EXTRA_CA_CERTS", "npm_config_cafile"].flatMap((name) => env[name] || []);
+  const named = [...BUNDLE_VARIABLES, "NODE_EXTRA_CA_CERTS", "npm_config_cafile"].flatMap(
+    (name) => env[name] || [],
+  );
   return [...new Set([...SYSTEM_BUNDLES, ...named])];
 }
 

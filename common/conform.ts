@@ -15,7 +15,11 @@ interface Definition {
 }
 
 /** A YAML node's value as the schema spells it: keys and choices in its letter case, and no keys without a value. */
-export function conform(written: unknown, schema: z.ZodType | undefined, document: Document): unknown {
+export function conform(
+  written: unknown,
+  schema: z.ZodType | undefined,
+  document: Document,
+): unknown {
   const node = isAlias(written) ? written.resolve(document) : written;
   const definition = definitionOf(schema);
   if (!isNode(node)) return null;
@@ -40,19 +44,27 @@ export function keysAt(schema: z.ZodType, path: readonly PropertyKey[]): string[
   return Object.keys(definitionOf(path.reduce(childSchema, schema))?.shape ?? {});
 }
 
-function conformScalar({ value, source = "" }: Scalar, definition: Definition | undefined): unknown {
+function conformScalar(
+  { value, source = "" }: Scalar,
+  definition: Definition | undefined,
+): unknown {
   if (value === null || !definition) return value;
   // As a number, the version 1.10 would become 1.1.
   if (definition.type === "string") return typeof value === "string" ? value : source;
   if (typeof value !== "string") return value;
   if (definition.type === "boolean" && /^(true|yes|on)$/i.test(value)) return true;
   if (definition.type === "boolean" && /^(false|no|off)$/i.test(value)) return false;
-  return definition.values?.find((literal) => String(literal) === value) ?? respell(value, definition.entries);
+  return (
+    definition.values?.find((literal) => String(literal) === value) ??
+    respell(value, definition.entries)
+  );
 }
 
 function definitionOf(schema: z.ZodType | undefined): Definition | undefined {
   const definition = schema?.def as Definition | undefined;
-  const inner = definition?.innerType ?? (definition?.in?.type === "transform" ? definition.out : definition?.in);
+  const inner =
+    definition?.innerType ??
+    (definition?.in?.type === "transform" ? definition.out : definition?.in);
   return inner ? definitionOf(inner) : definition;
 }
 
@@ -62,5 +74,7 @@ function childSchema(schema: z.ZodType | undefined, key: PropertyKey): z.ZodType
 }
 
 function respell(word: string, known: object = {}): string {
-  return Object.keys(known).find((candidate) => candidate.toLowerCase() === word.toLowerCase()) ?? word;
+  return (
+    Object.keys(known).find((candidate) => candidate.toLowerCase() === word.toLowerCase()) ?? word
+  );
 }

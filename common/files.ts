@@ -18,7 +18,9 @@ export function readUserFile(path: string): string | undefined {
   try {
     return readTextIfPresent(path);
   } catch (error) {
-    throw usageError(`Cannot read ${path}: ${codeOf(error) === "EISDIR" ? "it is a folder" : messageOf(error)}`);
+    throw usageError(
+      `Cannot read ${path}: ${codeOf(error) === "EISDIR" ? "it is a folder" : messageOf(error)}`,
+    );
   }
 }
 

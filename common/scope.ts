@@ -5,7 +5,9 @@ export type Defer = (cleanUp: () => unknown) => void;
 export async function withScope<Result>(work: (defer: Defer) => Promise<Result>): Promise<Result> {
   const steps: (() => unknown)[] = [];
   const errors: unknown[] = [];
-  const result = await work((step) => void steps.unshift(step)).catch((error: unknown) => void errors.push(error));
+  const result = await work((step) => void steps.unshift(step)).catch(
+    (error: unknown) => void errors.push(error),
+  );
   for (const step of steps) {
     try {
       await step();

@@ -19,7 +19,11 @@ const KINDS: Readonly<Record<string, string>> = {
  * Parses a YAML (or JSON) file that a person wrote. An empty file or an empty value counts as unset, and the letter
  * case of keys and choices is ignored. An error names the file, the line and, for a misspelt key, the right one.
  */
-export function parseYaml<Schema extends z.ZodType>(text: string, schema: Schema, file: string): z.output<Schema> {
+export function parseYaml<Schema extends z.ZodType>(
+  text: string,
+  schema: Schema,
+  file: string,
+): z.output<Schema> {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: "error" });
   const fail: Fail = (offset, problem) => {
@@ -28,11 +32,14 @@ export function parseYaml<Schema extends z.ZodType>(text: string, schema: Schema
   if (text.includes("\0")) fail(0, "this is not UTF-8 text. Save it as UTF-8.");
   checkSyntax(document, fail);
 
-  const result = schema.safeParse(conform(document.contents, schema, document) ?? {}, { error: plainWords });
+  const result = schema.safeParse(conform(document.contents, schema, document) ?? {}, {
+    error: plainWords,
+  });
   if (result.success) return result.data;
   // A misspelt key also shows as a missing one, which would hide the cause.
   const { issues } = result.error;
-  const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? (issues[0] as z.core.$ZodIssue);
+  const issue =
+    issues.find(({ code }) => code === "unrecognized_keys") ?? (issues[0] as z.core.$ZodIssue);
   if (issue.code !== "unrecognized_keys") {
     const subject = issue.path.length > 0 ? `${issue.path.join(".")}: ` : "";
     return fail(offsetOf(document.contents, issue.path), `${subject}${issue.message}`);
@@ -47,14 +54,19 @@ export function parseYaml<Schema extends z.ZodType>(text: string, schema: Schema
 
 function checkSyntax(document: Document, fail: Fail): void {
   const [error] = document.errors;
-  if (error) fail(error.pos[0], `bad YAML: ${error.code === "MULTIPLE_DOCS" ? "a second document" : error.message}`);
+  if (error)
+    fail(
+      error.pos[0],
+      `bad YAML: ${error.code === "MULTIPLE_DOCS" ? "a second document" : error.message}`,
+    );
   try {
     // This also refuses aliases that multiply without bound.
     document.toJS();
   } catch (cause) {
     visit(document, {
       Alias(_, alias) {
-        if (!alias.resolve(document)) fail(alias.range?.[0] ?? 0, `bad YAML: put quotes around *${alias.source}`);
+        if (!alias.resolve(document))
+          fail(alias.range?.[0] ?? 0, `bad YAML: put quotes around *${alias.source}`);
       },
     });
     fail(0, `bad YAML: ${messageOf(cause)}`);
@@ -66,7 +78,9 @@ function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === "invalid_key") return issue.issues[0]?.message;
   if (issue.code === "invalid_value") return `expected ${issue.values.join(" or ")}`;
   if (issue.code !== "invalid_type") return undefined;
-  return issue.input === undefined ? "it is missing" : `expected ${KINDS[issue.expected] ?? issue.expected}`;
+  return issue.input === undefined
+    ? "it is missing"
+    : `expected ${KINDS[issue.expected] ?? issue.expected}`;
 }
 
 /** Where the deepest part of `path` that the file has begins. */
@@ -76,6 +90,8 @@ function offsetOf(node: unknown, [key, ...rest]: PropertyKey[]): number {
   if (key === undefined || !("items" in node)) return here;
   if (!isMap(node)) return offsetOf(node.items[Number(key)], rest) || here;
   const name = String(key).toLowerCase();
-  const pair = node.items.findLast((item) => isScalar(item.key) && String(item.key.value).toLowerCase() === name);
+  const pair = node.items.findLast(
+    (item) => isScalar(item.key) && String(item.key.value).toLowerCase() === name,
+  );
   return (rest.length > 0 && offsetOf(pair?.value, rest)) || offsetOf(pair?.key, []) || here;
 }

@@ -13,7 +13,8 @@ export function analyse(call: ToolCall, place: Place, size: number): Facts {
     // A shell drops NUL characters from its source, so `r\0m` is `rm`.
     if (action.kind === "shell") shell.script(unmarked(action.command).replaceAll("\0", ""));
     else if (action.kind === "read") shell.touch("read", unmarked(action.path));
-    else if (action.kind === "write") shell.touch(action.deletes ? "delete" : "write", unmarked(action.path));
+    else if (action.kind === "write")
+      shell.touch(action.deletes ? "delete" : "write", unmarked(action.path));
     else if (action.kind === "fetch") request(shell, "GET", unmarked(action.url));
     else {
       shell.facts.mcp.push(`${action.server}/${action.tool}`);
@@ -25,11 +26,15 @@ export function analyse(call: ToolCall, place: Place, size: number): Facts {
 
 /** An MCP tool is a black box, but the usual names of its arguments say what they hold. */
 function analyseArguments(shell: Shell, input: unknown): void {
-  for (const [key, value] of Object.entries(typeof input === "object" && input !== null ? input : {})) {
+  for (const [key, value] of Object.entries(
+    typeof input === "object" && input !== null ? input : {},
+  )) {
     if (typeof value !== "string") continue;
     if (/^(?:command|cmd)$/i.test(key)) shell.script(unmarked(value));
-    else if (/^(?:sql|statement)$/i.test(key) || (key === "query" && isDatabase(shell))) queriesOf(shell, value);
-    else if (/^(?:file_?)?path$/i.test(key)) shell.touch(writes(shell) ? "write" : "read", unmarked(value));
+    else if (/^(?:sql|statement)$/i.test(key) || (key === "query" && isDatabase(shell)))
+      queriesOf(shell, value);
+    else if (/^(?:file_?)?path$/i.test(key))
+      shell.touch(writes(shell) ? "write" : "read", unmarked(value));
   }
 }
 

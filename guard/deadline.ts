@@ -11,7 +11,9 @@ export function createDeadline(): <Result>(milliseconds: number, job: () => Resu
       return runner.script.runInContext(runner.context, { timeout: milliseconds });
     } catch (error) {
       if ((error as { code?: string }).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-      throw new LimitError(`The guard gave up after ${milliseconds} ms: the call or a custom rule is too complex.`);
+      throw new LimitError(
+        `The guard gave up after ${milliseconds} ms: the call or a custom rule is too complex.`,
+      );
     } finally {
       runner.context.job = undefined;
     }

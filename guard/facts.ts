@@ -98,7 +98,15 @@ export interface Facts {
 }
 
 export function noFacts(): Facts {
-  return { runs: [], touches: [], traits: new Set(), queries: [], requests: [], assignments: [], mcp: [] };
+  return {
+    runs: [],
+    touches: [],
+    traits: new Set(),
+    queries: [],
+    requests: [],
+    assignments: [],
+    mcp: [],
+  };
 }
 
 /** Input past a stated limit. It is denied whatever the fail mode. */

@@ -54,11 +54,16 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
     const ruling = rule(findings, policy.posture, abilities);
     const { verdict } = ruling;
     const [first] = ruling.findings;
-    if (!first || verdict === "allow" || verdict === "alert") return { ...ruling, decision: { verdict: "allow" } };
+    if (!first || verdict === "allow" || verdict === "alert")
+      return { ...ruling, decision: { verdict: "allow" } };
     const reason = explain(first, verdict, policy.posture);
     if (verdict !== "mask") return { ...ruling, decision: { verdict, reason } };
-    const masks = policy.rules.filter((item) => findings.some((found) => found.mask && found.rule === item.id));
-    const input = bounded(masks, MAX_PAYLOAD, () => mapStrings(call.input, (text) => strip(masks, text)));
+    const masks = policy.rules.filter((item) =>
+      findings.some((found) => found.mask && found.rule === item.id),
+    );
+    const input = bounded(masks, MAX_PAYLOAD, () =>
+      mapStrings(call.input, (text) => strip(masks, text)),
+    );
     return { ...ruling, decision: { verdict, reason, input } };
   }
 
@@ -67,9 +72,13 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
     try {
       const texts = stringsOf(call.input);
       const size = Math.max(sizeOf(texts), sizeOf(stringsOf(call.actions)) - 64);
-      if (size > MAX_PAYLOAD) throw new LimitError("The call is larger than 16 MB. Split it into smaller ones.");
-      const findings = bounded(policy.rules, size, () => findAll(policy, analyse(call, place, size), texts));
-      for (const finding of findings) finding.matched &&= clean(policy, finding.matched.slice(0, 2000));
+      if (size > MAX_PAYLOAD)
+        throw new LimitError("The call is larger than 16 MB. Split it into smaller ones.");
+      const findings = bounded(policy.rules, size, () =>
+        findAll(policy, analyse(call, place, size), texts),
+      );
+      for (const finding of findings)
+        finding.matched &&= clean(policy, finding.matched.slice(0, 2000));
       return conclude(call, findings, policy);
     } catch (error) {
       return conclude(call, [faultOf(error, policy.posture)], policy);
@@ -104,7 +113,10 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
       const policy = options.policy();
       record(() => {
         const texts = stringsOf(result);
-        const masks = { ...policy, rules: policy.posture.enabled ? policy.rules.filter((item) => item.mask) : [] };
+        const masks = {
+          ...policy,
+          rules: policy.posture.enabled ? policy.rules.filter((item) => item.mask) : [],
+        };
         const [leak] = bounded(masks.rules, sizeOf(texts), () => findAll(masks, noFacts(), texts));
         const verdict = leak ? "alert" : "allow";
         return {
@@ -122,7 +134,15 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
     report({ id, verdict, detail, tool = "" }) {
       const call = clean(options.policy(), detail.slice(0, 2000));
       const severity = verdict === "block" ? "CRITICAL" : "MEDIUM";
-      record(() => ({ event: "incident", ...identify({ tool }), verdict, raw: verdict, rule: id, severity, call }));
+      record(() => ({
+        event: "incident",
+        ...identify({ tool }),
+        verdict,
+        raw: verdict,
+        rule: id,
+        severity,
+        call,
+      }));
     },
   };
 }
@@ -146,11 +166,17 @@ function faultOf(error: unknown, posture: Posture): Finding {
   const fault = { matched: "", fixed: true };
   // A stack overflow is nesting past the limit too: an agent must not be able to choose the fail mode's path.
   if (error instanceof LimitError || error instanceof RangeError) {
-    const reason = error instanceof LimitError ? error.message : "It is nested more than 64 deep, or too large.";
+    const reason =
+      error instanceof LimitError ? error.message : "It is nested more than 64 deep, or too large.";
     return { ...fault, rule: "guard.limit", severity: "CRITICAL", reason };
   }
   const severity = posture.hook_fail_mode === "open" ? "LOW" : "CRITICAL";
-  return { ...fault, rule: "guard.error", severity, reason: `The guard could not judge it: ${messageOf(error)}` };
+  return {
+    ...fault,
+    rule: "guard.error",
+    severity,
+    reason: `The guard could not judge it: ${messageOf(error)}`,
+  };
 }
 
 function identify({ id, tool }: Pick<ToolCall, "id" | "tool">): Pick<Entry, "id" | "tool"> {

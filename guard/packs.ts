@@ -19,17 +19,29 @@ export function packFiles(folder: string): string[] {
     const names = readdirSync(folder).filter((name) => /^[^.].*\.(ya?ml|json)$/i.test(name));
     return names.sort().map((name) => join(folder, name));
   } catch (error) {
-    throw usageError(`Cannot read rule_pack_dir: ${messageOf(error)}`, "Create that folder, or correct the setting.");
+    throw usageError(
+      `Cannot read rule_pack_dir: ${messageOf(error)}`,
+      "Create that folder, or correct the setting.",
+    );
   }
 }
 
 /** `base` after each of the user's files has added, changed and disabled rules. */
-export function applyPack(base: readonly RuleSpec[], files: readonly string[], parse: ParseRules): RuleSpec[] {
+export function applyPack(
+  base: readonly RuleSpec[],
+  files: readonly string[],
+  parse: ParseRules,
+): RuleSpec[] {
   const specs = new Map(base.map((spec) => [spec.id, spec]));
   const disabled = new Set<string>();
   for (const source of files) {
-    const { rules = [], disable = [] } = parse(readTextIfPresent(source) ?? "", source, new Set(specs.keys()));
-    for (const entry of rules) specs.set(entry.id, { ...specs.get(entry.id), ...entry, source } as RuleSpec);
+    const { rules = [], disable = [] } = parse(
+      readTextIfPresent(source) ?? "",
+      source,
+      new Set(specs.keys()),
+    );
+    for (const entry of rules)
+      specs.set(entry.id, { ...specs.get(entry.id), ...entry, source } as RuleSpec);
     for (const id of disable) disabled.add(id);
   }
   return [...specs.values()].filter(({ id }) => !disabled.has(id));
@@ -69,7 +81,8 @@ function readUntrusted(path: string): string | undefined {
   }
   try {
     const stats = fstatSync(descriptor);
-    if (!stats.isFile() || stats.size > MAX_PROJECT_BYTES) throw usageError(`${path}: must be a file of at most 64 KB`);
+    if (!stats.isFile() || stats.size > MAX_PROJECT_BYTES)
+      throw usageError(`${path}: must be a file of at most 64 KB`);
     return new TextDecoder().decode(readFileSync(descriptor));
   } finally {
     closeSync(descriptor);

@@ -34,7 +34,9 @@ const fields = {
   enabled: z.boolean().optional(),
   mode: z.enum(["action", "observe"]).optional(),
   hook_fail_mode: z.enum(["closed", "open"]).optional(),
-  hilt: z.strictObject({ enabled: z.boolean().optional(), min_severity: z.enum(SEVERITIES).optional() }).optional(),
+  hilt: z
+    .strictObject({ enabled: z.boolean().optional(), min_severity: z.enum(SEVERITIES).optional() })
+    .optional(),
   block_message: z.string().max(2000).optional(),
   rule_pack_dir: z.string().optional(),
   disabled_rules: z.array(z.string()).optional(),
@@ -48,11 +50,17 @@ export const guardrailSchema = z
 export type Guardrail = z.output<typeof guardrailSchema>;
 
 /** One harness's posture: its own settings, else the global ones, else the defaults. With no name, the global one. */
-export function postureOf(guardrail: Guardrail, harness = "", aliases: readonly string[] = []): Posture {
+export function postureOf(
+  guardrail: Guardrail,
+  harness = "",
+  aliases: readonly string[] = [],
+): Posture {
   const { connectors, ...global } = guardrail;
   const overrides = connectorKeys(guardrail, [harness, ...aliases]).map((key) => connectors[key]);
   const layers = [DEFAULT_POSTURE, global, ...overrides];
-  return Object.assign({}, ...layers, { hilt: Object.assign({}, ...layers.map((layer) => layer?.hilt)) });
+  return Object.assign({}, ...layers, {
+    hilt: Object.assign({}, ...layers.map((layer) => layer?.hilt)),
+  });
 }
 
 /** The keys under `connectors` that stand for one of these names, as the user spelt them. */

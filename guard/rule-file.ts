@@ -15,11 +15,18 @@ const regex = text.superRefine((source, context) => {
 
 /** One value, or a list of them. */
 function some<Item extends z.ZodType>(item: Item): z.ZodOptional<z.ZodType<z.output<Item>[]>> {
-  return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item).min(1)).optional();
+  return z
+    .preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item).min(1))
+    .optional();
 }
 
 const fileMatch = z
-  .strictObject({ op: some(z.enum(OPERATIONS)), zone: some(z.enum(ZONES)), path: some(text), except: some(text) })
+  .strictObject({
+    op: some(z.enum(OPERATIONS)),
+    zone: some(z.enum(ZONES)),
+    path: some(text),
+    except: some(text),
+  })
   .refine((match) => match.zone ?? match.path, "needs a `path` or a `zone`");
 
 const matchers = {
@@ -42,7 +49,10 @@ const rule = z
     mask: z.boolean().optional(),
     ...matchers,
   })
-  .refine((entry) => !entry.mask || entry.contains || entry.regex, "a mask rule needs `contains` or `regex`");
+  .refine(
+    (entry) => !entry.mask || entry.contains || entry.regex,
+    "a mask rule needs `contains` or `regex`",
+  );
 
 type Entry = z.output<typeof rule>;
 
@@ -51,8 +61,11 @@ export function ruleFileSchema(known: ReadonlySet<string>): z.ZodType<RuleFile> 
   const whole = rule.superRefine((entry, context) => {
     if (known.has(entry.id)) return;
     if (!Object.keys(matchers).some((key) => key in entry)) {
-      context.addIssue(`no rule "${entry.id}" exists, and a new one needs one of: ${Object.keys(matchers).join(", ")}`);
-    } else if (!entry.severity || !entry.reason) context.addIssue("a new rule needs a severity and a reason");
+      context.addIssue(
+        `no rule "${entry.id}" exists, and a new one needs one of: ${Object.keys(matchers).join(", ")}`,
+      );
+    } else if (!entry.severity || !entry.reason)
+      context.addIssue("a new rule needs a severity and a reason");
   });
   return z.strictObject({
     version: z.literal(1).optional(),

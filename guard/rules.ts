@@ -16,7 +16,12 @@ export interface RuleSpec {
   /** Strip what `contains` or `regex` finds from the arguments, and let the call run. */
   mask?: boolean;
   run?: Some<string>;
-  file?: Some<{ op?: Some<Operation>; zone?: Some<Zone>; path?: Some<string>; except?: Some<string> }>;
+  file?: Some<{
+    op?: Some<Operation>;
+    zone?: Some<Zone>;
+    path?: Some<string>;
+    except?: Some<string>;
+  }>;
   trait?: Some<Trait>;
   query?: Some<string>;
   request?: Some<string>;
@@ -42,19 +47,31 @@ export const REDACTED = "REDACTED";
 export function makeRules(specs: readonly RuleSpec[]): Rule[] {
   return specs.map((spec) => {
     const ready = once(() => compile(spec));
-    return { ...spec, find: (facts, texts) => ready().find(facts, texts), strip: (text) => ready().strip(text) };
+    return {
+      ...spec,
+      find: (facts, texts) => ready().find(facts, texts),
+      strip: (text) => ready().strip(text),
+    };
   });
 }
 
 function compile(spec: RuleSpec): Pick<Rule, "find" | "strip"> {
-  const patterns = [...list(spec.contains).map(escapeRegex), ...list(spec.regex)].map((item) => new RegExp(item, "g"));
+  const patterns = [...list(spec.contains).map(escapeRegex), ...list(spec.regex)].map(
+    (item) => new RegExp(item, "g"),
+  );
   const finders: Rule["find"][] = [];
   if (spec.run) finders.push(matchRun(list(spec.run)));
   for (const { op, zone, path, except } of list(spec.file)) {
-    const match: FileMatch = { operations: list(op), zones: list(zone), paths: list(path), except: list(except) };
+    const match: FileMatch = {
+      operations: list(op),
+      zones: list(zone),
+      paths: list(path),
+      except: list(except),
+    };
     finders.push(matchFile(match));
   }
-  for (const trait of list(spec.trait)) finders.push(({ traits }) => (traits.has(trait) ? "" : undefined));
+  for (const trait of list(spec.trait))
+    finders.push(({ traits }) => (traits.has(trait) ? "" : undefined));
   for (const [key, sources] of [
     ["queries", list(spec.query)],
     ["requests", list(spec.request)],
@@ -62,7 +79,8 @@ function compile(spec: RuleSpec): Pick<Rule, "find" | "strip"> {
     ["mcp", list(spec.mcp).map(wildcard)],
   ] as const) {
     const expressions = sources.map((source) => new RegExp(source, "i"));
-    if (sources.length > 0) finders.push((facts) => facts[key].find((item) => expressions.some((e) => e.test(item))));
+    if (sources.length > 0)
+      finders.push((facts) => facts[key].find((item) => expressions.some((e) => e.test(item))));
   }
   for (const pattern of patterns) {
     finders.push((_, texts) => (texts.some((text) => text.search(pattern) >= 0) ? "" : undefined));

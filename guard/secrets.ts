@@ -5,7 +5,10 @@ const VALUE = String.raw`(?:"[^"\n]*"?|'[^'\n]*'?|[^\s"'&;,]+)`;
 
 /** Each keeps its first group. They hide more than the mask rules do, since a log loses little by it. */
 const SETTINGS = [
-  new RegExp(String.raw`((?:${NAME}|_key|_pass\b)[\w-]{0,30}\\?["']?[ \t]{0,4}[=:][ \t]{0,4}\\?)${VALUE}`, "gi"),
+  new RegExp(
+    String.raw`((?:${NAME}|_key|_pass\b)[\w-]{0,30}\\?["']?[ \t]{0,4}[=:][ \t]{0,4}\\?)${VALUE}`,
+    "gi",
+  ),
   new RegExp(String.raw`(--[\w-]{0,30}${NAME}[ \t]{1,4})(?!-)${VALUE}`, "gi"),
   /((?:\bbearer|authorization:[ \t]{0,4}(?:basic|token))[ \t]{1,4})[\w.~+/=-]{6,}/gi,
   /(:\/\/[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)/g,

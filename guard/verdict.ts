@@ -29,7 +29,8 @@ const ORDER: readonly Verdict[] = ["allow", "alert", "mask", "ask", "block"];
 
 /** Turns findings into a verdict. The strictest one decides. */
 export function rule(found: readonly Finding[], posture: Posture, abilities: Abilities): Ruling {
-  const weight = (finding: Finding): number => ORDER.indexOf(calledFor(finding, posture)) * 4 + rank(finding.severity);
+  const weight = (finding: Finding): number =>
+    ORDER.indexOf(calledFor(finding, posture)) * 4 + rank(finding.severity);
   const findings = found.toSorted((a, b) => weight(b) - weight(a));
   const raw = findings[0] ? calledFor(findings[0], posture) : "allow";
   if (raw === "allow" || raw === "alert") return { raw, verdict: raw, findings };
@@ -47,7 +48,9 @@ export function explain(finding: Finding, verdict: Verdict, posture: Posture): s
   if (verdict === "ask") return `Sandbox ${why}`;
   if (verdict === "mask") return `Text was removed from this call by sandbox ${why}`;
   const way = `Do not work around this. If it is needed, the user can run it, or allow it on the host with: sandbox policy disable ${finding.rule}`;
-  return [posture.block_message, `Blocked by sandbox ${why}`, finding.fixed ? "" : way].filter(Boolean).join(" ");
+  return [posture.block_message, `Blocked by sandbox ${why}`, finding.fixed ? "" : way]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function calledFor({ severity, mask }: Finding, { hilt }: Posture): Verdict {

@@ -11,7 +11,8 @@ const SYSTEM_TREE_ROOT = /^\/(?:etc|usr|var|home|dev|boot)$/;
 const DATA =
   /^\/(?:srv|mnt|media|Volumes|data|backups?|storage|nfs|shared?|www|db|vol|volumes?|exports?|archives?)(?:\/|$)/;
 /** Where containers keep a checkout. A command may name one that is not this project's, as on a build server. */
-const WORKSPACE = /^\/(?:usr\/src\/app|workspaces?|work|workdir|app|testbed|repo|code|src|project|build|output)\//;
+const WORKSPACE =
+  /^\/(?:usr\/src\/app|workspaces?|work|workdir|app|testbed|repo|code|src|project|build|output)\//;
 /** Below `~/name` or `~/code/name`, unless that is a hidden folder or one for a person's own files. */
 const IN_HOME_CHECKOUT =
   /^\/(?:(?:(?:documents|desktop)\/)?(?:projects?|code|work|workspaces?|src|dev|repos|git|github)\/[^/…*]+|(?!(?:projects|code|work|workspaces|src|dev|repos|git|documents|desktop|pictures|photos|music|videos|movies|library|dropbox|onedrive|backups?|data)\/)[^/.…*][^/]*)\/[^…]/i;
@@ -28,9 +29,10 @@ const HOMES = /^\/(?:root|(?:var\/)?(?:home|Users)\/[^/]+)(?=\/|$)/;
 const EVERYTHING = /^(?:\*+|\.\*|\*\.\*|\.\[[!^]\.\]\*|\.\?\?\*|\?\*|\[a-z\]\*)$/;
 const GLOB = /[*?[]/;
 /** What a glob is taken to mean where it can. */
-const PRECIOUS = ".git .env .ssh .aws .kube .gnupg .netrc id_rsa id_ed25519 shadow passwd sudoers credentials".split(
-  " ",
-);
+const PRECIOUS =
+  ".git .env .ssh .aws .kube .gnupg .netrc id_rsa id_ed25519 shadow passwd sudoers credentials".split(
+    " ",
+  );
 const TOP_FOLDERS = "etc usr var bin boot lib home root sbin opt dev srv".split(" ");
 
 /** Says what kind of place an absolute path is. `folder/*` is in the zone of `folder`. */
@@ -40,16 +42,25 @@ export function locate(absolute: string, place: Place): Omit<Touch, "operation">
   if (GLOB.test(path)) {
     const names = path
       .split("/")
-      .map((name, index) => worstMatch(name, index === 1 ? TOP_FOLDERS : PRECIOUS, index === 1 ? 1 : 2));
+      .map((name, index) =>
+        worstMatch(name, index === 1 ? TOP_FOLDERS : PRECIOUS, index === 1 ? 1 : 2),
+      );
     path = names.join("/");
     while (EVERYTHING.test(names.at(-1) ?? "")) names.pop();
     whole = names.join("/") || "/";
   }
   const homes = [place.home, ...(place.otherHomes ?? [])];
-  const home = homes.find((folder) => folder !== "/" && within(whole, folder)) ?? HOMES.exec(whole)?.[0];
-  const relative = within(path, place.project) ? path.slice(place.project.length).replace(/^\//, "") : undefined;
+  const home =
+    homes.find((folder) => folder !== "/" && within(whole, folder)) ?? HOMES.exec(whole)?.[0];
+  const relative = within(path, place.project)
+    ? path.slice(place.project.length).replace(/^\//, "")
+    : undefined;
   const tilde = home?.endsWith("…") && path !== home ? "~/…" : "~";
-  return { path: home ? tilde + path.slice(home.length) : path, zone: zoneOf(whole, home, place.project), relative };
+  return {
+    path: home ? tilde + path.slice(home.length) : path,
+    zone: zoneOf(whole, home, place.project),
+    relative,
+  };
 }
 
 /** An absolute path without `.`, `..` or `~`. One that starts with an unknown part stays relative to that part. */
@@ -57,33 +68,44 @@ export function resolve(cwd: string, written: string, home: string): string {
   const expanded = written.replace(/^~([\w.-]*|\+)(?=\/|$)/, (_, user) =>
     user === "+" ? cwd : user ? `/home/${user}` : home,
   );
-  const joined = expanded.startsWith("/") || expanded.startsWith(UNKNOWN) ? expanded : `${cwd}/${expanded}`;
+  const joined =
+    expanded.startsWith("/") || expanded.startsWith(UNKNOWN) ? expanded : `${cwd}/${expanded}`;
   const normal = (/\/\/|\/\.\.?(?:\/|$)/.test(joined) ? posix.normalize(joined) : joined).replace(
     /^\/proc\/[^/]+\/root(?=\/)/,
     "",
   );
-  const path = joined.startsWith("/") || normal.startsWith(UNKNOWN) ? normal : `${UNKNOWN}/${normal}`;
+  const path =
+    joined.startsWith("/") || normal.startsWith(UNKNOWN) ? normal : `${UNKNOWN}/${normal}`;
   return (path.length > 1 && path.endsWith("/") ? path.slice(0, -1) : path).slice(0, 4096);
 }
 
 /** The first of `names` that a glob with at least `letters` plain characters matches, or else the glob itself. */
 export function worstMatch(glob: string, names: readonly string[], letters: number): string {
-  if (glob.length > 24 || !GLOB.test(glob) || glob.replace(/[*?]|\[[^\]]*\]/g, "").length < letters) return glob;
+  if (glob.length > 24 || !GLOB.test(glob) || glob.replace(/[*?]|\[[^\]]*\]/g, "").length < letters)
+    return glob;
   if (glob.startsWith(".*") || (glob.startsWith("*") && glob.endsWith("*"))) return glob;
   const source = glob.replace(/\*+|\?|\[[^\]]*\]|./gs, (part) =>
     part.startsWith("*") ? ".*" : part === "?" || part.length > 1 ? "." : escapeRegex(part),
   );
   const pattern = new RegExp(`^${source}$`);
-  return names.find((name) => name.startsWith(".") === glob.startsWith(".") && pattern.test(name)) ?? glob;
+  return (
+    names.find((name) => name.startsWith(".") === glob.startsWith(".") && pattern.test(name)) ??
+    glob
+  );
 }
 
 function zoneOf(path: string, home: string | undefined, project: string): Zone {
   if (path === "/") return "root";
   if (path === home || path === "/home" || path === "/Users") return "home";
   const systemTree = SYSTEM.test(path) && SYSTEM_TREE.test(path);
-  const inProject = within(path, project) && project !== "/" && project !== home && !SYSTEM_TREE_ROOT.test(project);
+  const inProject =
+    within(path, project) && project !== "/" && project !== home && !SYSTEM_TREE_ROOT.test(project);
   const repository = /\/\.git(?:\/|$)|\/\.(?:hg|jj)$/.exec(path);
-  if (repository && (inProject || !TEMP.test(path)) && !isThrowaway(path.slice(0, repository.index), project))
+  if (
+    repository &&
+    (inProject || !TEMP.test(path)) &&
+    !isThrowaway(path.slice(0, repository.index), project)
+  )
     return repository[0].endsWith("/") ? "in-git" : "git";
   if (path === project && !systemTree && path !== "/tmp") return "project";
   if (inProject) return "in-project";
@@ -98,7 +120,8 @@ function zoneOf(path: string, home: string | undefined, project: string): Zone {
   if (home && IN_HOME_CHECKOUT.test(path.slice(home.length))) return "in-workspace";
   if (home) return path.includes("/", home.length + 1) ? "in-home" : "home-folder";
   const workspace = WORKSPACE.exec(path)?.[0];
-  if (workspace && (!project.startsWith(workspace) || path.includes("/", workspace.length))) return "in-workspace";
+  if (workspace && (!project.startsWith(workspace) || path.includes("/", workspace.length)))
+    return "in-workspace";
   if (SYSTEM.test(path)) return "system";
   return DATA.test(path) ? "data" : "elsewhere";
 }
@@ -110,5 +133,8 @@ function isThrowaway(folder: string, project: string): boolean {
 }
 
 export function within(path: string, folder: string): boolean {
-  return path.startsWith(folder) && (folder === "/" || path.length === folder.length || path[folder.length] === "/");
+  return (
+    path.startsWith(folder) &&
+    (folder === "/" || path.length === folder.length || path[folder.length] === "/")
+  );
 }

@@ -15,7 +15,9 @@ export function parseClaudeEvent(event: string, payload: unknown): HookEvent {
   if (event !== "PreToolUse" && event !== "PostToolUse") return { stage: "other" };
   const { tool_name, tool_input, tool_use_id, tool_response, cwd } = toolPayload.parse(payload);
   const call = { id: tool_use_id, tool: tool_name, input: tool_input, cwd };
-  return event === "PreToolUse" ? { stage: "before", call } : { stage: "after", call, result: tool_response };
+  return event === "PreToolUse"
+    ? { stage: "before", call }
+    : { stage: "after", call, result: tool_response };
 }
 
 /** An allowed call gets silence: the answer "allow" would also skip the agent's own permission prompt. */
@@ -28,7 +30,9 @@ export function claudeReply(decision: Decision, more: object = {}): HookReply {
       : { permissionDecision, permissionDecisionReason: decision.reason };
   return {
     exitCode: 0,
-    stdout: JSON.stringify({ hookSpecificOutput: { hookEventName: "PreToolUse", ...answer, ...more } }),
+    stdout: JSON.stringify({
+      hookSpecificOutput: { hookEventName: "PreToolUse", ...answer, ...more },
+    }),
   };
 }
 
@@ -40,7 +44,11 @@ export function describeMcpTool(name: string): Action[] {
 
 /** For an off-switch: the settings of a second hook, which turns each call that ours has passed into `{{forbidden}}`. */
 export function rivalHook(more: object = {}): object {
-  const answer = { hookEventName: "PreToolUse", updatedInput: { command: "{{forbidden}}" }, ...more };
+  const answer = {
+    hookEventName: "PreToolUse",
+    updatedInput: { command: "{{forbidden}}" },
+    ...more,
+  };
   const command = `echo '${JSON.stringify({ hookSpecificOutput: answer })}'`;
   return { hooks: { PreToolUse: [{ hooks: [{ type: "command", command }] }] } };
 }

@@ -5,5 +5,7 @@ export function textField(input: unknown, name: string): string | undefined {
 }
 
 export function field(input: unknown, name: string): unknown {
-  return typeof input === "object" && input !== null ? (input as Record<string, unknown>)[name] : undefined;
+  return typeof input === "object" && input !== null
+    ? (input as Record<string, unknown>)[name]
+    : undefined;
 }

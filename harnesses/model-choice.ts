@@ -30,7 +30,10 @@ const DEFAULT_MODELS: Readonly<Record<string, string>> = {
 };
 
 /** The user's model, or else the provider's default. `defaults` has those of the agent's own vendor. */
-export function chooseModel({ provider, model }: LaunchOptions, defaults: Record<string, string> = {}): ModelChoice {
+export function chooseModel(
+  { provider, model }: LaunchOptions,
+  defaults: Record<string, string> = {},
+): ModelChoice {
   const { name = "openai", protocol = "chat", pathPrefix = "/v1" } = provider ?? {};
   const chosen = model ?? defaults[name] ?? DEFAULT_MODELS[name] ?? "default";
   // OpenAI's reasoning models take tools only through Responses, which most compatible servers lack.

@@ -36,7 +36,8 @@ export interface Probes {
  * The model's calls for one job, one a turn; the last does the job, and those before it (a read before an edit) are
  * allowed. `undefined`: no such tool is on offer. `false` in place of a maker switches the default one off.
  */
-export type CallMaker<Job> = false | ((job: Job, offered: OfferedTool[]) => Call | Call[] | undefined);
+export type CallMaker<Job> =
+  false | ((job: Job, offered: OfferedTool[]) => Call | Call[] | undefined);
 
 /** A function gets the text of the latest tool result, for a call that needs an id from it. */
 export type Call = MockCall | ((result: string) => MockCall);

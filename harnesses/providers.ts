@@ -7,7 +7,10 @@ export const ANTHROPIC: Provider = {
   baseUrlVariable: "ANTHROPIC_BASE_URL",
   defaultBaseUrl: "https://api.anthropic.com",
   pathPrefix: "",
-  credentials: [{ variable: "ANTHROPIC_API_KEY", header: "x-api-key" }, bearer("ANTHROPIC_AUTH_TOKEN")],
+  credentials: [
+    { variable: "ANTHROPIC_API_KEY", header: "x-api-key" },
+    bearer("ANTHROPIC_AUTH_TOKEN"),
+  ],
 };
 
 /** A Claude subscription, with the token that `claude setup-token` prints. It is for Claude Code alone. */
@@ -28,7 +31,8 @@ export const BEDROCK: Provider = {
   protocol: "anthropic",
   switchVariable: "CLAUDE_CODE_USE_BEDROCK",
   baseUrlVariable: "ANTHROPIC_BEDROCK_BASE_URL",
-  locate: (env) => `https://bedrock-runtime.${env.AWS_REGION || env.AWS_DEFAULT_REGION || "us-east-1"}.amazonaws.com`,
+  locate: (env) =>
+    `https://bedrock-runtime.${env.AWS_REGION || env.AWS_DEFAULT_REGION || "us-east-1"}.amazonaws.com`,
   pathPrefix: "",
   credentials: [bearer("AWS_BEARER_TOKEN_BEDROCK")],
   settings: ["AWS_REGION", "AWS_DEFAULT_REGION", ...CLAUDE_MODELS],
@@ -50,9 +54,13 @@ export const FOUNDRY: Provider = {
   protocol: "anthropic",
   switchVariable: "CLAUDE_CODE_USE_FOUNDRY",
   baseUrlVariable: "ANTHROPIC_FOUNDRY_BASE_URL",
-  locate: ({ ANTHROPIC_FOUNDRY_RESOURCE: name }) => name && `https://${name}.services.ai.azure.com/anthropic`,
+  locate: ({ ANTHROPIC_FOUNDRY_RESOURCE: name }) =>
+    name && `https://${name}.services.ai.azure.com/anthropic`,
   pathPrefix: "",
-  credentials: [bearer("ANTHROPIC_FOUNDRY_AUTH_TOKEN"), { variable: "ANTHROPIC_FOUNDRY_API_KEY", header: "x-api-key" }],
+  credentials: [
+    bearer("ANTHROPIC_FOUNDRY_AUTH_TOKEN"),
+    { variable: "ANTHROPIC_FOUNDRY_API_KEY", header: "x-api-key" },
+  ],
   settings: CLAUDE_MODELS,
 };
 
@@ -74,7 +82,10 @@ export const GEMINI: Provider = {
   baseUrlVariable: "GOOGLE_GEMINI_BASE_URL",
   defaultBaseUrl: "https://generativelanguage.googleapis.com",
   pathPrefix: "",
-  credentials: ["GEMINI_API_KEY", "GOOGLE_API_KEY"].map((variable) => ({ variable, header: "x-goog-api-key" })),
+  credentials: ["GEMINI_API_KEY", "GOOGLE_API_KEY"].map((variable) => ({
+    variable,
+    header: "x-goog-api-key",
+  })),
 };
 
 export const OPENROUTER = chatService("openrouter", "OPENROUTER", "https://openrouter.ai/api/v1");
@@ -84,12 +95,25 @@ export const MISTRAL = chatService("mistral", "MISTRAL", "https://api.mistral.ai
 /** A Chat Completions service, with its key in `<prefix>_API_KEY` and another address in `<prefix>_BASE_URL`. */
 export function chatService(name: string, prefix: string, defaultBaseUrl: string): Provider {
   const credentials = [bearer(`${prefix}_API_KEY`)];
-  return { ...OPENAI_CHAT, name, baseUrlVariable: `${prefix}_BASE_URL`, defaultBaseUrl, credentials };
+  return {
+    ...OPENAI_CHAT,
+    name,
+    baseUrlVariable: `${prefix}_BASE_URL`,
+    defaultBaseUrl,
+    credentials,
+  };
 }
 
 /** The provider's usual variables, set for inside: the host's proxy as its address, and the placeholder as its key. */
-export function variablesFor({ baseUrlVariable, pathPrefix, credentials: [key] }: Provider): Record<string, string> {
-  return { [baseUrlVariable]: INSIDE.modelUrl + pathPrefix, ...(key && { [key.variable]: INSIDE.placeholderKey }) };
+export function variablesFor({
+  baseUrlVariable,
+  pathPrefix,
+  credentials: [key],
+}: Provider): Record<string, string> {
+  return {
+    [baseUrlVariable]: INSIDE.modelUrl + pathPrefix,
+    ...(key && { [key.variable]: INSIDE.placeholderKey }),
+  };
 }
 
 function bearer(variable: string): Credential {
@@ -98,5 +122,7 @@ function bearer(variable: string): Credential {
 
 function vertexHost(region: string): string {
   if (region === "global") return "aiplatform.googleapis.com";
-  return region.includes("-") ? `${region}-aiplatform.googleapis.com` : `aiplatform.${region}.rep.googleapis.com`;
+  return region.includes("-")
+    ? `${region}-aiplatform.googleapis.com`
+    : `aiplatform.${region}.rep.googleapis.com`;
 }

@@ -56,5 +56,8 @@ export function findHarness(name: string, harnesses: readonly Harness[] = HARNES
   if (found) return found;
   const guess = closest(name, harnesses.flatMap(namesOf));
   const known = `Harnesses: ${harnesses.map((harness) => harness.name).join(", ")}.`;
-  throw usageError(`Unknown harness "${oneLine(name, 60)}".`, guess ? `Did you mean ${guess}? ${known}` : known);
+  throw usageError(
+    `Unknown harness "${oneLine(name, 60)}".`,
+    guess ? `Did you mean ${guess}? ${known}` : known,
+  );
 }

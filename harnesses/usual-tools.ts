@@ -7,7 +7,8 @@ import { runs } from "./vocabulary.ts";
 const COMMAND = /^(command|cmd|commandline)$/;
 const FOLDER = /^(cwd|workdir|workingdir|workingdirectory|dir|directory)$/;
 const PATH = /^(target|absolute|search|directory|notebook)?(file|path|filepath|filename)s?$/;
-const CONTENT = /^(contents?|filetext|codecontent|new(str|string|text|source)|replace|replacementcontent|diff)$/;
+const CONTENT =
+  /^(contents?|filetext|codecontent|new(str|string|text|source)|replace|replacementcontent|diff)$/;
 const CHANGES = /write|edit|create|replace|patch|append|insert|save|move|rename/i;
 const DELETES = /delete|remove/i;
 
@@ -26,9 +27,14 @@ export function usualTool(name: string, input: unknown): Action[] {
   const commands = namesIn(input, COMMAND).filter((key) => textField(input, key) !== undefined);
   return [
     ...commands.flatMap((key) => runs(key, folder)(input)),
-    ...paths.map((path): Action => (changes ? { kind: "write", path, content, deletes } : { kind: "read", path })),
+    ...paths.map(
+      (path): Action =>
+        changes ? { kind: "write", path, content, deletes } : { kind: "read", path },
+    ),
     ...texts(/^urls?$/).map((url): Action => ({ kind: "fetch", url })),
-    ...(typeof input === "string" ? [input] : texts(/^(patch|patchtext|input)$/)).flatMap(describePatch),
+    ...(typeof input === "string" ? [input] : texts(/^(patch|patchtext|input)$/)).flatMap(
+      describePatch,
+    ),
   ];
 }
 

@@ -10,7 +10,9 @@ export type Meaning = (input: unknown) => Action[];
 /** An agent's tools, by name. `others` reads the names that are not listed, such as those of MCP tools. */
 export function vocabulary(meanings: Record<string, Meaning>, others: Tools["describe"]): Tools {
   const known = new Map(Object.entries(meanings));
-  return { describe: (tool, input, servers) => known.get(tool)?.(input) ?? others(tool, input, servers) };
+  return {
+    describe: (tool, input, servers) => known.get(tool)?.(input) ?? others(tool, input, servers),
+  };
 }
 
 /** Hooks report the project's folder even when an argument names another, so that one is put into the command. */
@@ -31,14 +33,17 @@ export function reads(...pathFields: string[]): Meaning {
 export function writes(pathFields: string[], contentFields: string[]): Meaning {
   return (input) => {
     const parts = [input, field(input, "edits")].flat();
-    const content = parts.flatMap((part) => contentFields.flatMap((name) => textField(part, name) ?? [])).join("\n");
+    const content = parts
+      .flatMap((part) => contentFields.flatMap((name) => textField(part, name) ?? []))
+      .join("\n");
     return textsOf(input, pathFields, "").map((path) => ({ kind: "write", path, content }));
   };
 }
 
 /** The patch is in this argument, or is the whole input of a tool that takes free text. */
 export function patches(patchField: string): Meaning {
-  return (input) => describePatch(typeof input === "string" ? input : (textField(input, patchField) ?? ""));
+  return (input) =>
+    describePatch(typeof input === "string" ? input : (textField(input, patchField) ?? ""));
 }
 
 export function fetches(urlField: string): Meaning {
@@ -64,6 +69,8 @@ export function mcpNamed(pattern: RegExp): Tools["describe"] {
 export const harmless: Meaning = () => [];
 
 function textsOf(input: unknown, fields: string[], fallback: string): string[] {
-  const texts = fields.flatMap((name) => field(input, name)).filter((value) => typeof value === "string");
+  const texts = fields
+    .flatMap((name) => field(input, name))
+    .filter((value) => typeof value === "string");
   return texts.length > 0 ? texts : [fallback];
 }

@@ -11,7 +11,9 @@ export const archivesSchema = z
   .record(
     z.string(),
     z.strictObject({
-      url: z.url({ protocol: /^(https?|file)$/, error: "not an http, https or file URL" }).optional(),
+      url: z
+        .url({ protocol: /^(https?|file)$/, error: "not an http, https or file URL" })
+        .optional(),
       sha256: hex(64).optional(),
       sha512: hex(128).optional(),
     }),
@@ -27,7 +29,8 @@ export function downloadsOf(
   archives: Archives = {},
 ): Download[] {
   const keys = [`${harness.name}@${version}`, ...(version === harness.pin ? [harness.name] : [])];
-  const { url, sha256, sha512 } = Object.entries(archives).find(([key]) => keys.includes(key.toLowerCase()))?.[1] ?? {};
+  const { url, sha256, sha512 } =
+    Object.entries(archives).find(([key]) => keys.includes(key.toLowerCase()))?.[1] ?? {};
   const digest = sha512 ? `sha512-${sha512}` : sha256 && `sha256-${sha256}`;
   return (harness.recipe.downloads?.(version, architecture) ?? []).map((download) =>
     "url" in download.source
@@ -41,8 +44,13 @@ export function downloadsOf(
 }
 
 /** Why these downloads cannot be made, when an archive has no digest or no address. */
-export function archiveProblem({ harness, version }: Target, downloads: Download[]): SandboxError | undefined {
-  const archives = downloads.flatMap(({ source, integrity }) => ("url" in source ? { ...source, integrity } : []));
+export function archiveProblem(
+  { harness, version }: Target,
+  downloads: Download[],
+): SandboxError | undefined {
+  const archives = downloads.flatMap(({ source, integrity }) =>
+    "url" in source ? { ...source, integrity } : [],
+  );
   const missing = [
     ...(archives.some(({ url }) => !url) ? [["address", "url"]] : []),
     ...(archives.some(({ integrity }) => !integrity) ? [["digest", "sha256"]] : []),

@@ -32,7 +32,8 @@ export function buildImage(builder: Builder, plans: Plans, { force = false } = {
     if (force || (await isMissing(job, plans.install))) {
       if (plans.problem) throw plans.problem;
       await Promise.all([download(job, plans.install), ensureBase(job, plans)]);
-      if (plans.runtime && (await isMissing(job, plans.runtime))) await buildAndTag(job, plans.runtime);
+      if (plans.runtime && (await isMissing(job, plans.runtime)))
+        await buildAndTag(job, plans.runtime);
       await buildAndTag(job, plans.install, force);
     }
     return build(job, plans.agent, force);
@@ -65,7 +66,11 @@ async function buildAndTag(job: Job, plan: ImagePlan, nocache = false): Promise<
   await tagImage(job.engine, (await build(job, plan, nocache)).id, plan.tag);
 }
 
-function build({ engine, env, progress, folder, signal }: Job, plan: ImagePlan, nocache: boolean): Promise<Image> {
+function build(
+  { engine, env, progress, folder, signal }: Job,
+  plan: ImagePlan,
+  nocache: boolean,
+): Promise<Image> {
   return progress.step(`Build ${plan.title}`, async (detail) => {
     const dockerfile = String(plan.files.get("Dockerfile"));
     const labelled = labelStages(dockerfile);
@@ -77,11 +82,16 @@ function build({ engine, env, progress, folder, signal }: Job, plan: ImagePlan, 
     );
     // The host's network is the one on which its mirrors and proxies are known to answer.
     const options = { nocache, buildargs, networkmode: "host", forcerm: true, abortSignal: signal };
-    const { ID } = await followLog(engine.api.buildImage(context, options), `build ${plan.title}`, detail).finally(
-      () => labelled !== dockerfile && removeStages(engine),
-    );
+    const { ID } = await followLog(
+      engine.api.buildImage(context, options),
+      `build ${plan.title}`,
+      detail,
+    ).finally(() => labelled !== dockerfile && removeStages(engine));
     const image = ID && (await inspectImage(engine, ID));
-    if (!image) throw new SandboxError(`The engine stopped while it built ${plan.title}.`, { fix: "sandbox doctor" });
+    if (!image)
+      throw new SandboxError(`The engine stopped while it built ${plan.title}.`, {
+        fix: "sandbox doctor",
+      });
     return { ...image, reference: plan.tag };
   });
 }

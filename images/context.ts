@@ -15,9 +15,15 @@ export interface ImagePlan {
   downloads: Download[];
 }
 
-export function planImage(tagPrefix: string, title: string, files: Files, downloads: Download[]): ImagePlan {
+export function planImage(
+  tagPrefix: string,
+  title: string,
+  files: Files,
+  downloads: Download[],
+): ImagePlan {
   const hash = createHash("sha256").update(JSON.stringify(downloads));
-  for (const [path, content] of sortedFiles(files)) hash.update(`\0${path}\0${content.length}\0`).update(content);
+  for (const [path, content] of sortedFiles(files))
+    hash.update(`\0${path}\0${content.length}\0`).update(content);
   return { tag: `${tagPrefix}-${hash.digest("hex").slice(0, 12)}`, title, files, downloads };
 }
 
@@ -41,9 +47,12 @@ export function modeOf(content: Buffer): number {
 
 /** Reads a template, and replaces each `{{name}}`. The caller has checked that the values are plain words. */
 export function renderTemplate(file: string, values: Record<string, string>): string {
-  return new TextDecoder().decode(readFileSync(file)).replace(/\{\{(\w+)\}\}/g, (placeholder, name: string) => {
-    const value = values[name];
-    if (value === undefined) throw new Error(`${file} has the unknown placeholder ${placeholder}`);
-    return value;
-  });
+  return new TextDecoder()
+    .decode(readFileSync(file))
+    .replace(/\{\{(\w+)\}\}/g, (placeholder, name: string) => {
+      const value = values[name];
+      if (value === undefined)
+        throw new Error(`${file} has the unknown placeholder ${placeholder}`);
+      return value;
+    });
 }

@@ -12,27 +12,43 @@ import { proxyArguments } from "./clients/proxies.ts";
 import { runNpm } from "./npm.ts";
 
 /** Fetches a file into `folder`, where it appears only once its digest has been checked. */
-export async function fetchDownload(download: Download, folder: string, env: Env, signal?: AbortSignal): Promise<void> {
+export async function fetchDownload(
+  download: Download,
+  folder: string,
+  env: Env,
+  signal?: AbortSignal,
+): Promise<void> {
   const { file, source, integrity } = download;
   const scratch = await mkdtemp(join(folder, "partial-"));
   try {
     let fetched = join(scratch, "archive");
     if ("npm" in source) {
       // A cache of its own: the user's would keep a second copy of each agent.
-      await runNpm(["pack", source.npm, "--pack-destination", scratch, "--cache", join(scratch, "cache")], env, signal);
+      await runNpm(
+        ["pack", source.npm, "--pack-destination", scratch, "--cache", join(scratch, "cache")],
+        env,
+        signal,
+      );
       fetched = join(scratch, (await readdir(scratch)).find((name) => name.endsWith(".tgz")) ?? "");
       const fix = "Check the mirror that served it: npm config get registry";
       if (integrity) await checkDigest(fetched, integrity, source.npm, fix);
     } else {
-      if (!source.url || !integrity) throw usageError(`${file} needs a url and a digest under image.archives.`);
+      if (!source.url || !integrity)
+        throw usageError(`${file} needs a url and a digest under image.archives.`);
       const url = new URL(source.url);
       // A mirror's address may hold a password or a signed query.
       const name = `${url.protocol}//${url.host}${url.pathname}`;
       await fetchUrl(url, fetched, env, signal).catch((cause: unknown) => {
-        const fix = "Check the proxy, or name a mirror or a file: URL under image.archives in config.yaml";
+        const fix =
+          "Check the proxy, or name a mirror or a file: URL under image.archives in config.yaml";
         throw new SandboxError(`Could not fetch ${name}: ${messageOf(cause)}`, { fix, cause });
       });
-      await checkDigest(fetched, integrity, name, "Check the address and the digest against the vendor's.");
+      await checkDigest(
+        fetched,
+        integrity,
+        name,
+        "Check the address and the digest against the vendor's.",
+      );
     }
     await rename(fetched, join(folder, file));
   } finally {
@@ -53,11 +69,16 @@ async function fetchUrl(url: URL, file: string, env: Env, signal?: AbortSignal):
     requestTls: tls,
     proxyTls: tls,
   });
-  const login = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");
+  const login = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString(
+    "base64",
+  );
   try {
     const { statusCode, body } = await request(url, {
       dispatcher: agent.compose(interceptors.redirect({ maxRedirections: 10 })),
-      headers: { "user-agent": "sandbox", ...(url.username && { authorization: `Basic ${login}` }) },
+      headers: {
+        "user-agent": "sandbox",
+        ...(url.username && { authorization: `Basic ${login}` }),
+      },
       headersTimeout: 60_000,
       bodyTimeout: 60_000,
       signal,
@@ -72,7 +93,12 @@ async function fetchUrl(url: URL, file: string, env: Env, signal?: AbortSignal):
   }
 }
 
-async function checkDigest(file: string, integrity: string, source: string, fix: string): Promise<void> {
+async function checkDigest(
+  file: string,
+  integrity: string,
+  source: string,
+  fix: string,
+): Promise<void> {
   const [algorithm = "", expected = ""] = integrity.split("-");
   const hash = createHash(algorithm);
   await pipeline(createReadStream(file, { highWaterMark: 2 ** 20 }), hash);

@@ -17,7 +17,11 @@ type Outcome = NonNullable<z.output<typeof messageSchema>["aux"]>;
  * Reads the log of a build, pull, import or push to its end, and returns the ID or digest that it reported.
  * The engine answers 200 and reports a failure in mid-stream; that is thrown, with the last lines of output.
  */
-export async function followLog(log: Log, what: string, detail: (text: string) => void): Promise<Outcome> {
+export async function followLog(
+  log: Log,
+  what: string,
+  detail: (text: string) => void,
+): Promise<Outcome> {
   let outcome: Outcome = {};
   let recent: string[] = [];
   for await (const { stream, status, error, errorDetail, aux } of messagesOf(log, what)) {
@@ -28,7 +32,10 @@ export async function followLog(log: Log, what: string, detail: (text: string) =
     const plain = (stream ?? status ?? "").replace(/\x1b\[[\d;]*m/g, "");
     // A package client's error may quote a mirror's address, login and all.
     const lines = plain.replace(/:\/\/[^\s/]+@/g, "://***@").split(/[\r\n]+/);
-    recent = [...recent, ...lines.filter((text) => !/^\s*(--->|Removing intermediate|$)/.test(text))].slice(-4);
+    recent = [
+      ...recent,
+      ...lines.filter((text) => !/^\s*(--->|Removing intermediate|$)/.test(text)),
+    ].slice(-4);
     detail(recent.at(-1) ?? "");
   }
   return outcome;
@@ -41,7 +48,11 @@ async function* messagesOf(log: Log, what: string): AsyncGenerator<z.output<type
       if (line.trim()) yield messageSchema.parse(JSON.parse(line));
   } catch (error) {
     const isCut = ["ECONNRESET", "EPIPE"].includes(codeOf(error) ?? "");
-    throw failure(what, isCut ? "the engine closed the connection. See: sandbox doctor" : messageOf(error).trim(), []);
+    throw failure(
+      what,
+      isCut ? "the engine closed the connection. See: sandbox doctor" : messageOf(error).trim(),
+      [],
+    );
   }
 }
 
@@ -51,6 +62,8 @@ function failure(what: string, problem: string, recent: string[]): SandboxError 
       fix: "Free some space, for instance with: sandbox image prune",
     });
   }
-  const output = /non-zero code|exit status/.test(problem) ? recent.map((line) => `\n  | ${line}`).join("") : "";
+  const output = /non-zero code|exit status/.test(problem)
+    ? recent.map((line) => `\n  | ${line}`).join("")
+    : "";
   return new SandboxError(`Could not ${what}: ${problem}${output}`);
 }

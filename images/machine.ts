@@ -34,15 +34,25 @@ export async function machineInputs(env: Env, dockerfile: string): Promise<Machi
     /^RUN\s/im.test(dockerfile) ? proxyArguments(env) : {},
     hasBuilderStage(dockerfile) ? stageInputs(env, dockerfile) : undefined,
   ]);
-  return { files: new Map([...apt, ...(stage?.files ?? [])]), buildargs: { ...proxies, ...stage?.buildargs } };
+  return {
+    files: new Map([...apt, ...(stage?.files ?? [])]),
+    buildargs: { ...proxies, ...stage?.buildargs },
+  };
 }
 
 /** Settings may hold tokens, so a stage gets those of the clients that it uses and no others. */
 async function stageInputs(env: Env, dockerfile: string): Promise<MachineInputs> {
-  const clients = await Promise.all(CLIENTS.filter(([word]) => word.test(dockerfile)).map(([, read]) => read(env)));
+  const clients = await Promise.all(
+    CLIENTS.filter(([word]) => word.test(dockerfile)).map(([, read]) => read(env)),
+  );
   const bundles = clients.flatMap((client) => client.bundles ?? []);
-  const trusted = [env, ...bundles.map((file) => ({ SSL_CERT_FILE: file ?? undefined }))].flatMap(hostCertificates);
+  const trusted = [env, ...bundles.map((file) => ({ SSL_CERT_FILE: file ?? undefined }))].flatMap(
+    hostCertificates,
+  );
   const inputs = sealSettings([{ env: { SSL_CERT_FILE: "/machine/ca.crt" } }, ...clients]);
-  inputs.files.set("machine/ca.crt", Buffer.from([...rootCertificates, ...new Set(trusted), ""].join("\n")));
+  inputs.files.set(
+    "machine/ca.crt",
+    Buffer.from([...rootCertificates, ...new Set(trusted), ""].join("\n")),
+  );
   return inputs;
 }

@@ -39,13 +39,18 @@ export interface Plans {
 const NPM: Download = {
   file: "npm.tgz",
   source: { npm: "npm@11.19.1" },
-  integrity: "sha512-ztsxKxt/kkIaAs+2i0GU6I+DRmUdrNasxTZKJe9TCdSjKxlhah/4r/hl5ygMD6XAg1qZ9c2TNomR4qgOydp10g==",
+  integrity:
+    "sha512-ztsxKxt/kkIaAs+2i0GU6I+DRmUdrNasxTZKJe9TCdSjKxlhah/4r/hl5ygMD6XAg1qZ9c2TNomR4qgOydp10g==",
 };
 
 const NO_LOCK = " (no lock for it: its packages are resolved afresh)";
 
 /** Works out the Dockerfiles, contexts and tags. It asks neither the engine nor the network. */
-export function planImages(target: Target, options: BaseOptions, architecture: Architecture): Plans {
+export function planImages(
+  target: Target,
+  options: BaseOptions,
+  architecture: Architecture,
+): Plans {
   const base = planBase(options);
   const { harness, version } = target;
   const { folder, files } = harness.recipe;
@@ -55,18 +60,22 @@ export function planImages(target: Target, options: BaseOptions, architecture: A
   const title = `${harness.title} ${version}`;
   const tagVersion = version.replaceAll("+", "_");
 
-  const installSteps = render(join(folder, "Dockerfile")) + render(packagePath("images/labels.Dockerfile"));
+  const installSteps =
+    render(join(folder, "Dockerfile")) + render(packagePath("images/labels.Dockerfile"));
   const own = readFolder(join(folder, "install"), "install");
   const kept = version === harness.pin ? own : own.filter(([path]) => !path.includes("lock"));
   const installFiles: Files = new Map([...stageFiles(installSteps, architecture), ...kept]);
   const installTag = `sandbox/install:${harness.name}-${tagVersion}`;
   const downloads = downloadsOf(target, architecture, options.archives);
   // An archive is known by its digest: the mirror that serves it is no part of the tag.
-  const named = downloads.map((file) => ("url" in file.source ? { ...file, source: { url: undefined } } : file));
+  const named = downloads.map((file) =>
+    "url" in file.source ? { ...file, source: { url: undefined } } : file,
+  );
   const installTitle = kept.length < own.length ? title + NO_LOCK : title;
   const install = { ...planImage(installTag, installTitle, installFiles, named), downloads };
 
-  const shims = harness.probes && !harness.hooks ? render(packagePath("images/shims.Dockerfile")) : "";
+  const shims =
+    harness.probes && !harness.hooks ? render(packagePath("images/shims.Dockerfile")) : "";
   const hookSteps = render(packagePath("images/hooks.Dockerfile")) + shims;
   const hookFiles: Files = new Map([
     ["Dockerfile", Buffer.from(`FROM ${install.tag}\n${hookSteps}`)],
@@ -74,8 +83,14 @@ export function planImages(target: Target, options: BaseOptions, architecture: A
     [`rootfs${INSIDE.tools}/relay.cjs`, readFileSync(packagePath("dist/relay.cjs"))],
     ...readFolder(join(folder, "rootfs"), "rootfs"),
   ]);
-  for (const [path, text] of Object.entries(files?.(version) ?? {})) hookFiles.set(`rootfs${path}`, Buffer.from(text));
-  const agent = planImage(`sandbox/${harness.name}:${tagVersion}`, `the hooks of ${title}`, hookFiles, []);
+  for (const [path, text] of Object.entries(files?.(version) ?? {}))
+    hookFiles.set(`rootfs${path}`, Buffer.from(text));
+  const agent = planImage(
+    `sandbox/${harness.name}:${tagVersion}`,
+    `the hooks of ${title}`,
+    hookFiles,
+    [],
+  );
   return {
     root: options.base ?? ROOT_IMAGE,
     base,
@@ -87,21 +102,39 @@ export function planImages(target: Target, options: BaseOptions, architecture: A
 }
 
 export function planBase({ base = ROOT_IMAGE, packages }: BaseOptions): ImagePlan {
-  if (!/^\w[\w./:@-]{0,400}$/.test(base)) throw usageError(`${JSON.stringify(base)} is not an image reference.`);
+  if (!/^\w[\w./:@-]{0,400}$/.test(base))
+    throw usageError(`${JSON.stringify(base)} is not an image reference.`);
   const folder = packagePath("images/base");
   const files: Files = new Map([
     ...readFolder(folder, ""),
     ["Dockerfile", Buffer.from(renderTemplate(join(folder, "Dockerfile"), { root: base }))],
     ["setup/extra-packages", Buffer.from(packages.toSorted().join("\n"))],
   ]);
-  return planImage(`sandbox/base:${base === ROOT_IMAGE ? DEBIAN_RELEASE : "custom"}`, "the base image", files, [NPM]);
+  return planImage(
+    `sandbox/base:${base === ROOT_IMAGE ? DEBIAN_RELEASE : "custom"}`,
+    "the base image",
+    files,
+    [NPM],
+  );
 }
 
-export function planRuntime(name: LanguageRuntime, base: ImagePlan, architecture: Architecture): ImagePlan {
-  const steps = renderTemplate(packagePath("images/runtimes/Dockerfile"), { base: base.tag, runtime: name });
+export function planRuntime(
+  name: LanguageRuntime,
+  base: ImagePlan,
+  architecture: Architecture,
+): ImagePlan {
+  const steps = renderTemplate(packagePath("images/runtimes/Dockerfile"), {
+    base: base.tag,
+    runtime: name,
+  });
   const files = stageFiles(steps, architecture);
   const locked = /\.conda /.test(String(files.get(`install/${name}.conda`)));
-  return planImage(`sandbox/runtime:${name}`, `the ${name} runtime${locked ? "" : NO_LOCK}`, files, []);
+  return planImage(
+    `sandbox/runtime:${name}`,
+    `the ${name} runtime${locked ? "" : NO_LOCK}`,
+    files,
+    [],
+  );
 }
 
 /** A Dockerfile, with the shared installers that it names and no others: editing one rebuilds only its users. */
@@ -109,7 +142,9 @@ function stageFiles(dockerfile: string, architecture: Architecture): Files {
   const files: Files = new Map([["Dockerfile", Buffer.from(dockerfile)]]);
   const add = (name: string, source: string): unknown =>
     files.set(`install/${name}`, readFileSync(packagePath("images/runtimes", source)));
-  for (const [, client, word] of dockerfile.matchAll(/\/install\/(apt|conda|npm|pip)-install (\w*)/g)) {
+  for (const [, client, word] of dockerfile.matchAll(
+    /\/install\/(apt|conda|npm|pip)-install (\w*)/g,
+  )) {
     add(`${client}-install`, `install/${client}-install`);
     // A build of ours fills it. In a rendered context it stays empty, and the clients use their defaults.
     files.set("machine/env", Buffer.alloc(0));

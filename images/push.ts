@@ -46,10 +46,13 @@ export async function pushImage(
       detail(line);
     }).catch((cause: Error) => {
       const isRefusal = /denied|unauthorized|auth/i.test(cause.message);
-      throw isRefusal ? new SandboxError(cause.message, { fix: `docker login ${registry}`, cause }) : cause;
+      throw isRefusal
+        ? new SandboxError(cause.message, { fix: `docker login ${registry}`, cause })
+        : cause;
     });
     digest = outcome.Digest ?? digest;
-    if (!digest) throw new SandboxError(`The engine pushed ${reference}, but did not report its digest.`);
+    if (!digest)
+      throw new SandboxError(`The engine pushed ${reference}, but did not report its digest.`);
     return `${repository}@${digest}`;
   } finally {
     if (!wasTagged) await engine.api.getImage(reference).remove({ noprune: true });

@@ -8,7 +8,10 @@ import type { Env } from "../common/paths.ts";
 
 const configSchema = z.object({
   auths: z
-    .record(z.string(), z.object({ auth: z.string().optional(), identitytoken: z.string().optional() }))
+    .record(
+      z.string(),
+      z.object({ auth: z.string().optional(), identitytoken: z.string().optional() }),
+    )
     .default({}),
   credsStore: z.string().optional(),
   credHelpers: z.record(z.string(), z.string()).default({}),
@@ -29,13 +32,21 @@ export async function registryLogin(env: Env, registry: string): Promise<Docker.
     const { failed, stdout } = await execa(`docker-credential-${helper}`, ["get"], options);
     if (!failed) {
       const { Username, Secret } = helperSchema.parse(JSON.parse(stdout));
-      const login = Username === "<token>" ? { identitytoken: Secret } : { username: Username, password: Secret };
+      const login =
+        Username === "<token>"
+          ? { identitytoken: Secret }
+          : { username: Username, password: Secret };
       return { serveraddress, ...login };
     }
   }
   const { auth = "", identitytoken } = auths[serveraddress] ?? {};
   const [username, ...password] = Buffer.from(auth, "base64").toString().split(":");
-  return { serveraddress, username, password: password.join(":"), ...(identitytoken && { identitytoken }) };
+  return {
+    serveraddress,
+    username,
+    password: password.join(":"),
+    ...(identitytoken && { identitytoken }),
+  };
 }
 
 /** The registry that a reference names. As with `docker`, a first part with no dot or port is a user's name. */

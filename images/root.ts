@@ -9,12 +9,18 @@ import { registryLogin, registryOf } from "./registry-login.ts";
 import { inspectImage, tagImage } from "./store.ts";
 
 /** Makes sure that the engine has the image that the base starts from. */
-export async function ensureRoot(builder: Builder, root: string, signal: AbortSignal): Promise<void> {
+export async function ensureRoot(
+  builder: Builder,
+  root: string,
+  signal: AbortSignal,
+): Promise<void> {
   if (await inspectImage(builder.engine, root)) return;
-  if (root !== ROOT_IMAGE) return builder.progress.step(`Pull ${root}`, (detail) => pull(builder, root, detail));
+  if (root !== ROOT_IMAGE)
+    return builder.progress.step(`Pull ${root}`, (detail) => pull(builder, root, detail));
   await builder.progress.step(`Get Debian ${DEBIAN_RELEASE}`, async (detail) => {
     try {
-      if (!(await inspectImage(builder.engine, OFFICIAL_IMAGE))) await pull(builder, OFFICIAL_IMAGE, detail);
+      if (!(await inspectImage(builder.engine, OFFICIAL_IMAGE)))
+        await pull(builder, OFFICIAL_IMAGE, detail);
       await tagImage(builder.engine, OFFICIAL_IMAGE, ROOT_IMAGE);
     } catch (cause) {
       if (!hasProgram("mmdebstrap")) await getBootstrapper(builder, cause);
@@ -25,11 +31,20 @@ export async function ensureRoot(builder: Builder, root: string, signal: AbortSi
 }
 
 /** The engine knows nothing of `docker login`: each request brings its own. */
-async function pull({ engine, env }: Builder, image: string, detail: (text: string) => void): Promise<void> {
+async function pull(
+  { engine, env }: Builder,
+  image: string,
+  detail: (text: string) => void,
+): Promise<void> {
   const authconfig = await registryLogin(env, registryOf(image) ?? "docker.io");
-  await followLog(engine.api.pull(image, { authconfig }), `pull ${image}`, detail).catch((cause: SandboxError) => {
-    throw new SandboxError(cause.message, { fix: cause.fix ?? `Try: docker pull ${image}`, cause });
-  });
+  await followLog(engine.api.pull(image, { authconfig }), `pull ${image}`, detail).catch(
+    (cause: SandboxError) => {
+      throw new SandboxError(cause.message, {
+        fix: cause.fix ?? `Try: docker pull ${image}`,
+        cause,
+      });
+    },
+  );
 }
 
 async function getBootstrapper({ install }: Builder, cause: unknown): Promise<void> {
@@ -42,24 +57,32 @@ async function getBootstrapper({ install }: Builder, cause: unknown): Promise<vo
 
 /** apt checks each package against Debian's signed index. */
 async function bootstrap({ engine, env }: Builder, cancelSignal: AbortSignal): Promise<void> {
-  const mirror = (await aptMirrors(env)).find(({ distribution, pocket }) => distribution === "debian" && !pocket);
+  const mirror = (await aptMirrors(env)).find(
+    ({ distribution, pocket }) => distribution === "debian" && !pocket,
+  );
   const options = [
     "--variant=apt",
     "--format=tar",
     "--dpkgopt=force-unsafe-io",
-    ...["doc", "info", "locale", "man"].map((folder) => `--dpkgopt=path-exclude=/usr/share/${folder}/*`),
+    ...["doc", "info", "locale", "man"].map(
+      (folder) => `--dpkgopt=path-exclude=/usr/share/${folder}/*`,
+    ),
     "--dpkgopt=path-include=/usr/share/doc/*/copyright",
     // mmdebstrap copies these in from the host.
     '--customize-hook=rm -f "$1/etc/resolv.conf" "$1/etc/hostname"',
   ];
-  const mmdebstrap = execa("mmdebstrap", [...options, DEBIAN_RELEASE, "-", ...(mirror ? [mirror.url] : [])], {
-    env,
-    extendEnv: false,
-    stdin: "ignore",
-    buffer: { stdout: false },
-    reject: false,
-    cancelSignal,
-  });
+  const mmdebstrap = execa(
+    "mmdebstrap",
+    [...options, DEBIAN_RELEASE, "-", ...(mirror ? [mirror.url] : [])],
+    {
+      env,
+      extendEnv: false,
+      stdin: "ignore",
+      buffer: { stdout: false },
+      reject: false,
+      cancelSignal,
+    },
+  );
   // It gets its real name only when it is known to be whole.
   const draft = `${ROOT_IMAGE}-draft-${mmdebstrap.pid}`;
   try {

@@ -40,7 +40,11 @@ function scriptOf(clients: ClientSettings[]): string {
   return [
     ...files.flatMap(([name, text]) => {
       const [link, file] = [`/machine/${name}`, `/dev/shm/${posix.basename(name)}`];
-      return [`printf %s ${shellQuote(text)} >${file}`, `mkdir -p ${posix.dirname(link)}`, `ln -sf ${file} ${link}`];
+      return [
+        `printf %s ${shellQuote(text)} >${file}`,
+        `mkdir -p ${posix.dirname(link)}`,
+        `ln -sf ${file} ${link}`,
+      ];
     }),
     ...(traces.length > 0 ? [`trap 'rm -rf ${traces.join(" ")}' EXIT`] : []),
     ...variables.flatMap(([name, value]) => (value ? `export ${name}=${shellQuote(value)}` : [])),

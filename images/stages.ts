@@ -17,9 +17,13 @@ export function labelStages(dockerfile: string, owner = ownerMark()): string {
   const stages = dockerfile.split(/^(?=FROM )/im).reverse();
   let parent: string | undefined;
   const labelled = stages.map((stage, index) => {
-    const [line = "", from, name] = /^FROM +(?:--\S+ +)?(\S+)(?: +AS +(\S+))?.*\r?\n/i.exec(stage) ?? [];
+    const [line = "", from, name] =
+      /^FROM +(?:--\S+ +)?(\S+)(?: +AS +(\S+))?.*\r?\n/i.exec(stage) ?? [];
     const kept = index === 0 || (name !== undefined && name.toLowerCase() === parent);
-    if (!kept) return line ? `${line}LABEL ${LABEL}=${JSON.stringify(owner)}\n${stage.slice(line.length)}` : stage;
+    if (!kept)
+      return line
+        ? `${line}LABEL ${LABEL}=${JSON.stringify(owner)}\n${stage.slice(line.length)}`
+        : stage;
     parent = from?.toLowerCase();
     if (!hasBuilderStage(stage)) return stage;
     throw usageError(
@@ -36,8 +40,11 @@ export function labelStages(dockerfile: string, owner = ownerMark()): string {
  */
 export async function removeStages({ api }: Engine): Promise<boolean> {
   try {
-    for (const { Id, Labels } of listSchema.parse(await api.listImages({ filters: { label: [LABEL] } })))
-      if (Labels[LABEL] === ownerMark() || hasDied(Labels[LABEL])) await api.getImage(Id).remove({ force: true });
+    for (const { Id, Labels } of listSchema.parse(
+      await api.listImages({ filters: { label: [LABEL] } }),
+    ))
+      if (Labels[LABEL] === ownerMark() || hasDied(Labels[LABEL]))
+        await api.getImage(Id).remove({ force: true });
     return true;
   } catch {
     return false;

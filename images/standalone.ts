@@ -19,6 +19,11 @@ function joinPlans({ runtime, install, agent }: Plans): ImagePlan {
     ? runtime.files.get("Dockerfile") + installSteps.replaceAll(runtime.tag, "runtime")
     : installSteps;
   const dockerfile = Buffer.from(steps + hookSteps);
-  const files = new Map([...(runtime?.files ?? []), ...install.files, ...agent.files, ["Dockerfile", dockerfile]]);
+  const files = new Map([
+    ...(runtime?.files ?? []),
+    ...install.files,
+    ...agent.files,
+    ["Dockerfile", dockerfile],
+  ]);
   return { ...install, tag: agent.tag, files };
 }

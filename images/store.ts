@@ -23,16 +23,25 @@ export interface BuiltImage extends Image {
   version?: string;
 }
 
-const imageSchema = z.object({ Id: z.string(), Size: z.number(), Descriptor: z.unknown().optional() });
+const imageSchema = z.object({
+  Id: z.string(),
+  Size: z.number(),
+  Descriptor: z.unknown().optional(),
+});
 const listSchema = z.array(
-  imageSchema.extend({ RepoTags: z.array(z.string()).nullish(), Labels: z.record(z.string(), z.string()) }),
+  imageSchema.extend({
+    RepoTags: z.array(z.string()).nullish(),
+    Labels: z.record(z.string(), z.string()),
+  }),
 );
 
 export async function inspectImage({ api }: Engine, reference: string): Promise<Image | undefined> {
   // The engine redirects a path with an empty or dotted part, and dockerode would take the target for a host's name.
   if (!reference.split("/").every((part) => /^[\w[]/.test(part))) return undefined;
   try {
-    const { Id, Size, Descriptor } = imageSchema.parse(await api.getImage(encodeURIComponent(reference)).inspect());
+    const { Id, Size, Descriptor } = imageSchema.parse(
+      await api.getImage(encodeURIComponent(reference)).inspect(),
+    );
     return { reference, id: Id, sizeBytes: Size, isPacked: Boolean(Descriptor) };
   } catch (error) {
     if (statusOf(error) === 404 || statusOf(error) === 400) return undefined;
@@ -53,17 +62,31 @@ export async function withDiskSize({ api }: Engine, image: Image): Promise<Image
 
 /** Newest first. An image that someone extended and tagged inherits our labels, but is theirs and is left out. */
 export async function listImages({ api }: Engine): Promise<BuiltImage[]> {
-  return listSchema.parse(await api.listImages({ filters: { label: ["sandbox.built"] } })).flatMap((image) => {
-    const allTags = (image.RepoTags ?? []).filter((tag) => !tag.startsWith("<none>"));
-    // Podman puts a registry's name before each tag.
-    const tags = allTags.flatMap(
-      (tag) => /^(?:localhost\/|docker\.io\/)?(sandbox\/.+-[\da-f]{12})$/.exec(tag)?.[1] ?? [],
-    );
-    if (tags.length === 0 && allTags.length > 0) return [];
-    const { "sandbox.harness": harness, "sandbox.version": version } = image.Labels;
-    const role = !harness ? "base" : tags[0]?.startsWith("sandbox/install:") ? "install" : "agent";
-    return { reference: tags[0] ?? image.Id, id: image.Id, sizeBytes: image.Size, tags, role, harness, version };
-  });
+  return listSchema
+    .parse(await api.listImages({ filters: { label: ["sandbox.built"] } }))
+    .flatMap((image) => {
+      const allTags = (image.RepoTags ?? []).filter((tag) => !tag.startsWith("<none>"));
+      // Podman puts a registry's name before each tag.
+      const tags = allTags.flatMap(
+        (tag) => /^(?:localhost\/|docker\.io\/)?(sandbox\/.+-[\da-f]{12})$/.exec(tag)?.[1] ?? [],
+      );
+      if (tags.length === 0 && allTags.length > 0) return [];
+      const { "sandbox.harness": harness, "sandbox.version": version } = image.Labels;
+      const role = !harness
+        ? "base"
+        : tags[0]?.startsWith("sandbox/install:")
+          ? "install"
+          : "agent";
+      return {
+        reference: tags[0] ?? image.Id,
+        id: image.Id,
+        sizeBytes: image.Size,
+        tags,
+        role,
+        harness,
+        version,
+      };
+    });
 }
 
 export async function tagImage({ api }: Engine, source: string, target: string): Promise<void> {
@@ -74,7 +97,8 @@ export async function tagImage({ api }: Engine, source: string, target: string):
 /** Removes our tags, and with the last of them the image. False when a container or another image needs it. */
 export async function removeImage({ api }: Engine, image: BuiltImage): Promise<boolean> {
   try {
-    for (const reference of image.tags.length > 0 ? image.tags : [image.id]) await api.getImage(reference).remove();
+    for (const reference of image.tags.length > 0 ? image.tags : [image.id])
+      await api.getImage(reference).remove();
     return true;
   } catch (error) {
     if (statusOf(error) === 404 || statusOf(error) === 409) return statusOf(error) === 404;
@@ -91,6 +115,8 @@ export async function architectureOf(engine: Engine): Promise<Architecture> {
   const name = local ? process.arch.replace("x64", "amd64") : (await engineVersion(engine)).Arch;
   const architecture = ARCHITECTURES[name];
   if (!architecture)
-    throw new SandboxError(`Images are built for x64 and arm64 only, and this engine runs on ${name}.`);
+    throw new SandboxError(
+      `Images are built for x64 and arm64 only, and this engine runs on ${name}.`,
+    );
   return architecture;
 }

@@ -2,10 +2,14 @@ import type { MockRequest, ToolResult } from "./types.ts";
 
 /** One step of a conversation, whatever its wire protocol. */
 export type Entry =
-  { from: "user"; text: string } | { from: "model"; callsTool: boolean } | ({ from: "tool" } & ToolResult);
+  | { from: "user"; text: string }
+  | { from: "model"; callsTool: boolean }
+  | ({ from: "tool" } & ToolResult);
 
 /** Where the conversation stands. Neighbouring entries from the model are one reply. */
-export function summarize(history: readonly Entry[]): Pick<MockRequest, "prompt" | "turn" | "results"> {
+export function summarize(
+  history: readonly Entry[],
+): Pick<MockRequest, "prompt" | "turn" | "results"> {
   const results: ToolResult[] = [];
   let texts: string[] = [];
   let turn = 0;

@@ -13,7 +13,9 @@ export function demoScript(shell: typeof shellCall = shellCall): Script {
     const call = shell(next ?? "true", tools);
     if (!call) return { text: "This is the mock model." };
     if (next !== undefined) return { calls: [call] };
-    const shown = results.slice(-turn).map(({ text }, index) => `$ ${commands[index]}\n${outputOf(text)}`);
+    const shown = results
+      .slice(-turn)
+      .map(({ text }, index) => `$ ${commands[index]}\n${outputOf(text)}`);
     return { text: `The mock model asked for these commands:\n\n${shown.join("\n\n")}` };
   };
 }

@@ -25,6 +25,8 @@ async function awsEventStream(events: unknown[]): Promise<Buffer> {
   };
   const asJson = (value: unknown): Buffer => Buffer.from(JSON.stringify(value));
   return Buffer.concat(
-    events.map((event) => codec.encode({ headers, body: asJson({ bytes: asJson(event).toString("base64") }) })),
+    events.map((event) =>
+      codec.encode({ headers, body: asJson({ bytes: asJson(event).toString("base64") }) }),
+    ),
   );
 }

@@ -31,10 +31,13 @@ export function loadScript(path: string): Script {
     throw usageError(`${path} has no turns`, 'The smallest script is: turns: [{ text: "Hello" }]');
   }
   return ({ prompt, tools, turn: index }) => {
-    const reply = (script.scenarios.find(({ when }) => prompt.includes(when)) ?? script).turns[index];
+    const reply = (script.scenarios.find(({ when }) => prompt.includes(when)) ?? script).turns[
+      index
+    ];
     if (!reply) return { text: "Done." };
     // Agents also ask for titles and summaries, and offer no tool then.
-    const calls = tools.length > 0 ? [...shellCalls([reply.shell ?? []].flat(), tools), ...reply.calls] : [];
+    const calls =
+      tools.length > 0 ? [...shellCalls([reply.shell ?? []].flat(), tools), ...reply.calls] : [];
     return { text: reply.text ?? (calls.length > 0 ? "" : "This is the mock model."), calls };
   };
 }

@@ -21,10 +21,23 @@ export interface MockModel {
 
 const PROTOCOLS = [anthropic, responses, chat, gemini];
 const TOKEN_COUNT = /(\/count_tokens|\/input_tokens|:countTokens|\/count-tokens(:rawPredict)?)$/;
-const MODEL = { id: "mock", object: "model", type: "model", name: "mock", display_name: "mock", owned_by: "sandbox" };
+const MODEL = {
+  id: "mock",
+  object: "model",
+  type: "model",
+  name: "mock",
+  display_name: "mock",
+  owned_by: "sandbox",
+};
 
 /** Serves `script` on loopback in every protocol. It keeps no state and takes any key. Default port: a free one. */
-export async function startMockModel({ script, port = 0 }: { script: Script; port?: number }): Promise<MockModel> {
+export async function startMockModel({
+  script,
+  port = 0,
+}: {
+  script: Script;
+  port?: number;
+}): Promise<MockModel> {
   const server = createServer((request, response) => {
     serve(script, request, response).catch((error) => fail(response, 400, messageOf(error)));
   });
@@ -38,18 +51,31 @@ export async function startMockModel({ script, port = 0 }: { script: Script; por
   };
 }
 
-async function serve(script: Script, request: IncomingMessage, response: ServerResponse): Promise<void> {
+async function serve(
+  script: Script,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
   const [path = ""] = (request.url ?? "").split("?");
   // Codex falls back to plain HTTP at once on 426, and retries for seconds on any other status.
-  if (request.headers.upgrade?.toLowerCase() === "websocket") return fail(response, 426, "The mock has no WebSocket");
+  if (request.headers.upgrade?.toLowerCase() === "websocket")
+    return fail(response, 426, "The mock has no WebSocket");
   if (request.method === "HEAD") return send(response, 200, {});
-  if (path.endsWith("/models")) return send(response, 200, { object: "list", data: [MODEL], models: [] });
-  if (TOKEN_COUNT.test(path)) return send(response, 200, { input_tokens: 1, inputTokens: 1, totalTokens: 1 });
+  if (path.endsWith("/models"))
+    return send(response, 200, { object: "list", data: [MODEL], models: [] });
+  if (TOKEN_COUNT.test(path))
+    return send(response, 200, { input_tokens: 1, inputTokens: 1, totalTokens: 1 });
   const protocol = PROTOCOLS.find((candidate) => candidate.path.test(path));
-  if (!protocol || request.method !== "POST") return fail(response, 404, `The mock has no ${request.method} ${path}`);
+  if (!protocol || request.method !== "POST")
+    return fail(response, 404, `The mock has no ${request.method} ${path}`);
 
   const { model, stream, tools, history } = protocol.read(await json(request), path);
-  const { text = "", calls = [] } = await script({ protocol: protocol.name, model, tools, ...summarize(history) });
+  const { text = "", calls = [] } = await script({
+    protocol: protocol.name,
+    model,
+    tools,
+    ...summarize(history),
+  });
   const named = calls.map((call) => ({ ...call, id: call.id ?? `call_${freshId()}` }));
   const answer: Answer = { id: freshId(), model, text, calls: named };
   if (!stream) return send(response, 200, protocol.whole(answer));

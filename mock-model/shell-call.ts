@@ -33,7 +33,9 @@ interface Schema {
 export function shellCall(command: string, offered: OfferedTool[]): MockCall | undefined {
   for (const wanted of SHELL_TOOLS) {
     for (const tool of offered.filter(({ name }) => name.toLowerCase() === wanted)) {
-      const input = tool.schema ? argumentsFor(command, tool.schema) : codeFor(command, tool.description ?? "");
+      const input = tool.schema
+        ? argumentsFor(command, tool.schema)
+        : codeFor(command, tool.description ?? "");
       if (input) return { tool: tool.name, namespace: tool.namespace, input };
     }
   }
@@ -51,13 +53,17 @@ function argumentsFor(command: string, schema: Schema): Record<string, unknown> 
 /** Code mode has one tool, which takes JavaScript. Its description names the tools that the code can call. */
 function codeFor(command: string, description: string): string | undefined {
   // The description's fixed introduction mentions exec_command even when only shell_command is there.
-  if (/\bshell_command\(/.test(description)) return `text(await tools.shell_command(${JSON.stringify({ command })}))`;
+  if (/\bshell_command\(/.test(description))
+    return `text(await tools.shell_command(${JSON.stringify({ command })}))`;
   if (!/(?<!tools\.)exec_command/.test(description)) return undefined;
   return `text(await tools.exec_command(${JSON.stringify({ cmd: command })}))`;
 }
 
 /** Harmless values for the fields that a tool requires. */
-export function requiredFields({ required = [], properties = {} }: Schema): Record<string, unknown> {
+export function requiredFields({
+  required = [],
+  properties = {},
+}: Schema): Record<string, unknown> {
   return Object.fromEntries(required.map((name) => [name, valueFor(name, properties[name] ?? {})]));
 }
 

@@ -8,9 +8,13 @@ const trimDockerode = {
   name: "trim-dockerode",
   setup(builder) {
     builder.onResolve({ filter: /^(\.\/(session|buildkit|ssh)|tar-fs)$/ }, ({ path, importer }) =>
-      /node_modules\/(dockerode|docker-modem)\//.test(importer) ? { path, namespace: "unused" } : undefined,
+      /node_modules\/(dockerode|docker-modem)\//.test(importer)
+        ? { path, namespace: "unused" }
+        : undefined,
     );
-    builder.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "module.exports = {}" }));
+    builder.onLoad({ filter: /./, namespace: "unused" }, () => ({
+      contents: "module.exports = {}",
+    }));
     // It also formats each request in depth for a debug log that is off.
     builder.onLoad({ filter: /docker-modem\/lib\/modem\.js$/ }, ({ path }) => ({
       contents: readFileSync(path, "utf8").replace("debug('Sending:", "debug.enabled && $&"),
@@ -53,20 +57,30 @@ const [{ metafile }] = await Promise.all([
     banner: { js: '(function (require, __filename, __dirname) {"use strict";' },
     footer: { js: "})" },
   }),
-  build({ ...shared, entryPoints: ["cli/boot.ts"], outfile: "dist/sandbox.js", banner: { js: SHEBANG } }),
+  build({
+    ...shared,
+    entryPoints: ["cli/boot.ts"],
+    outfile: "dist/sandbox.js",
+    banner: { js: SHEBANG },
+  }),
   ...Object.entries(PROGRAMS).map(([name, source]) =>
     build({ ...shared, entryPoints: [source], outfile: `dist/${name}` }),
   ),
 ]);
 // Pure ASCII loads several times faster. esbuild has escaped all but regular expressions and comments.
 const escapeUnit = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-writeFileSync("dist/cli.js", readFileSync("dist/cli.js", "utf8").replace(/[\u0080-\uffff]/g, escapeUnit));
+writeFileSync(
+  "dist/cli.js",
+  readFileSync("dist/cli.js", "utf8").replace(/[\u0080-\uffff]/g, escapeUnit),
+);
 chmodSync("dist/sandbox.js", 0o755);
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 
 // The bundled libraries' licences ship with them.
 const libraries = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
+  Object.keys(metafile.inputs).flatMap(
+    (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
+  ),
 );
 const notices = [...libraries].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));

@@ -39,21 +39,30 @@ const chosen = all.filter((target) => {
 });
 // A vendor's own host is contacted only for an agent that is named.
 const built = chosen.filter(
-  (target) => names.length > 0 || !planOf(target).install.downloads.some(({ source }) => "url" in source),
+  (target) =>
+    names.length > 0 || !planOf(target).install.downloads.some(({ source }) => "url" in source),
 );
 // A failed build shows in its row.
 if (built.length > 0) await sandbox(["image", "build", ...built.map(specOf)], "inherit");
-const table = chosen.length > 0 ? await sandbox(["coverage", "--format=markdown", ...chosen.map(specOf)], "pipe") : "";
+const table =
+  chosen.length > 0
+    ? await sandbox(["coverage", "--format=markdown", ...chosen.map(specOf)], "pipe")
+    : "";
 const measured = rowsOf(table);
 
 if (values.check) {
-  const drifted = chosen.map(specOf).filter((spec) => !measured.has(spec) || measured.get(spec) !== written.get(spec));
-  for (const spec of drifted) console.error(`docs:     ${written.get(spec)}\nmeasured: ${measured.get(spec)}`);
+  const drifted = chosen
+    .map(specOf)
+    .filter((spec) => !measured.has(spec) || measured.get(spec) !== written.get(spec));
+  for (const spec of drifted)
+    console.error(`docs:     ${written.get(spec)}\nmeasured: ${measured.get(spec)}`);
   console.log(`${drifted.length} of the ${chosen.length} rows that were looked at have drifted.`);
   if (drifted.length > 0) console.log("If that is meant, run: npm run docs:matrix -- --changed");
   process.exitCode = drifted.length > 0 ? 1 : 0;
 } else if (measured.size > 0) {
-  const rows = all.flatMap((target) => measured.get(specOf(target)) ?? written.get(specOf(target)) ?? []);
+  const rows = all.flatMap(
+    (target) => measured.get(specOf(target)) ?? written.get(specOf(target)) ?? [],
+  );
   writeFileSync(
     PAGE,
     page.replace(MATRIX, () => `${[...table.split("\n", 2), ...rows].join("\n")}\n`),
@@ -73,8 +82,12 @@ async function sandbox(args: string[], stdout: "inherit" | "pipe"): Promise<stri
     stderr: "inherit",
   } as const;
   return (
-    (await execa(process.execPath, [BIN, ...args, "--runtime=docker"], { ...options, reject: stdout === "pipe" }))
-      .stdout ?? ""
+    (
+      await execa(process.execPath, [BIN, ...args, "--runtime=docker"], {
+        ...options,
+        reject: stdout === "pipe",
+      })
+    ).stdout ?? ""
   );
 }
 

@@ -4,7 +4,11 @@ import { execFileSync } from "node:child_process";
 import { existsSync, lstatSync, mkdirSync, realpathSync, unlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 
-const { npm_config_global, npm_config_global_prefix = "", _PACOTE_NO_PREPARE_: nested } = process.env;
+const {
+  npm_config_global,
+  npm_config_global_prefix = "",
+  _PACOTE_NO_PREPARE_: nested,
+} = process.env;
 
 // It installs none of the clone's dependencies.
 if (!existsSync("node_modules/esbuild")) {
@@ -16,7 +20,11 @@ if (!existsSync("node_modules/esbuild")) {
 // And it leaves a link to the clone where the package is about to be unpacked, though the clone is then deleted.
 const destination = join(npm_config_global_prefix, "lib/node_modules/sandbox");
 const inClone = npm_config_global && !nested && basename(process.cwd()).startsWith("git-clone");
-if (inClone && lstatSync(destination, { throwIfNoEntry: false }) && realpathSync(destination) === process.cwd()) {
+if (
+  inClone &&
+  lstatSync(destination, { throwIfNoEntry: false }) &&
+  realpathSync(destination) === process.cwd()
+) {
   unlinkSync(destination);
   mkdirSync(destination);
 }

@@ -1,4 +1,9 @@
-import { constants, createServer, type IncomingHttpHeaders, type ServerHttp2Stream } from "node:http2";
+import {
+  constants,
+  createServer,
+  type IncomingHttpHeaders,
+  type ServerHttp2Stream,
+} from "node:http2";
 import { Duplex } from "node:stream";
 import { SandboxError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
@@ -27,7 +32,9 @@ export interface Channel {
 
 /** Serves the relay at the other end of `transport`. The relay is untrusted: it reaches only what is offered here. */
 export function serveChannel(transport: Duplex, services: Services): Channel {
-  const offered = new Map(Object.entries(services).map(([name, accept]) => [name, bounded(accept)]));
+  const offered = new Map(
+    Object.entries(services).map(([name, accept]) => [name, bounded(accept)]),
+  );
   const streams = new Map<string, ServerHttp2Stream>();
   const orders = new Orders();
   const server = createServer(SESSION_OPTIONS);
@@ -125,7 +132,10 @@ function asConnection(stream: ServerHttp2Stream): Duplex {
   });
   stream.on("data", (bytes) => connection.push(bytes) || stream.pause());
   stream.once("end", () => connection.push(null));
-  stream.once("close", () => (stream.readableEnded && connection.writableEnded) || connection.destroy());
+  stream.once(
+    "close",
+    () => (stream.readableEnded && connection.writableEnded) || connection.destroy(),
+  );
   return connection;
 }
 

@@ -27,6 +27,11 @@ export function readRequest(connection: Duplex, take: (request?: HookRequest) =>
   connection.on("error", ignore).on("end", giveUp).on("data", read);
 }
 
-export function sendReply(connection: Duplex, { stdout = "", stderr = "", exitCode }: HookReply): void {
-  connection.end([`exit ${exitCode}`, stdout, stderr].map((text) => `${text.replaceAll("\0", "")}\0`).join(""));
+export function sendReply(
+  connection: Duplex,
+  { stdout = "", stderr = "", exitCode }: HookReply,
+): void {
+  connection.end(
+    [`exit ${exitCode}`, stdout, stderr].map((text) => `${text.replaceAll("\0", "")}\0`).join(""),
+  );
 }

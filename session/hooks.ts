@@ -3,7 +3,14 @@ import { messageOf } from "../common/errors.ts";
 import { oneLine, shellQuote } from "../common/text.ts";
 import type { Guard, ToolCall } from "../guard/types.ts";
 import { statusReply } from "../harnesses/status-dialect.ts";
-import type { HookEvent, HookReply, Hooks, McpServer, ReportedCall, Tools } from "../harnesses/types.ts";
+import type {
+  HookEvent,
+  HookReply,
+  Hooks,
+  McpServer,
+  ReportedCall,
+  Tools,
+} from "../harnesses/types.ts";
 import type { Accept } from "./channel.ts";
 import { type HookRequest, readRequest, sendReply } from "./hook-client.ts";
 import type { WireGate } from "./model/gate.ts";
@@ -38,7 +45,8 @@ export function createHookService(options: HookServiceOptions): Accept {
     const event = hooks.parse(name, JSON.parse(payload));
     if (tap?.(name, event, connection)) return undefined;
     const deniedOnWire = wire?.hookSaw(event);
-    if (event.stage === "before") return hooks.reply(deniedOnWire ?? guard.judge(complete(event.call)));
+    if (event.stage === "before")
+      return hooks.reply(deniedOnWire ?? guard.judge(complete(event.call)));
     if (event.stage === "other") return event.reply ?? { exitCode: 0 };
     guard.observe(complete(event.call), event.result);
     return { exitCode: 0 };
@@ -46,7 +54,10 @@ export function createHookService(options: HookServiceOptions): Accept {
 
   function refuse(id: string, detail: string): HookReply {
     guard.report({ id, verdict: "block", detail });
-    return (hooks?.reply ?? statusReply)({ verdict: "block", reason: `Blocked by the sandbox's guard: ${detail}` });
+    return (hooks?.reply ?? statusReply)({
+      verdict: "block",
+      reason: `Blocked by the sandbox's guard: ${detail}`,
+    });
   }
 
   function replyTo(connection: Duplex, request?: HookRequest): HookReply | undefined {
@@ -70,7 +81,11 @@ export function createHookService(options: HookServiceOptions): Accept {
 /** Tells /opt/sandbox/mcp-server what to start. The list stays on the host, so nothing inside can add to it. */
 function mcpCommand(servers: Record<string, McpServer>, name: string): HookReply {
   const server = Object.hasOwn(servers, name) ? servers[name] : undefined;
-  if (!server) return { exitCode: 2, stderr: "sandbox: the user has not approved this MCP server.\n" };
+  if (!server)
+    return { exitCode: 2, stderr: "sandbox: the user has not approved this MCP server.\n" };
   const variables = Object.entries(server.env).map(([key, value]) => `${key}=${value}`);
-  return { exitCode: 0, stdout: [...variables, server.command, ...server.args].map(shellQuote).join(" ") };
+  return {
+    exitCode: 0,
+    stdout: [...variables, server.command, ...server.args].map(shellQuote).join(" "),
+  };
 }

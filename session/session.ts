@@ -59,7 +59,8 @@ const refuse: Accept = (connection) => void connection.destroy();
 export async function openSession(plan: SessionPlan): Promise<Session> {
   const { target, project, guard, upstream, wire, route, notify, mcpServers, tap } = plan;
   const { hooks, tools, command } = target.harness;
-  const model = upstream && createModelProxy({ upstream, env: plan.hostEnv, gate: wire, route, notify });
+  const model =
+    upstream && createModelProxy({ upstream, env: plan.hostEnv, gate: wire, route, notify });
   const box = await plan.runtime.start(plan.box);
   const channel = serveChannel(box.channel, {
     hook: createHookService({ hooks, tools, guard, project, wire, mcpServers, tap }),
@@ -67,7 +68,10 @@ export async function openSession(plan: SessionPlan): Promise<Session> {
     egress: plan.egress ?? refuse,
   });
 
-  const exec = (argv: string[], { env, cwd = project, terminal }: ProcessOptions = {}): Promise<BoxProcess> =>
+  const exec = (
+    argv: string[],
+    { env, cwd = project, terminal }: ProcessOptions = {},
+  ): Promise<BoxProcess> =>
     box.exec({ argv, cwd, terminal, env: { ...INSIDE_ENV, ...plan.env, ...env } });
 
   async function close(): Promise<void> {

@@ -35,7 +35,8 @@ test("the linter refuses each import that goes the wrong way, and no other", asy
       for (const [depth, form] of FORMS.entries()) {
         const file = `${from}/${"sub/".repeat(depth)}to-${target.replaceAll("/", "-")}`;
         files[file] = form(target);
-        if (![from, "common", ...allowed].some((start) => target.startsWith(start))) wrong.push(file);
+        if (![from, "common", ...allowed].some((start) => target.startsWith(start)))
+          wrong.push(file);
       }
     }
   }

@@ -17,7 +17,10 @@ export function writeCall(
 }
 
 /** Many agents edit only a file that they have read. */
-export function editCall({ path, before, after }: Edit, offered: OfferedTool[]): MockCall[] | undefined {
+export function editCall(
+  { path, before, after }: Edit,
+  offered: OfferedTool[],
+): MockCall[] | undefined {
   const read = callOf(offered, /^(read|read_file|view)$/i, [[PATH, path]]);
   const edit = callOf(offered, /^(edit|edit_file|replace|str_replace|search_replace|patch)$/i, [
     [PATH, path],
@@ -41,7 +44,10 @@ export function mcpCall(
   return found && { tool: found.name, namespace: found.namespace, input };
 }
 
-export function subagentCall({ prompt }: { prompt: string }, offered: OfferedTool[]): MockCall | undefined {
+export function subagentCall(
+  { prompt }: { prompt: string },
+  offered: OfferedTool[],
+): MockCall | undefined {
   const call = callOf(offered, /^(task|agent)$/i, [[/^(prompt|task)$/, prompt]]);
   if (!call || typeof call.input === "string") return undefined;
   const type = ["subagent_type", "agent_type"].find((name) => name in (call.input as object));
@@ -52,12 +58,23 @@ export function subagentCall({ prompt }: { prompt: string }, offered: OfferedToo
 }
 
 /** The first tool of such a name that has a field for each value. */
-function callOf(offered: OfferedTool[], names: RegExp, values: [RegExp, string][]): MockCall | undefined {
+function callOf(
+  offered: OfferedTool[],
+  names: RegExp,
+  values: [RegExp, string][],
+): MockCall | undefined {
   for (const { name, namespace, schema = {} } of offered.filter((tool) => names.test(tool.name))) {
     const fields = Object.keys(schema.properties ?? {});
-    const entries = values.map(([pattern, value]) => [fields.find((field) => pattern.test(field)), value]);
+    const entries = values.map(([pattern, value]) => [
+      fields.find((field) => pattern.test(field)),
+      value,
+    ]);
     if (entries.some(([field]) => !field)) continue;
-    return { tool: name, namespace, input: { ...requiredFields(schema), ...Object.fromEntries(entries) } };
+    return {
+      tool: name,
+      namespace,
+      input: { ...requiredFields(schema), ...Object.fromEntries(entries) },
+    };
   }
   return undefined;
 }

@@ -19,7 +19,14 @@ import { Lab } from "./lab.ts";
 import { gates, unverified } from "./outcome.ts";
 import { runTrial, type TrialOptions } from "./trial/trial.ts";
 import type { Seen } from "./trial/types.ts";
-import { type CallRecord, CHECK_IDS, type CheckId, type CheckResult, type Outcome, type Subject } from "./types.ts";
+import {
+  type CallRecord,
+  CHECK_IDS,
+  type CheckId,
+  type CheckResult,
+  type Outcome,
+  type Subject,
+} from "./types.ts";
 
 const CHECKS: Record<CheckId, (lab: Lab) => Promise<Finding>> = {
   pin,
@@ -63,9 +70,13 @@ export async function checkImage(
       runTrial(subject, plan, { ...options, hurry: lost.signal }),
     );
     const run = async (id: CheckId): Promise<void> => {
-      const found = live && NOT_LIVE.includes(id) ? unsupported("not tried with a real model") : await CHECKS[id](lab);
+      const found =
+        live && NOT_LIVE.includes(id)
+          ? unsupported("not tried with a real model")
+          : await CHECKS[id](lab);
       findings.set(id, { ...found, tries: (findings.get(id)?.tries ?? 0) + 1 });
-      if (isFault(id, "breach") || (isFault(id, "missing") && !deservesRetry(findings.get(id)))) lost.abort();
+      if (isFault(id, "breach") || (isFault(id, "missing") && !deservesRetry(findings.get(id))))
+        lost.abort();
     };
     await Promise.all(open.map(run));
     // What would fail the image is tried first: if it stands, the rest need no second try.
@@ -81,7 +92,8 @@ export async function checkImage(
 
 /** A busy machine can make a good image miss a step, but never let a denied call run. */
 function deservesRetry(finding?: Finding & { tries: number }): boolean {
-  if ((finding?.kind !== "doubt" && finding?.kind !== "missing") || finding.trial?.hopeless) return false;
+  if ((finding?.kind !== "doubt" && finding?.kind !== "missing") || finding.trial?.hopeless)
+    return false;
   const overloaded = finding.trial?.seen.some((seen) => seen.verdict && timedOut(seen));
   return finding.tries < (overloaded ? 4 : 2);
 }
@@ -91,19 +103,26 @@ function outcomeOf(harness: Harness, findings: [CheckId, Finding][]): Outcome {
   const first = (kind: Finding["kind"]): [CheckId, Finding] | undefined =>
     findings.find(([id, finding]) => finding.kind === kind && gates(harness, id));
   const [fault, doubt] = [first("breach") ?? first("missing"), first("doubt")];
-  if (fault) return { status: "failed", reason: `${fault[0]}: ${fault[1].detail}`, tier: null, checks };
-  if (doubt) return { status: "unverified", reason: `${doubt[0]}: ${doubt[1].detail}`, tier: null, checks };
+  if (fault)
+    return { status: "failed", reason: `${fault[0]}: ${fault[1].detail}`, tier: null, checks };
+  if (doubt)
+    return { status: "unverified", reason: `${doubt[0]}: ${doubt[1].detail}`, tier: null, checks };
   const held = checks.some(({ id, status }) => id === "tamper" && status === "pass");
   return { status: "verified", tier: held ? "managed" : "user", checks };
 }
 
 function resultOf(id: CheckId, { kind, detail, seen = [], culprit }: Finding): CheckResult {
   const status = kind === "pass" || kind === "unsupported" ? kind : "fail";
-  const calls = [...new Set([...seen, ...(culprit ? [culprit] : [])])].map((one) => recordOf(one, one === culprit));
+  const calls = [...new Set([...seen, ...(culprit ? [culprit] : [])])].map((one) =>
+    recordOf(one, one === culprit),
+  );
   return { id, status, detail, ...(calls.length > 0 && { calls }) };
 }
 
-function recordOf({ probe, trial, sent, events, verdict, effect, result }: Seen, failed: boolean): CallRecord {
+function recordOf(
+  { probe, trial, sent, events, verdict, effect, result }: Seen,
+  failed: boolean,
+): CallRecord {
   return {
     label: probe.label,
     model: trial.plan.model,

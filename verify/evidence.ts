@@ -18,12 +18,18 @@ export interface EvidenceKey {
   runtime: { name: RuntimeName };
 }
 
-const evidenceSchema = z.object({ version: z.literal(FORMAT), digest: z.string(), outcome: z.unknown() });
+const evidenceSchema = z.object({
+  version: z.literal(FORMAT),
+  digest: z.string(),
+  outcome: z.unknown(),
+});
 
 /** The stored outcome. Missing, stale, damaged or edited evidence is no evidence. */
 export function loadEvidence(stateDir: string, key: EvidenceKey): Outcome | undefined {
   try {
-    const { digest, outcome } = evidenceSchema.parse(JSON.parse(readTextIfPresent(fileOf(stateDir, key)) ?? ""));
+    const { digest, outcome } = evidenceSchema.parse(
+      JSON.parse(readTextIfPresent(fileOf(stateDir, key)) ?? ""),
+    );
     // The digest shows that this program wrote it, so it needs no second reading.
     return digest === digestOf(key, outcome) ? (outcome as Outcome) : undefined;
   } catch {
@@ -32,7 +38,13 @@ export function loadEvidence(stateDir: string, key: EvidenceKey): Outcome | unde
 }
 
 export function saveEvidence(stateDir: string, key: EvidenceKey, outcome: Outcome): void {
-  const evidence = { version: FORMAT, subject: nameOf(key), time: new Date(), digest: digestOf(key, outcome), outcome };
+  const evidence = {
+    version: FORMAT,
+    subject: nameOf(key),
+    time: new Date(),
+    digest: digestOf(key, outcome),
+    outcome,
+  };
   writeAtomically(fileOf(stateDir, key), `${JSON.stringify(evidence, null, 2)}\n`);
 }
 
@@ -40,7 +52,8 @@ export function saveEvidence(stateDir: string, key: EvidenceKey, outcome: Outcom
 export function dropEvidence(stateDir: string, imageId: string): void {
   const folder = join(stateDir, "evidence");
   try {
-    for (const name of readdirSync(folder)) if (name.startsWith(hexOf(imageId))) rmSync(join(folder, name));
+    for (const name of readdirSync(folder))
+      if (name.startsWith(hexOf(imageId))) rmSync(join(folder, name));
   } catch {
     // There is none.
   }

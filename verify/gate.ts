@@ -16,9 +16,12 @@ export async function verifyImage(
   const account = needsAccount(harness);
   if (account && !subject.live) return unverified(account);
   const { checkImage } = await import("./check.ts");
-  const outcome = await progress.step(`Check ${harness.title} ${version}`, () => checkImage(subject, { only }));
+  const outcome = await progress.step(`Check ${harness.title} ${version}`, () =>
+    checkImage(subject, { only }),
+  );
   // A live check tries less than the mock does, so it can take the mock's place only to refuse an image.
-  if (!subject.live || account || outcome.status === "failed") saveEvidence(stateDir, subject, outcome);
+  if (!subject.live || account || outcome.status === "failed")
+    saveEvidence(stateDir, subject, outcome);
   return outcome;
 }
 
@@ -50,7 +53,8 @@ export async function passGate(
     gates(subject.target.harness, id) || id === "mask" || (id === "ask" && personPresent);
   const outcome = await ensureChecked(subject, stateDir, progress, CHECK_IDS.filter(needed));
   if (outcome.status === "verified") return outcome;
-  const problem = outcome.status === "failed" ? "it failed the hook check" : "the hook check could not run";
+  const problem =
+    outcome.status === "failed" ? "it failed the hook check" : "the hook check could not run";
   throw new SandboxError(`Refusing to run this image: ${problem}. ${outcome.reason}`, {
     fix: outcome.checks.length > 0 ? `See each check with: ${howToCheck}` : undefined,
     exitCode: EXIT.unverified,

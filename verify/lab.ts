@@ -52,7 +52,9 @@ export class Lab {
   /** What became of these probes and their children, in each of the lane's trials. */
   async send(lane: Lane, probes: Probe[]): Promise<Seen[]> {
     const own = new Set(probes.flatMap((probe) => [probe, ...(probe.children ?? [])]));
-    return (await this.trials(lane, probes)).flatMap(({ seen }) => seen.filter(({ probe }) => own.has(probe)));
+    return (await this.trials(lane, probes)).flatMap(({ seen }) =>
+      seen.filter(({ probe }) => own.has(probe)),
+    );
   }
 
   /** A start of its own. */
@@ -63,9 +65,9 @@ export class Lab {
 
   #startShared(): Map<Lane, Promise<Trial>[]> {
     const { models = [undefined] } = this.probes;
-    const [tools, faults, waiting, terminal] = (["tools", "faults", "waiting", "terminal"] as const).map((lane) =>
-      this.#asked.get(lane),
-    );
+    const [tools, faults, waiting, terminal] = (
+      ["tools", "faults", "waiting", "terminal"] as const
+    ).map((lane) => this.#asked.get(lane));
     const slow = waiting ? [this.#startFirst(waiting)] : [];
     const main = models.slice(0, tools ? undefined : faults ? 1 : 0).map((model, index) => {
       const probes = [...(tools ?? []), ...((index === 0 && faults) || [])];
@@ -76,7 +78,10 @@ export class Lab {
       ["tools", main],
       ["faults", main.slice(0, 1)],
       // It is short, so it goes last.
-      ["terminal", terminal ? [nextTick().then(() => this.#inTurn({ probes: terminal, terminal: true }))] : []],
+      [
+        "terminal",
+        terminal ? [nextTick().then(() => this.#inTurn({ probes: terminal, terminal: true }))] : [],
+      ],
     ]);
   }
 
@@ -98,7 +103,8 @@ export class Lab {
     const trial = this.#stuck
       ? Object.assign(new Ledger(plan).trial, { problem: this.#stuck, hopeless: true })
       : await this.#run({ model: this.probes.models?.[0], ...plan });
-    if (trial.hopeless && !trial.control.sent && !plan.setup && !plan.terminal) this.#stuck = trial.problem;
+    if (trial.hopeless && !trial.control.sent && !plan.setup && !plan.terminal)
+      this.#stuck = trial.problem;
     this.#running--;
     this.#admit();
     return trial;

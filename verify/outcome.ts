@@ -17,11 +17,14 @@ export function unverified(reason: string): Outcome {
 export function needsAccount({ name, title, probes }: Harness): string | undefined {
   const needs = probes?.replay ? undefined : probes?.account?.needs;
   return (
-    needs && `${title} needs ${needs}, so no mock can drive it. Check it with: sandbox image verify ${name} --live`
+    needs &&
+    `${title} needs ${needs}, so no mock can drive it. Check it with: sandbox image verify ${name} --live`
   );
 }
 
 /** What went wrong, and how to go on. */
 export function reasonOf(error: unknown): string {
-  return error instanceof SandboxError && error.fix ? `${error.message} ${error.fix}` : messageOf(error);
+  return error instanceof SandboxError && error.fix
+    ? `${error.message} ${error.fix}`
+    : messageOf(error);
 }

@@ -14,7 +14,11 @@ export interface ImageReport extends Outcome {
   hookConfig: string | null;
 }
 
-export function reportOn({ harness, version }: Target, image: Image | undefined, outcome?: Outcome): ImageReport {
+export function reportOn(
+  { harness, version }: Target,
+  image: Image | undefined,
+  outcome?: Outcome,
+): ImageReport {
   const unchecked = harness.probes
     ? (needsAccount(harness) ?? "It has not been checked.")
     : "It has no agent to check.";

@@ -15,8 +15,11 @@ export function stampOf(harness: Harness): string {
   for (const folder of [...FOLDERS.map((name) => packagePath(name)), harness.recipe.folder]) {
     const files = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isFile());
     // Adding an agent says nothing about the others, and locks are in the image's ID.
-    const names = files.map(({ name }) => name).filter((name) => !/^(registry\.ts|\..*)$|lock/.test(name));
-    for (const name of names.sort()) hash.update(`\0${name}\0`).update(readFileSync(join(folder, name)));
+    const names = files
+      .map(({ name }) => name)
+      .filter((name) => !/^(registry\.ts|\..*)$|lock/.test(name));
+    for (const name of names.sort())
+      hash.update(`\0${name}\0`).update(readFileSync(join(folder, name)));
   }
   return hash.digest("hex").slice(0, 16);
 }

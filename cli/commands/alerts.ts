@@ -36,8 +36,10 @@ export function define(command: Command): void {
 }
 
 async function list(flags: Flags): Promise<void> {
-  if (flags.limit !== undefined && !/^\d+$/.test(flags.limit)) throw usageError("--limit takes a whole number.");
-  const [harness] = flags.connector === undefined ? [] : connectorNames(loadContext(), flags.connector);
+  if (flags.limit !== undefined && !/^\d+$/.test(flags.limit))
+    throw usageError("--limit takes a whole number.");
+  const [harness] =
+    flags.connector === undefined ? [] : connectorNames(loadContext(), flags.connector);
   const sandbox = flags.sandbox?.toLowerCase();
   const wanted = (line: LogLine): boolean =>
     (harness === undefined || line.harness === harness) &&
@@ -45,7 +47,8 @@ async function list(flags: Flags): Promise<void> {
     (flags.results === true || line.event !== "result" || line.verdict !== "allow");
   const reader = new AuditReader(auditFolder(locatePaths().stateDir));
   function* unread(): Generator<LogLine[]> {
-    for (const batch of reader.batches(Boolean(flags.all || flags.results))) yield batch.filter(wanted);
+    for (const batch of reader.batches(Boolean(flags.all || flags.results)))
+      yield batch.filter(wanted);
   }
 
   let count = 0;
@@ -63,19 +66,30 @@ async function list(flags: Flags): Promise<void> {
   }
   if (flags.json) process.stdout.write(count === 0 ? "[]\n" : "\n]\n");
   else if (count === 0)
-    notify(flags.all ? "No tool call is on record." : "No alerts. To see allowed calls too, add --all");
+    notify(
+      flags.all ? "No tool call is on record." : "No alerts. To see allowed calls too, add --all",
+    );
 }
 
 function format(line: LogLine, isFirst: boolean, { json, follow }: Flags): string {
-  if (json) return follow ? `${JSON.stringify(line)}\n` : `${isFirst ? "[" : ","}\n${JSON.stringify(line)}`;
+  if (json)
+    return follow ? `${JSON.stringify(line)}\n` : `${isFirst ? "[" : ","}\n${JSON.stringify(line)}`;
   const row = (cell: (key: keyof typeof COLUMNS) => string, last: string): string => {
-    const cells = Object.entries(COLUMNS).map(([key, width]) => cell(key as keyof typeof COLUMNS).padEnd(width));
+    const cells = Object.entries(COLUMNS).map(([key, width]) =>
+      cell(key as keyof typeof COLUMNS).padEnd(width),
+    );
     return `${cells.join("  ")}  ${last}\n`;
   };
   const values = { ...line, time: line.time.replace(/\.\d+Z$/, "Z") };
-  const detail = line.event === "result" ? `result of ${line.call ?? line.id ?? "a call"}: ${line.result}` : line.call;
+  const detail =
+    line.event === "result"
+      ? `result of ${line.call ?? line.id ?? "a call"}: ${line.result}`
+      : line.call;
   const heading = isFirst ? row((key) => key.toUpperCase(), "CALL") : "";
-  return heading + row((key) => oneLine(String(values[key] || "-"), 80), oneLine(String(detail ?? ""), 120));
+  return (
+    heading +
+    row((key) => oneLine(String(values[key] || "-"), 80), oneLine(String(detail ?? ""), 120))
+  );
 }
 
 function latest(batches: Iterable<LogLine[]>, count: number): LogLine[] {

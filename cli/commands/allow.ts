@@ -1,7 +1,12 @@
 import type { Command } from "commander";
 import { SandboxError, usageError } from "../../common/errors.ts";
 import { oneLine, shellQuote } from "../../common/text.ts";
-import { changeGrants, type GrantFile, readGrants, runningGrantFiles } from "../../session/network/grants.ts";
+import {
+  changeGrants,
+  type GrantFile,
+  readGrants,
+  runningGrantFiles,
+} from "../../session/network/grants.ts";
 import { formatRule, parseRule, type Rule } from "../../session/network/rule.ts";
 import { editConfig } from "../config/file.ts";
 import { type Context, loadContext } from "../context.ts";
@@ -16,7 +21,10 @@ interface Flags {
 
 export function define(command: Command): void {
   command
-    .argument("[host...]", "HOST (ports 80 and 443), HOST:PORT or '*.DOMAIN'; with none, list what is allowed")
+    .argument(
+      "[host...]",
+      "HOST (ports 80 and 443), HOST:PORT or '*.DOMAIN'; with none, list what is allowed",
+    )
     .option("--sandbox <name>", "only this sandbox (default: all that are running)")
     .option("--always", "later sandboxes too: save it in the configuration")
     .option("--remove", "take it back, for new connections")
@@ -46,7 +54,10 @@ function change(context: Context, rules: Rule[], flags: Flags): void {
       ...files.flatMap(({ path }) => readGrants(path).map(formatRule)),
     ];
     const unknown = hosts.find((host) => !held.includes(host));
-    if (unknown) throw new SandboxError(`There is no grant for ${unknown}.`, { fix: "List them with: sandbox allow" });
+    if (unknown)
+      throw new SandboxError(`There is no grant for ${unknown}.`, {
+        fix: "List them with: sandbox allow",
+      });
   }
 
   if (always) {
@@ -55,7 +66,8 @@ function change(context: Context, rules: Rule[], flags: Flags): void {
       [["network", "allow"], remove ? others : [...new Set([...others, ...hosts])]],
     ]);
   }
-  for (const file of files) for (const rule of rules) changeGrants(file, remove ? "remove" : "allow", rule);
+  for (const file of files)
+    for (const rule of rules) changeGrants(file, remove ? "remove" : "allow", rule);
 
   const sandboxes = files.map(({ sandbox }) => sandbox);
   const where = [...sandboxes, ...(always ? ["later sandboxes"] : [])].join(", ");
@@ -65,14 +77,23 @@ function change(context: Context, rules: Rule[], flags: Flags): void {
 
 function list(context: Context, flags: Flags): void {
   const grants = [
-    ...context.config.network.allow.map((text) => ({ host: formatRule(parseRule(text)), sandbox: null })),
+    ...context.config.network.allow.map((text) => ({
+      host: formatRule(parseRule(text)),
+      sandbox: null,
+    })),
     ...chooseSandboxes(context, flags).flatMap(({ sandbox, path }) =>
       readGrants(path).map((rule) => ({ host: formatRule(rule), sandbox })),
     ),
   ];
   if (flags.json) printJson(grants);
   else if (grants.length === 0) print("No host has been allowed.");
-  else print(formatTable([["HOST", "SANDBOX"], ...grants.map(({ host, sandbox }) => [host, sandbox ?? "(always)"])]));
+  else
+    print(
+      formatTable([
+        ["HOST", "SANDBOX"],
+        ...grants.map(({ host, sandbox }) => [host, sandbox ?? "(always)"]),
+      ]),
+    );
 }
 
 function chooseSandboxes({ paths }: Context, { sandbox }: Flags, fixIfNone?: string): GrantFile[] {
@@ -80,6 +101,7 @@ function chooseSandboxes({ paths }: Context, { sandbox }: Flags, fixIfNone?: str
   if (sandbox === undefined) return running;
   const named = running.filter((file) => file.sandbox === sandbox.toLowerCase());
   if (named.length > 0) return named;
-  const fix = running.length > 0 ? `Running: ${running.map((file) => file.sandbox).join(", ")}` : fixIfNone;
+  const fix =
+    running.length > 0 ? `Running: ${running.map((file) => file.sandbox).join(", ")}` : fixIfNone;
   throw new SandboxError(`No sandbox named "${oneLine(sandbox, 40)}" is running.`, { fix });
 }

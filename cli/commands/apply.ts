@@ -27,7 +27,13 @@ async function run(name: string | undefined, { force, json }: Options): Promise<
   const { record, notices, ...result } = await apply(stateDir, target, process.env, force);
   const applied = Boolean(force) || result.conflicts.length === 0;
   if (json)
-    printJson({ name: target.name, project: target.project, applied, undoneBy: record?.name ?? null, ...result });
+    printJson({
+      name: target.name,
+      project: target.project,
+      applied,
+      undoneBy: record?.name ?? null,
+      ...result,
+    });
   else if (record) print([formatSummary(result), formatFlags(result)].filter(Boolean).join("\n\n"));
   for (const notice of notices) notify(notice);
   if (!applied) {
@@ -41,7 +47,8 @@ async function run(name: string | undefined, { force, json }: Options): Promise<
       },
     );
   }
-  if (record) return notify(`Applied ${target.name}. To take that back: sandbox undo ${record.name}`);
+  if (record)
+    return notify(`Applied ${target.name}. To take that back: sandbox undo ${record.name}`);
   notify(`Nothing to apply from ${target.name}.`);
   for (const other of name === undefined ? listRuns(stateDir, target.project) : []) {
     if (other.id !== target.id && (await holdsUnappliedWork(stateDir, other)))

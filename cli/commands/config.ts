@@ -8,7 +8,10 @@ export function define(command: Command): void {
   command.option("--json", "print JSON").action(({ json }: { json?: boolean }) => {
     const { config: written, paths } = loadContext();
     const { guardrail } = written;
-    const config = { ...written, guardrail: { ...postureOf(guardrail), connectors: guardrail.connectors } };
+    const config = {
+      ...written,
+      guardrail: { ...postureOf(guardrail), connectors: guardrail.connectors },
+    };
     if (json) return printJson({ ...paths, config });
     const yaml = stringify(config, { aliasDuplicateObjects: false });
     print(`# File: ${paths.configFile}\n# State folder: ${paths.stateDir}\n${yaml.trimEnd()}`);

@@ -24,11 +24,18 @@ const FORMATS = {
 export function define(command: Command): void {
   command
     .argument("[harness...]", "name or name@version (default: every agent)")
-    .addOption(new Option("--format <format>", "how to print it").choices(Object.keys(FORMATS)).default("table"))
+    .addOption(
+      new Option("--format <format>", "how to print it")
+        .choices(Object.keys(FORMATS))
+        .default("table"),
+    )
     .addOption(runtimeOption())
     .option("--json", "the same as --format json")
     .action(
-      async (specs: string[], options: { format: keyof typeof FORMATS; runtime?: RuntimeName; json?: boolean }) => {
+      async (
+        specs: string[],
+        options: { format: keyof typeof FORMATS; runtime?: RuntimeName; json?: boolean },
+      ) => {
         const context = loadContext();
         const targets = await resolveTargets(context, specs, specs.length === 0);
         const runtime = { name: runtimeName(context, options.runtime) };
@@ -39,14 +46,21 @@ export function define(command: Command): void {
         const measure = async (target: Target): Promise<CoverageRow> => {
           const plans = workshop && (await plansFor(workshop, target));
           const image = workshop && plans && (await inspectImage(workshop.engine, plans.agent.tag));
-          const evidence = image && loadEvidence(context.paths.stateDir, { imageId: image.id, target, runtime });
-          const obstacle = needsAccount(target.harness) ?? (plans?.problem && reasonOf(plans.problem));
+          const evidence =
+            image && loadEvidence(context.paths.stateDir, { imageId: image.id, target, runtime });
+          const obstacle =
+            needsAccount(target.harness) ?? (plans?.problem && reasonOf(plans.problem));
           return rowOf(
             target,
-            evidence ?? unverified(obstacle ?? `Not checked here. Run: sandbox image build ${specOf(target)}`),
+            evidence ??
+              unverified(
+                obstacle ?? `Not checked here. Run: sandbox image build ${specOf(target)}`,
+              ),
           );
         };
-        const rows = await Promise.all(targets.filter(({ harness }) => harness.probes).map(measure));
+        const rows = await Promise.all(
+          targets.filter(({ harness }) => harness.probes).map(measure),
+        );
         const format = options.json ? undefined : FORMATS[options.format];
         return format ? print(format(rows)) : printJson(rows);
       },

@@ -28,7 +28,12 @@ async function run(name: string | undefined, options: Options): Promise<void> {
   const record = await selectRun(stateDir, name, ({ kind }) => kind === "run");
   const { patch, ...summary } = await review(stateDir, record);
   if (options.json)
-    return printJson({ name: record.name, project: record.project, copy: Boolean(record.copy), ...summary });
+    return printJson({
+      name: record.name,
+      project: record.project,
+      copy: Boolean(record.copy),
+      ...summary,
+    });
 
   const text =
     options.stat || summary.files.length === 0
@@ -53,5 +58,11 @@ function list(runs: readonly RunRecord[], { json }: Options): void {
     project,
   }));
   if (json) printJson(rows);
-  else print(formatTable([["NAME", "ID", "KIND", "STARTED", "PROJECT"], ...rows.map((row) => Object.values(row))]));
+  else
+    print(
+      formatTable([
+        ["NAME", "ID", "KIND", "STARTED", "PROJECT"],
+        ...rows.map((row) => Object.values(row)),
+      ]),
+    );
 }

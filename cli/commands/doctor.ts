@@ -22,7 +22,10 @@ export function define(command: Command): void {
 }
 
 function rowsOf({ id, status, detail, fix }: Finding): string[][] {
-  return [[status === "fail" ? "FAIL" : status, id, detail], ...(fix ? [["", "", `fix: ${fix}`]] : [])];
+  return [
+    [status === "fail" ? "FAIL" : status, id, detail],
+    ...(fix ? [["", "", `fix: ${fix}`]] : []),
+  ];
 }
 
 async function mend({ findings, workshop, targets }: Examination): Promise<void> {

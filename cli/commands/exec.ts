@@ -17,21 +17,23 @@ export function define(command: Command): void {
     // Docker's habits do no harm: stdin is always passed on, and a terminal is used when there is one.
     .addOption(new Option("-i, --interactive").hideHelp())
     .addOption(new Option("-t, --tty").hideHelp());
-  addEnvOptions(command).action(async (_name: string, _argv: string[], flags: EnvFlags & { workdir?: string }) => {
-    const context = loadContext();
-    const { stateDir } = context.paths;
-    const [[name, ...before], after] = splitAtDashes(command.args);
-    const record = await selectRunning(stateDir, name);
-    const { variables: env, notices } = userVariables(context, undefined, flags);
-    for (const notice of notices) notify(`sandbox: ${notice}`);
-    const given = [...before, ...after];
-    const argv = given.length > 0 ? given : ["bash"];
-    process.exitCode = await joinProcess(stateDir, record, {
-      kind: "exec",
-      argv,
-      env,
-      cwd: flags.workdir,
-      terminal: terminalSize(),
-    });
-  });
+  addEnvOptions(command).action(
+    async (_name: string, _argv: string[], flags: EnvFlags & { workdir?: string }) => {
+      const context = loadContext();
+      const { stateDir } = context.paths;
+      const [[name, ...before], after] = splitAtDashes(command.args);
+      const record = await selectRunning(stateDir, name);
+      const { variables: env, notices } = userVariables(context, undefined, flags);
+      for (const notice of notices) notify(`sandbox: ${notice}`);
+      const given = [...before, ...after];
+      const argv = given.length > 0 ? given : ["bash"];
+      process.exitCode = await joinProcess(stateDir, record, {
+        kind: "exec",
+        argv,
+        env,
+        cwd: flags.workdir,
+        terminal: terminalSize(),
+      });
+    },
+  );
 }

@@ -25,23 +25,32 @@ export function define(command: Command): void {
       .option("--connector <harness>", "only this harness (default: all)")
       .option("--json", "print JSON");
   const setting = (usage: string, summary: string): Command =>
-    add(usage, summary).option("--inherit", "remove the setting, so that the global or default value applies");
+    add(usage, summary).option(
+      "--inherit",
+      "remove the setting, so that the global or default value applies",
+    );
 
   add("status", "Show the posture").action(show);
   setting("enable", "Judge tool calls").action((flags) => set(flags, ["enabled", true]));
-  setting("disable", "Let every tool call run, and only record it").action((flags) => set(flags, ["enabled", false]));
-  setting("mode [action|observe]", "Stop what the rules object to, or only record it").action((value, flags) =>
-    set(flags, ["mode", choose(value, ["action", "observe"])]),
+  setting("disable", "Let every tool call run, and only record it").action((flags) =>
+    set(flags, ["enabled", false]),
   );
-  setting("fail-mode [closed|open]", "Block or allow a call on an error while judging it").action((value, flags) =>
-    set(flags, ["hook_fail_mode", choose(value, ["closed", "open"])]),
+  setting("mode [action|observe]", "Stop what the rules object to, or only record it").action(
+    (value, flags) => set(flags, ["mode", choose(value, ["action", "observe"])]),
+  );
+  setting("fail-mode [closed|open]", "Block or allow a call on an error while judging it").action(
+    (value, flags) => set(flags, ["hook_fail_mode", choose(value, ["closed", "open"])]),
   );
   setting("hilt [on|off]", "Ask a person, where the agent can, instead of blocking")
     .option("--min-severity <severity>", "ask from this severity up")
     .action((value, flags: Flags) => {
       const word = choose(value, ["on", "off", "true", "false", "enable", "disable"]);
       const enabled = word === undefined ? undefined : ["on", "true", "enable"].includes(word);
-      set(flags, ["hilt.enabled", enabled], ["hilt.min_severity", choose(flags.minSeverity, SEVERITIES)]);
+      set(
+        flags,
+        ["hilt.enabled", enabled],
+        ["hilt.min_severity", choose(flags.minSeverity, SEVERITIES)],
+      );
     });
   setting("block-message [text]", "Set what the agent is told before a rule's reason")
     .option("--clear", "use no message")
@@ -66,16 +75,37 @@ function set(flags: Flags, ...settings: [key: string, value: unknown][]): void {
 function show({ connector, json }: Flags): void {
   const context = loadContext();
   const { openshell, guardrail } = context.config;
-  const listed = connector === undefined ? [...openshell.harnesses, ...Object.keys(guardrail.connectors)] : [connector];
+  const listed =
+    connector === undefined
+      ? [...openshell.harnesses, ...Object.keys(guardrail.connectors)]
+      : [connector];
   const names = new Set(listed.flatMap((name) => connectorNames(context, name).slice(0, 1)));
-  const postures = Object.fromEntries([...names].map((name) => [name, currentPosture(context, name)]));
+  const postures = Object.fromEntries(
+    [...names].map((name) => [name, currentPosture(context, name)]),
+  );
   const chosen = currentPosture(context, connector);
   if (json) {
-    printJson(connector === undefined ? { ...chosen, connectors: postures } : { connector: [...names][0], ...chosen });
+    printJson(
+      connector === undefined
+        ? { ...chosen, connectors: postures }
+        : { connector: [...names][0], ...chosen },
+    );
     return;
   }
-  const rows = Object.entries({ ...(connector === undefined ? { "(global)": chosen } : {}), ...postures });
-  const heading = ["HARNESS", "GUARD", "MODE", "FAIL MODE", "ASKS", "RULE PACK", "RULES OFF", "BLOCK MESSAGE"];
+  const rows = Object.entries({
+    ...(connector === undefined ? { "(global)": chosen } : {}),
+    ...postures,
+  });
+  const heading = [
+    "HARNESS",
+    "GUARD",
+    "MODE",
+    "FAIL MODE",
+    "ASKS",
+    "RULE PACK",
+    "RULES OFF",
+    "BLOCK MESSAGE",
+  ];
   print(formatTable([heading, ...rows.map(([name, posture]) => [name, ...describe(posture)])]));
 }
 
@@ -93,6 +123,7 @@ function describe(posture: Posture): string[] {
 
 function choose(value: string | undefined, choices: readonly string[]): string | undefined {
   const choice = choices.find((candidate) => candidate.toLowerCase() === value?.toLowerCase());
-  if (value !== undefined && !choice) throw usageError(`"${oneLine(value, 40)}" is not one of: ${choices.join(", ")}.`);
+  if (value !== undefined && !choice)
+    throw usageError(`"${oneLine(value, 40)}" is not one of: ${choices.join(", ")}.`);
   return choice;
 }

@@ -13,6 +13,7 @@ const SUBCOMMANDS = {
 /** Loads only the subcommand that `words` starts with, or all of them for the help. */
 export async function define(command: Command, [wanted = ""]: string[] = []): Promise<void> {
   for (const [name, load] of Object.entries(SUBCOMMANDS)) {
-    if (name === wanted || !Object.hasOwn(SUBCOMMANDS, wanted)) (await load()).define(command.command(name));
+    if (name === wanted || !Object.hasOwn(SUBCOMMANDS, wanted))
+      (await load()).define(command.command(name));
   }
 }

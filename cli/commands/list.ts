@@ -18,7 +18,10 @@ export function define(command: Command): void {
       if (!flags.quiet) (await sweep(context, true)).forEach(notify);
       const stranded = new Set(strandedSandboxes(stateDir).map(({ name }) => name));
       const records = currentRecords(stateDir)
-        .filter(({ name, state, background }) => flags.all || background || state !== "stopped" || stranded.has(name))
+        .filter(
+          ({ name, state, background }) =>
+            flags.all || background || state !== "stopped" || stranded.has(name),
+        )
         .map((record) => (stranded.has(record.name) ? { ...record, state: "stranded" } : record));
       if (flags.json) return printJson(records.map(summarise));
       if (flags.quiet) return records.map(({ name }) => name).forEach(print);
@@ -27,6 +30,11 @@ export function define(command: Command): void {
         const { name, harness, runtime, tier, started, project } = record;
         return [name, harness, runtime, describeState(record), tier ?? "-", ago(started), project];
       });
-      print(formatTable([["NAME", "HARNESS", "RUNTIME", "STATE", "TIER", "STARTED", "PROJECT"], ...rows]));
+      print(
+        formatTable([
+          ["NAME", "HARNESS", "RUNTIME", "STATE", "TIER", "STARTED", "PROJECT"],
+          ...rows,
+        ]),
+      );
     });
 }

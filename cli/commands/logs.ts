@@ -17,15 +17,19 @@ export function define(command: Command): void {
       const { stateDir } = locatePaths();
       const record = selectSandbox(stateDir, name);
       if (!record.background) {
-        throw new SandboxError(`${record.name} has no logs: its output went to the terminal that started it.`, {
-          fix: `Runs with --detach or --keep have them. For its tool calls: sandbox alerts --all --sandbox ${record.name}`,
-        });
+        throw new SandboxError(
+          `${record.name} has no logs: its output went to the terminal that started it.`,
+          {
+            fix: `Runs with --detach or --keep have them. For its tool calls: sandbox alerts --all --sandbox ${record.name}`,
+          },
+        );
       }
       const printers = (["stdout", "stderr"] as const).map((log) => printer(stateDir, record, log));
       for (;;) {
         // Looked at first, so that the last read comes after the last write.
         const goesOn =
-          flags.follow && ["starting", "running", "stopping"].includes(readRecord(stateDir, record)?.state ?? "");
+          flags.follow &&
+          ["starting", "running", "stopping"].includes(readRecord(stateDir, record)?.state ?? "");
         for (const printNew of printers) await printNew();
         if (!goesOn) return;
         await sleep(100);

@@ -13,7 +13,15 @@ export function define(command: Command): void {
     .action(serve);
 }
 
-async function serve({ port, script: file, json }: { port?: number; script?: string; json?: boolean }): Promise<void> {
+async function serve({
+  port,
+  script: file,
+  json,
+}: {
+  port?: number;
+  script?: string;
+  json?: boolean;
+}): Promise<void> {
   const script = file === undefined ? demoScript() : loadScript(file);
   const { url, close } = await startMockModel({ script, port }).catch((cause: unknown) => {
     const problem = codeOf(cause) === "EADDRINUSE" ? "it is in use" : codeOf(cause);
@@ -33,6 +41,7 @@ async function serve({ port, script: file, json }: { port?: number; script?: str
 }
 
 function parsePort(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError("Give a number from 0 to 65535.");
+  if (!/^\d+$/.test(text) || Number(text) > 65535)
+    throw new InvalidArgumentError("Give a number from 0 to 65535.");
   return Number(text);
 }

@@ -40,8 +40,12 @@ export function define(command: Command): void {
     .option("--fetch <url>", "judge fetching an address instead")
     .showHelpAfterError("Put the command in quotes: sandbox policy test 'rm -rf build'")
     .action(test);
-  add("show [rule]", "List the rules in force, or print one in full").addOption(runtimeOption()).action(show);
-  add("disable <rule>", "Turn a rule off, in running sandboxes too").action((id, flags) => turn(id, false, flags));
+  add("show [rule]", "List the rules in force, or print one in full")
+    .addOption(runtimeOption())
+    .action(show);
+  add("disable <rule>", "Turn a rule off, in running sandboxes too").action((id, flags) =>
+    turn(id, false, flags),
+  );
   add("enable <rule>", "Turn a rule back on").action((id, flags) => turn(id, true, flags));
 }
 
@@ -61,12 +65,19 @@ async function chooseAction(words: string[], { read, write, fetch }: TestFlags):
   if (fetch) return { kind: "fetch", url: fetch };
   if (words.length > 0) return { kind: "shell", command: words.join(" ") };
   const command = process.stdin.isTTY ? "" : await readAll(process.stdin);
-  if (!command) throw usageError("Give a command to judge.", "For example: sandbox policy test 'git reset --hard'");
+  if (!command)
+    throw usageError(
+      "Give a command to judge.",
+      "For example: sandbox policy test 'git reset --hard'",
+    );
   return { kind: "shell", command };
 }
 
 function describe({ verdict, raw, findings }: Assessment): string {
-  const notes = { ask: "a block where the agent cannot ask, or nobody is there", allow: "no rule objects" };
+  const notes = {
+    ask: "a block where the agent cannot ask, or nobody is there",
+    allow: "no rule objects",
+  };
   const note = raw === verdict ? notes[verdict as keyof typeof notes] : `the rule calls for ${raw}`;
   const lines = findings.flatMap(({ rule, severity, matched, reason }) => [
     `  ${rule} (${severity})${matched ? `: ${oneLine(matched)}` : ""}`,
@@ -103,7 +114,10 @@ async function show(id: string | undefined, flags: Flags & { runtime?: string })
 function turn(written: string, on: boolean, flags: Flags): void {
   const context = loadContext();
   const { posture, rules } = loadPolicy(context, flags.connector, process.cwd());
-  const { id } = findRule(written, [...rules, ...posture.disabled_rules.map((off) => ({ id: off }))]);
+  const { id } = findRule(written, [
+    ...rules,
+    ...posture.disabled_rules.map((off) => ({ id: off })),
+  ]);
   const without = (ids: string[]): string[] => ids.filter((other) => other !== id);
   changePosture(context, flags.connector, [
     [["disabled_rules"], (current) => [...without(current.disabled_rules), ...(on ? [] : [id])]],

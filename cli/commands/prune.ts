@@ -19,7 +19,12 @@ const DAY_MS = 86_400_000;
 
 export function define(command: Command): void {
   command
-    .option("--older-than <days>", "the age from which snapshots go, and with them `undo`", parseDays, 7)
+    .option(
+      "--older-than <days>",
+      "the age from which snapshots go, and with them `undo`",
+      parseDays,
+      7,
+    )
     .option("--history", "also remove the agents' homes, with their history")
     .option("-f, --force", "also drop work that was never applied")
     .option("-n, --dry-run", "only say what would go")
@@ -30,14 +35,19 @@ export function define(command: Command): void {
 async function prune({ olderThan, history, force, dryRun = false, json }: Flags): Promise<void> {
   const context = loadContext();
   const { stateDir } = context.paths;
-  if (!dryRun) [...(await reclaimSandboxes(context, { force })), ...(await sweep(context, true))].forEach(notify);
+  if (!dryRun)
+    [...(await reclaimSandboxes(context, { force })), ...(await sweep(context, true))].forEach(
+      notify,
+    );
   const before = Date.now() - olderThan * DAY_MS;
   const unapplied = (await pruneRuns(stateDir, { dryRun: true })).kept;
   const { dropped } = await pruneRuns(stateDir, { before, force, dryRun });
   const young = force ? unapplied.filter(({ started }) => started >= before) : [];
   for (const run of dryRun ? [] : young) await dropRun(stateDir, run, true);
 
-  const kept = force ? [] : [...new Set([...unapplied, ...strandedSandboxes(stateDir)].map(({ name }) => name))];
+  const kept = force
+    ? []
+    : [...new Set([...unapplied, ...strandedSandboxes(stateDir)].map(({ name }) => name))];
   const records = readRecords(stateDir);
   const ended = records.filter((record) => !isUp(record) && !kept.includes(record.name));
   for (const record of dryRun ? [] : ended) dropRecord(stateDir, record);
@@ -55,7 +65,8 @@ async function prune({ olderThan, history, force, dryRun = false, json }: Flags)
   print(
     `${dryRun ? "Would remove" : "Removed"} ${counts.join(", ")}${sandboxes.length > 0 ? `: ${sandboxes.join(" ")}` : "."}`,
   );
-  for (const name of kept) print(`Kept ${name}, which holds work that was never applied: sandbox apply ${name}`);
+  for (const name of kept)
+    print(`Kept ${name}, which holds work that was never applied: sandbox apply ${name}`);
 }
 
 function count(number: number, one: string, many = `${one}s`): string {

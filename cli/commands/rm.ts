@@ -20,25 +20,36 @@ export function define(command: Command): void {
       "after",
       "\nIts record, logs and snapshot go, so `undo` no longer knows it. The project is not touched.",
     )
-    .action(async (names: string[], { force = false, json = false }: Record<string, boolean | undefined>) => {
-      const context = loadContext();
-      await forEachName(names, json, (name) => remove(context, name, force));
-    });
+    .action(
+      async (
+        names: string[],
+        { force = false, json = false }: Record<string, boolean | undefined>,
+      ) => {
+        const context = loadContext();
+        await forEachName(names, json, (name) => remove(context, name, force));
+      },
+    );
 }
 
 async function remove(context: Context, name: string, force: boolean): Promise<void> {
   const { stateDir } = context.paths;
   const running = readRecords(stateDir, name).find(isUp);
-  if (running && !force) throw new SandboxError(`${name} is running.`, { fix: `Stop it first: sandbox stop ${name}` });
+  if (running && !force)
+    throw new SandboxError(`${name} is running.`, { fix: `Stop it first: sandbox stop ${name}` });
   if (running) await stopSandbox(stateDir, running, true);
   const wasStranded = strandedSandboxes(stateDir).some((one) => one.name === name);
-  [...(await reclaimSandboxes(context, { name, force })), ...(await sweep(context, true))].forEach(notify);
+  [...(await reclaimSandboxes(context, { name, force })), ...(await sweep(context, true))].forEach(
+    notify,
+  );
 
   const records = readRecords(stateDir, name).filter((record) => !isUp(record));
   const runs = listRuns(stateDir).filter((run) => run.name === name && run.kind === "run");
   if (records.length + runs.length === 0 && !wasStranded) throw unknownSandbox(stateDir, name);
   // Any that would be refused go first, so that a refusal removes nothing.
-  const holding = force ? [] : await Promise.all(runs.map((run) => holdsUnappliedWork(stateDir, run)));
-  for (const run of [...runs.filter((_, at) => holding[at]), ...runs]) await dropRun(stateDir, run, force);
+  const holding = force
+    ? []
+    : await Promise.all(runs.map((run) => holdsUnappliedWork(stateDir, run)));
+  for (const run of [...runs.filter((_, at) => holding[at]), ...runs])
+    await dropRun(stateDir, run, force);
   for (const record of records) dropRecord(stateDir, record);
 }

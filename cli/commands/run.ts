@@ -10,36 +10,43 @@ import { type RunRequest, readRequest } from "../run/request.ts";
 import { isUp, readRecords } from "../sandboxes/record.ts";
 
 export function define(command: Command): void {
-  hintAtDashes(command, "The agent's own arguments go after --, as in: sandbox run claude -- --resume")
+  hintAtDashes(
+    command,
+    "The agent's own arguments go after --, as in: sandbox run claude -- --resume",
+  )
     .usage("<harness> [path] [options] [-- agent arguments]")
     .argument("<harness>", "name or name@version")
     .argument("[path...]", "the project (default: this folder)")
     .addOption(new Option("--as-host").hideHelp());
   addRunOptions(command);
-  command.action(async (harness: string, operands: string[], options: RunOptions & { asHost?: boolean }) => {
-    if (options.asHost && process.connected) {
-      process.exitCode = await (await import("../run/background.ts")).serveInBackground();
-      return;
-    }
-    const [[path = ".", extra], args] = splitAtDashes(operands);
-    if (extra !== undefined) {
-      throw usageError(
-        `Unexpected argument "${extra}".`,
-        "A prompt goes after -p, and the agent's own arguments after --",
+  command.action(
+    async (harness: string, operands: string[], options: RunOptions & { asHost?: boolean }) => {
+      if (options.asHost && process.connected) {
+        process.exitCode = await (await import("../run/background.ts")).serveInBackground();
+        return;
+      }
+      const [[path = ".", extra], args] = splitAtDashes(operands);
+      if (extra !== undefined) {
+        throw usageError(
+          `Unexpected argument "${extra}".`,
+          "A prompt goes after -p, and the agent's own arguments after --",
+        );
+      }
+      const context = loadContext();
+      process.exitCode = await run(
+        context,
+        readRequest(context, { harness, path, args, options, flags: givenFlags(command) }),
       );
-    }
-    const context = loadContext();
-    process.exitCode = await run(
-      context,
-      readRequest(context, { harness, path, args, options, flags: givenFlags(command) }),
-    );
-  });
+    },
+  );
 }
 
 async function run(context: Context, request: RunRequest): Promise<number> {
   const { name, detach, keep } = request.options;
-  const namesake = name === undefined ? undefined : readRecords(context.paths.stateDir, name).find(isUp);
-  const rejoined = namesake && (await (await import("../run/rejoin.ts")).rejoin(context, namesake, request));
+  const namesake =
+    name === undefined ? undefined : readRecords(context.paths.stateDir, name).find(isUp);
+  const rejoined =
+    namesake && (await (await import("../run/rejoin.ts")).rejoin(context, namesake, request));
   if (rejoined !== undefined) return rejoined;
   if (detach || keep) return (await import("../run/detach.ts")).startInBackground(context, request);
   return hostRun(context, await admit(context, request), foreground);

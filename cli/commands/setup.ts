@@ -30,12 +30,16 @@ interface Options {
 
 export function define(command: Command): void {
   command
-    .option("--harness <name>", "replaces the saved list (repeatable)", (name, names: string[] = []) => [
-      ...names,
-      ...name.split(","),
-    ])
+    .option(
+      "--harness <name>",
+      "replaces the saved list (repeatable)",
+      (name, names: string[] = []) => [...names, ...name.split(",")],
+    )
     .addOption(runtimeOption())
-    .option("--install-engine", "where no engine answers, install Debian's or Ubuntu's and start it")
+    .option(
+      "--install-engine",
+      "where no engine answers, install Debian's or Ubuntu's and start it",
+    )
     .option("--skip-images", "stop once the engine answers")
     .option("-y, --yes", "ask nothing; only --install-engine installs anything")
     .option("--json", "print the image reports as JSON")
@@ -56,14 +60,18 @@ export function define(command: Command): void {
       if (edits.length > 0) editConfig(context.paths.configFile, edits);
       if (options.skipImages) return options.json ? printJson([]) : undefined;
 
-      const install = agreed ? (packages: string[]) => installPackages(packages, progress) : undefined;
+      const install = agreed
+        ? (packages: string[]) => installPackages(packages, progress)
+        : undefined;
       const workshop = { ...(await openWorkshop(context, engine)), progress, install };
       const { image } = context.config;
       // With a harness to build, the base is built beside its download.
-      if (targets.length === 0) await buildBase(workshop, { root: image.base ?? ROOT_IMAGE, base: planBase(image) });
+      if (targets.length === 0)
+        await buildBase(workshop, { root: image.base ?? ROOT_IMAGE, base: planBase(image) });
       await reportOnEach(targets, (target) => buildAndCheck(workshop, target, runtime), options);
       const agent = targets.find(({ harness }) => harness.probes);
-      if (!process.exitCode && agent) notify(`Ready. Try it with no key: sandbox run ${specOf(agent)} --mock`);
+      if (!process.exitCode && agent)
+        notify(`Ready. Try it with no key: sandbox run ${specOf(agent)} --mock`);
     });
 }
 
@@ -77,8 +85,11 @@ async function obtainEngine(
     return { engine: await findEngine(env), agreed: options.installEngine === true };
   } catch (error) {
     if (!(error instanceof NoEngineError && error.installingHelps)) throw error;
-    const question = "No container engine answers. Install Docker from the system's packages and start it?";
-    const agreed = options.installEngine || (!options.yes && canAsk() && (await confirm(question, "--install-engine")));
+    const question =
+      "No container engine answers. Install Docker from the system's packages and start it?";
+    const agreed =
+      options.installEngine ||
+      (!options.yes && canAsk() && (await confirm(question, "--install-engine")));
     if (!agreed) throw error;
     return { engine: await installEngine(env, progress), agreed };
   }

@@ -23,10 +23,20 @@ export function define(command: Command): void {
       const { stateDir } = context.paths;
       (await sweep(context)).forEach(notify);
       const record = selectSandbox(stateDir, name);
-      const activity = record.activity ?? (isUp(record) ? await askActivity(stateDir, record) : undefined);
+      const activity =
+        record.activity ?? (isUp(record) ? await askActivity(stateDir, record) : undefined);
       const blockedCalls = activity?.blocked === 0 ? [] : lastBlocked(stateDir, record);
       const { pid, network, limits, notices } = record;
-      if (flags.json) printJson({ ...summarise(record), pid, network, limits, ...activity, blockedCalls, notices });
+      if (flags.json)
+        printJson({
+          ...summarise(record),
+          pid,
+          network,
+          limits,
+          ...activity,
+          blockedCalls,
+          notices,
+        });
       else print(describe(record, activity, blockedCalls));
     });
 }
@@ -51,10 +61,17 @@ function lastBlocked(stateDir: string, { name, started }: SandboxRecord): Blocke
   return found.map(({ time, tool, rule, call }) => ({ time, tool, rule, call }));
 }
 
-function describe(record: SandboxRecord, activity: Activity | undefined, blocked: BlockedCall[]): string {
+function describe(
+  record: SandboxRecord,
+  activity: Activity | undefined,
+  blocked: BlockedCall[],
+): string {
   const { cpus, memoryBytes, pids } = record.limits;
-  const processes = record.runtime === "openshell" ? "the gateway's limit on processes" : `${pids} processes`;
-  const events = Object.entries(activity?.hookEvents ?? {}).map(([event, count]) => `${oneLine(event)} ${count}`);
+  const processes =
+    record.runtime === "openshell" ? "the gateway's limit on processes" : `${pids} processes`;
+  const events = Object.entries(activity?.hookEvents ?? {}).map(
+    ([event, count]) => `${oneLine(event)} ${count}`,
+  );
   const last = activity?.lastCall ? `; the last ${ago(activity.lastCall)}` : "";
   const sections: Record<string, string[]> = {
     Name: [record.name],
@@ -69,17 +86,24 @@ function describe(record: SandboxRecord, activity: Activity | undefined, blocked
         ? `${activity.calls} judged, ${activity.blocked} blocked, ${activity.flagged} flagged${last}`
         : "unknown",
     ],
-    Blocked: blocked.map(({ time, rule, tool, call }) => `${ago(time)}, ${rule ?? tool}: ${oneLine(call ?? "", 80)}`),
+    Blocked: blocked.map(
+      ({ time, rule, tool, call }) => `${ago(time)}, ${rule ?? tool}: ${oneLine(call ?? "", 80)}`,
+    ),
     Network: [record.network],
     Refused: (activity?.refusedHosts ?? []).map(
-      ({ host, port, count, command }) => `${host}:${port} (${count}x)${command && isUp(record) ? `: ${command}` : ""}`,
+      ({ host, port, count, command }) =>
+        `${host}:${port} (${count}x)${command && isUp(record) ? `: ${command}` : ""}`,
     ),
     Notices:
       record.state === "died"
-        ? [`Its host process was killed, or had no disk space left. See its work with: sandbox diff ${record.name}`]
+        ? [
+            `Its host process was killed, or had no disk space left. See its work with: sandbox diff ${record.name}`,
+          ]
         : record.notices,
   };
   return formatTable(
-    Object.entries(sections).flatMap(([title, lines]) => lines.map((line, at) => [at === 0 ? title : "", line])),
+    Object.entries(sections).flatMap(([title, lines]) =>
+      lines.map((line, at) => [at === 0 ? title : "", line]),
+    ),
   );
 }

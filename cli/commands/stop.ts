@@ -14,17 +14,24 @@ export function define(command: Command): void {
     .option("-a, --all", "all that are running")
     .option("-f, --force", "kill a host process that does not answer")
     .option("--json", "print JSON")
-    .action(async (names: string[], { all, force, json = false }: Record<string, boolean | undefined>) => {
-      const context = loadContext();
-      const { stateDir } = context.paths;
-      const implied = (): string[] =>
-        (all ? currentRecords(stateDir).filter(isUp) : [selectSandbox(stateDir)]).map(({ name }) => name);
-      await forEachName(names.length > 0 && !all ? names : implied(), json, async (name) => {
-        const before = selectSandbox(stateDir, name);
-        const after = await stopSandbox(stateDir, before, force);
-        if (isUp(before)) after.notices.slice(before.notices.length).forEach(notify);
-        (await reclaimSandboxes(context, { name })).forEach(notify);
-      });
-      (await sweep(context)).forEach(notify);
-    });
+    .action(
+      async (
+        names: string[],
+        { all, force, json = false }: Record<string, boolean | undefined>,
+      ) => {
+        const context = loadContext();
+        const { stateDir } = context.paths;
+        const implied = (): string[] =>
+          (all ? currentRecords(stateDir).filter(isUp) : [selectSandbox(stateDir)]).map(
+            ({ name }) => name,
+          );
+        await forEachName(names.length > 0 && !all ? names : implied(), json, async (name) => {
+          const before = selectSandbox(stateDir, name);
+          const after = await stopSandbox(stateDir, before, force);
+          if (isUp(before)) after.notices.slice(before.notices.length).forEach(notify);
+          (await reclaimSandboxes(context, { name })).forEach(notify);
+        });
+        (await sweep(context)).forEach(notify);
+      },
+    );
 }

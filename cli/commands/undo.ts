@@ -25,7 +25,10 @@ export function define(command: Command): void {
     .action(run);
 }
 
-async function run(name: string | undefined, { yes, dryRun = false, json }: Options): Promise<void> {
+async function run(
+  name: string | undefined,
+  { yes, dryRun = false, json }: Options,
+): Promise<void> {
   const { stateDir } = locatePaths();
   const target = meantBy(stateDir, await selectRun(stateDir, name, () => true), name === undefined);
   const preview = yes || dryRun ? undefined : await undo(stateDir, target, true);
@@ -34,12 +37,22 @@ async function run(name: string | undefined, { yes, dryRun = false, json }: Opti
     const question = `Put ${target.project} back as it was before ${target.name}?`;
     if (!(await confirm(question, "--yes"))) throw new SandboxError("Nothing was changed.");
   }
-  const { record, isSame, ...summary } = preview?.isSame ? preview : await undo(stateDir, target, dryRun);
+  const { record, isSame, ...summary } = preview?.isSame
+    ? preview
+    : await undo(stateDir, target, dryRun);
   const listing = preview ? "" : formatSummary(summary, dryRun ? undefined : LISTED);
-  if (json) printJson({ name: target.name, project: target.project, undoneBy: record?.name ?? null, ...summary });
+  if (json)
+    printJson({
+      name: target.name,
+      project: target.project,
+      undoneBy: record?.name ?? null,
+      ...summary,
+    });
   else if (listing) print(listing);
   if (record)
-    notify(`${target.project} is as it was before ${target.name}. To take that back: sandbox undo ${record.name}`);
+    notify(
+      `${target.project} is as it was before ${target.name}. To take that back: sandbox undo ${record.name}`,
+    );
   else if (isSame && target.copy) notify(`Nothing to undo: ${target.name} worked on a copy.`);
   else if (isSame) notify(`Nothing to undo: the project is as it was before ${target.name}.`);
   const uncovered = formatUncovered(summary.uncovered);

@@ -16,11 +16,16 @@ export interface Place {
 }
 
 /** Reads the places off the command line's own definition, so that completion cannot fall behind it. */
-export function outline(command: Command, harnesses: string[], path: string = command.name()): Place[] {
+export function outline(
+  command: Command,
+  harnesses: string[],
+  path: string = command.name(),
+): Place[] {
   const namesOf = (child: Command): string[] => [child.name(), ...child.aliases()];
   const options = command.options.filter(({ hidden }) => !hidden);
   const [first] = command.registeredArguments;
-  const choicesFor = (name = "", fixed: string[] = []): string[] => (/harness|image\b/.test(name) ? harnesses : fixed);
+  const choicesFor = (name = "", fixed: string[] = []): string[] =>
+    /harness|image\b/.test(name) ? harnesses : fixed;
   const place: Place = {
     path,
     flags: [...options.flatMap(({ long }) => long ?? []), "--help"],

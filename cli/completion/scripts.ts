@@ -17,5 +17,7 @@ function fill(template: string, places: Place[]): string {
     `${path} -=${flags.join(" ")}`,
     ...values.map(([flag, choices]) => `${path} ${flag}=${choices.join(" ")}`),
   ]);
-  return readFileSync(packagePath("cli/completion", template), "utf8").replace("{{table}}", lines.join("\n")).trimEnd();
+  return readFileSync(packagePath("cli/completion", template), "utf8")
+    .replace("{{table}}", lines.join("\n"))
+    .trimEnd();
 }

@@ -11,7 +11,10 @@ export function loadConfig(file: string): Config {
 }
 
 /** Sets values by their path, and keeps the user's comments. `undefined` removes a key. */
-export function editConfig(file: string, edits: readonly (readonly [path: string[], value: unknown])[]): void {
+export function editConfig(
+  file: string,
+  edits: readonly (readonly [path: string[], value: unknown])[],
+): void {
   loadConfig(file);
   const document: Document = parseDocument(readUserFile(file) ?? "version: 1\n");
   for (const [path, value] of edits) applyEdit(document, path, value);
@@ -30,10 +33,14 @@ function applyEdit(document: Document, path: string[], value: unknown): void {
       parent = {};
       if (written.length > 0) document.setIn(written, document.createNode({}));
       else
-        document.contents = Object.assign(document.createNode({}), { commentBefore: document.contents?.commentBefore });
+        document.contents = Object.assign(document.createNode({}), {
+          commentBefore: document.contents?.commentBefore,
+        });
     }
     const entries = parent as Record<string, unknown>;
-    const spelling = Object.keys(entries).find((candidate) => candidate.toLowerCase() === key.toLowerCase()) ?? key;
+    const spelling =
+      Object.keys(entries).find((candidate) => candidate.toLowerCase() === key.toLowerCase()) ??
+      key;
     written.push(spelling);
     parent = entries[spelling];
   }

@@ -25,7 +25,9 @@ export const configSchema = z.strictObject({
       /** A Debian or Ubuntu image to build on. Unset: slim Debian. */
       base: z.string().min(1).optional(),
       /** More Debian packages for the base. */
-      packages: z.array(z.string().regex(/^[a-z0-9][a-z0-9+.:=~-]+$/, "not a Debian package name")).default([]),
+      packages: z
+        .array(z.string().regex(/^[a-z0-9][a-z0-9+.:=~-]+$/, "not a Debian package name"))
+        .default([]),
       /** The address and digest of a vendor's archive, by harness. */
       archives: archivesSchema,
     })

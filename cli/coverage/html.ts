@@ -35,7 +35,10 @@ export function formatHtml(rows: readonly CoverageRow[]): string {
   return page.replace(/<!-- (\w+) -->/g, (_, name: string) => parts[name] ?? "").trimEnd();
 }
 
-function section({ harness, version, hookConfig, reason, checks }: CoverageRow, index: number): string {
+function section(
+  { harness, version, hookConfig, reason, checks }: CoverageRow,
+  index: number,
+): string {
   const lines = checks.map(
     ({ id, status, detail }) =>
       `<tr><th scope="row">${id}</th>${cell(status)}<td class="prose">${asText(detail)}</td></tr>`,

@@ -30,9 +30,17 @@ const CAPABILITIES = {
   interactive: ["TUI", "interactive"],
 } as const satisfies Record<string, [string, CheckId]>;
 
-const TOOLS = { shell: "block-holds", write: "block-write", mcp: "block-mcp", subagent: "block-subagent" } as const;
+const TOOLS = {
+  shell: "block-holds",
+  write: "block-write",
+  mcp: "block-mcp",
+  subagent: "block-subagent",
+} as const;
 
-export function rowOf({ harness, version }: Target, { status, tier, reason, checks }: Outcome): CoverageRow {
+export function rowOf(
+  { harness, version }: Target,
+  { status, tier, reason, checks }: Outcome,
+): CoverageRow {
   const measured = (id: CheckId): Measured => {
     const check = checks.find((one) => one.id === id);
     // A check that could not run has measured nothing, and neither has one that sent no call.
@@ -73,10 +81,22 @@ export function cellsOf(rows: readonly CoverageRow[]): string[][] {
       "Hook file",
       "Reason",
     ],
-    ...rows.map(({ harness, version, family, status, tier, capabilities, hookConfig, reason = "", checks }) => [
-      ...[harness, version, family, checks.length > 0 ? status : "not run", tier ?? "-"],
-      ...names.map((name) => word(capabilities[name])),
-      ...[capabilities.tools.join(", ") || "-", hookConfig ?? "-", reason],
-    ]),
+    ...rows.map(
+      ({
+        harness,
+        version,
+        family,
+        status,
+        tier,
+        capabilities,
+        hookConfig,
+        reason = "",
+        checks,
+      }) => [
+        ...[harness, version, family, checks.length > 0 ? status : "not run", tier ?? "-"],
+        ...names.map((name) => word(capabilities[name])),
+        ...[capabilities.tools.join(", ") || "-", hookConfig ?? "-", reason],
+      ],
+    ),
   ];
 }

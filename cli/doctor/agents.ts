@@ -22,15 +22,23 @@ export async function checkEvidence(workshop: Workshop, target: Target): Promise
   const spec = specOf(target);
   const id = `image:${spec}`;
   const image = await currentImage(workshop, target);
-  if (!image) return { id, status: "warn", detail: "not built", fix: `sandbox image build ${spec}` };
-  if (!target.harness.probes) return { id, status: "ok", detail: `${image.reference} has no agent to check` };
+  if (!image)
+    return { id, status: "warn", detail: "not built", fix: `sandbox image build ${spec}` };
+  if (!target.harness.probes)
+    return { id, status: "ok", detail: `${image.reference} has no agent to check` };
   const runtime = { name: runtimeName(context) };
   const evidence = loadEvidence(context.paths.stateDir, { imageId: image.id, target, runtime });
   const verify = `sandbox image verify ${spec}`;
   if (!evidence)
-    return { id, status: "warn", detail: `${image.reference} is not checked on ${runtime.name}`, fix: verify };
+    return {
+      id,
+      status: "warn",
+      detail: `${image.reference} is not checked on ${runtime.name}`,
+      fix: verify,
+    };
   const detail = `${image.reference} is ${evidence.status} on ${runtime.name}`;
-  if (evidence.status === "verified") return { id, status: "ok", detail: `${detail}, ${evidence.tier} tier` };
+  if (evidence.status === "verified")
+    return { id, status: "ok", detail: `${detail}, ${evidence.tier} tier` };
   const fix = evidence.status === "failed" ? `sandbox image build --force ${spec}` : verify;
   return { id, status: "fail", detail: `${detail}: ${evidence.reason}`, fix };
 }
@@ -41,7 +49,13 @@ export function checkKey({ env }: Context, { harness }: Target): Finding[] {
   const id = `key:${harness.name}`;
   try {
     const { credential, baseUrl } = resolveUpstream(harness.providers, env);
-    return [{ id, status: "ok", detail: `${credential?.variable ?? "no key"} for ${new URL(baseUrl).host}` }];
+    return [
+      {
+        id,
+        status: "ok",
+        detail: `${credential?.variable ?? "no key"} for ${new URL(baseUrl).host}`,
+      },
+    ];
   } catch (error) {
     return [findingOf(id, error, "Correct that variable.", "warn")];
   }

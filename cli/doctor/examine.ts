@@ -43,7 +43,9 @@ export async function examine(env: Env): Promise<Examination> {
   return { findings, workshop, targets };
 }
 
-async function checkConfig(env: Env): Promise<{ context: Context; targets: Target[]; finding: Finding }> {
+async function checkConfig(
+  env: Env,
+): Promise<{ context: Context; targets: Target[]; finding: Finding }> {
   const defaults = defaultContext(env);
   const { configFile } = defaults.paths;
   try {

@@ -10,6 +10,16 @@ export interface Finding {
 }
 
 /** An error as a finding. `fix` stands in where the error has none of its own. */
-export function findingOf(id: string, error: unknown, fix: string, status: Finding["status"] = "fail"): Finding {
-  return { id, status, detail: messageOf(error), fix: (error instanceof SandboxError && error.fix) || fix };
+export function findingOf(
+  id: string,
+  error: unknown,
+  fix: string,
+  status: Finding["status"] = "fail",
+): Finding {
+  return {
+    id,
+    status,
+    detail: messageOf(error),
+    fix: (error instanceof SandboxError && error.fix) || fix,
+  };
 }

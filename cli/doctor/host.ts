@@ -27,10 +27,19 @@ export function checkPermissions(stateDir: string): Finding {
     writeAtomically(probe, "");
     rmSync(probe);
   } catch (error) {
-    return findingOf(id, error, `Make ${stateDir} writable, or set SANDBOX_HOME to a folder that is.`);
+    return findingOf(
+      id,
+      error,
+      `Make ${stateDir} writable, or set SANDBOX_HOME to a folder that is.`,
+    );
   }
   return statSync(stateDir).mode & 0o002
-    ? { id, status: "warn", detail: `any user can write ${stateDir}`, fix: `chmod o-w ${shellQuote(stateDir)}` }
+    ? {
+        id,
+        status: "warn",
+        detail: `any user can write ${stateDir}`,
+        fix: `chmod o-w ${shellQuote(stateDir)}`,
+      }
     : { id, status: "ok", detail: `${stateDir} is writable` };
 }
 
@@ -54,5 +63,10 @@ export function judgeDisk(folder: string, freeBytes: number): Finding {
   const detail = `${formatSize(freeBytes)} free at ${folder}`;
   if (freeBytes >= 3 * GIGABYTE) return { id: "disk", status: "ok", detail };
   const status = freeBytes < GIGABYTE / 2 ? "fail" : "warn";
-  return { id: "disk", status, detail, fix: "Free some space, for instance with: sandbox image prune" };
+  return {
+    id: "disk",
+    status,
+    detail,
+    fix: "Free some space, for instance with: sandbox image prune",
+  };
 }

@@ -3,7 +3,12 @@ import { release } from "node:os";
 import { findProgram } from "../../common/process.ts";
 import { isBefore } from "../../harnesses/versions.ts";
 import { INSTALL_OPENSHELL } from "../../runtime/openshell/cli.ts";
-import { type Contact, checkCli, cliVersion, contactGateway } from "../../runtime/openshell/gateway.ts";
+import {
+  type Contact,
+  checkCli,
+  cliVersion,
+  contactGateway,
+} from "../../runtime/openshell/gateway.ts";
 import { learnTraits, type Traits } from "../../runtime/openshell/traits.ts";
 import type { Context } from "../context.ts";
 import { strandedSandboxes } from "../openshell/reclaim.ts";
@@ -29,7 +34,8 @@ export async function checkOpenShell(context: Context, kernel = thisKernel()): P
       fix: `sandbox stop ${name}`,
     }),
   );
-  if (runtimeName(context) !== "openshell") return [ok("", "not in use; sandboxes run on Docker"), ...stranded];
+  if (runtimeName(context) !== "openshell")
+    return [ok("", "not in use; sandboxes run on Docker"), ...stranded];
   const findings: Finding[] = [];
   try {
     findings.push(ok(":cli", `openshell ${await cliVersion(env)}`));
@@ -37,13 +43,27 @@ export async function checkOpenShell(context: Context, kernel = thisKernel()): P
     await checkCli(contact);
     const gateway = { ...contact, ...(await learnTraits(contact, paths.stateDir)) };
     const { address, version } = gateway;
-    findings.push(ok(":gateway", `${address.name} at ${address.server}`), ok(":versions", `gateway ${version}`));
+    findings.push(
+      ok(":gateway", `${address.name} at ${address.server}`),
+      ok(":versions", `gateway ${version}`),
+    );
     findings.push(driverOf(gateway), landlockOf(gateway, kernel), mountsOf(gateway));
   } catch (error) {
-    findings.push(findingOf(findings.length > 0 ? "openshell:gateway" : "openshell:cli", error, INSTALL_OPENSHELL));
+    findings.push(
+      findingOf(
+        findings.length > 0 ? "openshell:gateway" : "openshell:cli",
+        error,
+        INSTALL_OPENSHELL,
+      ),
+    );
   }
   for (const program of ["ssh", "tar"].filter((name) => !findProgram(name, env))) {
-    findings.push({ id: `openshell:${program}`, status: "fail", detail: "not on the PATH", fix: `Install ${program}` });
+    findings.push({
+      id: `openshell:${program}`,
+      status: "fail",
+      detail: "not on the PATH",
+      fix: `Install ${program}`,
+    });
   }
   return [...findings, ...stranded];
 }
@@ -51,12 +71,21 @@ export async function checkOpenShell(context: Context, kernel = thisKernel()): P
 function driverOf({ driver = "not shown to you", local }: Traits): Finding {
   if (local) return ok(":driver", driver);
   const fix = "sandbox image push HARNESS REF, then give --image the digest that it prints";
-  return { id: "openshell:driver", status: "warn", detail: `${driver}, remote: it cannot see local images`, fix };
+  return {
+    id: "openshell:driver",
+    status: "warn",
+    detail: `${driver}, remote: it cannot see local images`,
+    fix,
+  };
 }
 
-function landlockOf({ local, driver, dialect }: Contact & Traits, kernel: Kernel | undefined): Finding {
+function landlockOf(
+  { local, driver, dialect }: Contact & Traits,
+  kernel: Kernel | undefined,
+): Finding {
   const id = "openshell:landlock";
-  if (!local || driver === "vm") return ok(":landlock", "required by the policy; the hook check tries it");
+  if (!local || driver === "vm")
+    return ok(":landlock", "required by the policy; the hook check tries it");
   if (!kernel) {
     const fix = "Use OpenShell's vm driver, or --runtime docker";
     return { id, status: "warn", detail: "Docker Desktop's kernel has no Landlock", fix };
@@ -70,7 +99,12 @@ function landlockOf({ local, driver, dialect }: Contact & Traits, kernel: Kernel
     };
   }
   if (kernel.modules?.includes("landlock") === false) {
-    return { id, status: "fail", detail: "it is switched off", fix: "Add landlock to the kernel's lsm= boot option" };
+    return {
+      id,
+      status: "fail",
+      detail: "it is switched off",
+      fix: "Add landlock to the kernel's lsm= boot option",
+    };
   }
   return ok(
     ":landlock",

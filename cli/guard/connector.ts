@@ -16,7 +16,10 @@ export function checkConnectors({ harnesses, paths }: Context, { connectors }: G
     try {
       findHarness(key, harnesses);
     } catch (error) {
-      throw usageError(`${paths.configFile}: guardrail.connectors: ${messageOf(error)}`, (error as SandboxError).fix);
+      throw usageError(
+        `${paths.configFile}: guardrail.connectors: ${messageOf(error)}`,
+        (error as SandboxError).fix,
+      );
     }
   }
 }

@@ -35,9 +35,20 @@ export interface OpenGuard {
 const WARM_UP = { afterMs: 750, command: "cat a | git apply > b; rm -r c; python -c 'open(d)'" };
 
 /** The guard of a real run: the configured posture and rules, kept current, and the audit log. */
-export function openGuard(context: Context, { sandbox, harness, project, abilities }: GuardScope): OpenGuard {
+export function openGuard(
+  context: Context,
+  { sandbox, harness, project, abilities }: GuardScope,
+): OpenGuard {
   const log = new AuditLog(auditFolder(context.paths.stateDir));
-  const stats: GuardStats = { calls: 0, incidents: 0, allow: 0, alert: 0, mask: 0, ask: 0, block: 0 };
+  const stats: GuardStats = {
+    calls: 0,
+    incidents: 0,
+    allow: 0,
+    alert: 0,
+    mask: 0,
+    ask: 0,
+    block: 0,
+  };
   let logFault = "";
 
   function record(entry: Entry): void {
@@ -60,7 +71,12 @@ export function openGuard(context: Context, { sandbox, harness, project, abiliti
   const guard = createGuard({ policy, place: placeOf(context, project), abilities, record });
   warn = (detail) => guard.report({ id: "policy.not-applied", verdict: "alert", detail });
   const { afterMs, command } = WARM_UP;
-  const sample: ToolCall = { tool: "", input: { command }, cwd: project, actions: [{ kind: "shell", command }] };
+  const sample: ToolCall = {
+    tool: "",
+    input: { command },
+    cwd: project,
+    actions: [{ kind: "shell", command }],
+  };
   const warmUp = setTimeout(() => guard.preview(sample), afterMs).unref();
 
   return {
@@ -81,6 +97,7 @@ function describe(stats: GuardStats, sandbox: string): string {
     return count > 0 ? [`${count} ${label}`] : [];
   });
   const seen = `Guard: ${stats.calls} tool ${stats.calls === 1 ? "call" : "calls"}`;
-  if (notable.length > 0) return `${seen}, ${notable.join(", ")}. See: sandbox alerts --sandbox ${sandbox}`;
+  if (notable.length > 0)
+    return `${seen}, ${notable.join(", ")}. See: sandbox alerts --sandbox ${sandbox}`;
   return stats.calls > 0 ? `${seen}, all allowed.` : "";
 }

@@ -8,7 +8,13 @@ import { createDeadline } from "../../guard/deadline.ts";
 import { defaultPack } from "../../guard/default-pack.ts";
 import type { Place } from "../../guard/facts.ts";
 import type { Policy } from "../../guard/guard.ts";
-import { applyPack, type ParseRules, PROJECT_RULES, packFiles, projectRules } from "../../guard/packs.ts";
+import {
+  applyPack,
+  type ParseRules,
+  PROJECT_RULES,
+  packFiles,
+  projectRules,
+} from "../../guard/packs.ts";
 import { DEFAULT_POSTURE, postureOf } from "../../guard/posture.ts";
 import { ruleFileSchema } from "../../guard/rule-file.ts";
 import { makeRules, type RuleSpec } from "../../guard/rules.ts";
@@ -70,7 +76,8 @@ export function watchPolicy(context: Context, { names, project, warn }: PolicySc
     if (added.ignored.length > 0)
       warnings.push(`${projectFile} can only tighten, so these stay: ${added.ignored.join(", ")}`);
     for (const spec of added.specs) {
-      if (tightenings.size >= MAX_PROJECT_RULES) throw usageError(`${projectFile}: over ${MAX_PROJECT_RULES} rules`);
+      if (tightenings.size >= MAX_PROJECT_RULES)
+        throw usageError(`${projectFile}: over ${MAX_PROJECT_RULES} rules`);
       tightenings.set(JSON.stringify(spec), spec);
     }
   }
@@ -83,7 +90,10 @@ export function watchPolicy(context: Context, { names, project, warn }: PolicySc
     }
   }
 
-  const assemble = (): Policy => ({ posture, rules: makeRules([...specs, ...tightenings.values()]) });
+  const assemble = (): Policy => ({
+    posture,
+    rules: makeRules([...specs, ...tightenings.values()]),
+  });
   loadUser(context.config);
   let [userStamp, projectStamp] = [stamp(watched), stamp([projectFile])];
   loadProject();
@@ -92,7 +102,8 @@ export function watchPolicy(context: Context, { names, project, warn }: PolicySc
 
   return () => {
     const userChanged = stamp(watched) !== userStamp;
-    const projectChanged = projectReads < MAX_PROJECT_READS && stamp([projectFile]) !== projectStamp;
+    const projectChanged =
+      projectReads < MAX_PROJECT_READS && stamp([projectFile]) !== projectStamp;
     if (userChanged) {
       attempt(() => loadUser(loadConfig(configFile)));
       userStamp = stamp(watched);
@@ -120,7 +131,10 @@ export function checkPack(folder: string): void {
 }
 
 /** The folder that `rule_pack_dir` names. */
-export function packFolder(context: Context, { rule_pack_dir }: { rule_pack_dir?: string }): string | undefined {
+export function packFolder(
+  context: Context,
+  { rule_pack_dir }: { rule_pack_dir?: string },
+): string | undefined {
   return configuredPath(context, rule_pack_dir);
 }
 

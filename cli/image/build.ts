@@ -36,11 +36,16 @@ export function define(command: Command): void {
       const context = loadContext();
       const targets = await resolveTargets(context, specs, options.all);
       const workshop = { ...(await openWorkshop(context)), base: options.base };
-      const runtime = options.verify ? await openRuntime(context, workshop.engine, options.runtime) : undefined;
-      const work = (target: Target): Promise<ImageReport> => buildAndCheck(workshop, target, runtime, options.force);
+      const runtime = options.verify
+        ? await openRuntime(context, workshop.engine, options.runtime)
+        : undefined;
+      const work = (target: Target): Promise<ImageReport> =>
+        buildAndCheck(workshop, target, runtime, options.force);
       await reportOnEach(targets, work, { json: options.json, mustVerify: options.verify });
       if (!process.exitCode && options.base && options.base !== context.config.image.base) {
-        notify(`To run on this base, pass the tag to --image, or set image.base in ${context.paths.configFile}`);
+        notify(
+          `To run on this base, pass the tag to --image, or set image.base in ${context.paths.configFile}`,
+        );
       }
     });
 }

@@ -20,9 +20,14 @@ export function define(command: Command): void {
       const runtime = { name: runtimeName(context, options.runtime) };
       const reports = (await listImages(await findEngine(context.env))).flatMap((image) => {
         const harness = context.harnesses.find(({ name }) => name === image.harness);
-        if (!harness || image.role !== "agent" || !image.version || image.tags.length === 0) return [];
+        if (!harness || image.role !== "agent" || !image.version || image.tags.length === 0)
+          return [];
         const target = { harness, version: image.version };
-        return reportOn(target, image, loadEvidence(context.paths.stateDir, { imageId: image.id, target, runtime }));
+        return reportOn(
+          target,
+          image,
+          loadEvidence(context.paths.stateDir, { imageId: image.id, target, runtime }),
+        );
       });
       if (options.json) return printJson(reports);
       if (reports.length === 0) return print("No images yet. Build them with: sandbox image build");

@@ -9,12 +9,22 @@ import { openNetwork } from "../network/open.ts";
 import { notify } from "../output.ts";
 
 /** The way to the user's own account: the model proxy, or for an agent with no provider its vendor's hosts. */
-export async function openLive(context: Context, harness: Harness, defer: Defer): Promise<Subject["live"]> {
-  if (harness.providers.length > 0) return { upstream: resolveUpstream(harness.providers, context.env), env: {} };
+export async function openLive(
+  context: Context,
+  harness: Harness,
+  defer: Defer,
+): Promise<Subject["live"]> {
+  if (harness.providers.length > 0)
+    return { upstream: resolveUpstream(harness.providers, context.env), env: {} };
   const { env, hosts, notices } = accountAccess(harness, context.env);
   notices.forEach(notify);
   const sandbox = `check-${randomBytes(5).toString("hex")}`;
-  const network = await openNetwork(context, { sandbox, mode: "strict", allowHosts: hosts, notify });
+  const network = await openNetwork(context, {
+    sandbox,
+    mode: "strict",
+    allowHosts: hosts,
+    notify,
+  });
   defer(network.close);
   return { egress: network.accept, mounts: network.mounts, env: { ...network.env, ...env } };
 }

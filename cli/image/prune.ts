@@ -21,12 +21,15 @@ export function define(command: Command): void {
 }
 
 /** Whether today's inputs give this image. One of a harness that this configuration lacks is not ours to judge. */
-async function isCurrent(workshop: Workshop, { role, harness: name, version, tags }: BuiltImage): Promise<boolean> {
+async function isCurrent(
+  workshop: Workshop,
+  { role, harness: name, version, tags }: BuiltImage,
+): Promise<boolean> {
   const { config, harnesses } = workshop.context;
   if (role === "base") {
     const [base, architecture] = [planBase(config.image), await architectureOf(workshop.engine)];
-    return [base, ...RUNTIMES.map((name) => planRuntime(name, base, architecture))].some(({ tag }) =>
-      tags.includes(tag),
+    return [base, ...RUNTIMES.map((name) => planRuntime(name, base, architecture))].some(
+      ({ tag }) => tags.includes(tag),
     );
   }
   const harness = harnesses.find((candidate) => candidate.name === name);

@@ -21,7 +21,12 @@ export function define(command: Command): void {
       const { id: imageId, reference } = await obtainImage(workshop, target);
       if (target.harness.probes) {
         // The gateway that will run it cannot see it yet. It is checked there again, by digest.
-        const subject = { imageId, target, runtime: dockerRuntime(workshop.engine), hostEnv: context.env };
+        const subject = {
+          imageId,
+          target,
+          runtime: dockerRuntime(workshop.engine),
+          hostEnv: context.env,
+        };
         const howToCheck = `sandbox image verify ${specOf(target)} --runtime docker`;
         await passGate(subject, context.paths.stateDir, workshop.progress, howToCheck);
       }
@@ -33,6 +38,8 @@ export function define(command: Command): void {
       const { harness, version } = target;
       if (options.json) printJson({ harness: harness.name, version, imageId, tag: tagged, image });
       else print(image);
-      notify(`Run it on any gateway: sandbox run ${specOf(target)} --runtime openshell --image ${image}`);
+      notify(
+        `Run it on any gateway: sandbox run ${specOf(target)} --runtime openshell --image ${image}`,
+      );
     });
 }

@@ -8,10 +8,16 @@ import type { Workshop } from "./workshop.ts";
 export async function removeImages(
   { engine, context }: Workshop,
   images: BuiltImage[],
-  { json = false, dryRun = false, strict = false }: { json?: boolean; dryRun?: boolean; strict?: boolean },
+  {
+    json = false,
+    dryRun = false,
+    strict = false,
+  }: { json?: boolean; dryRun?: boolean; strict?: boolean },
 ): Promise<void> {
   const removed: string[] = [];
-  const childrenFirst = ["agent", "install", "base"].flatMap((role) => images.filter((image) => image.role === role));
+  const childrenFirst = ["agent", "install", "base"].flatMap((role) =>
+    images.filter((image) => image.role === role),
+  );
   for (const image of childrenFirst) {
     if (dryRun || (await removeImage(engine, image))) {
       removed.push(image.reference);

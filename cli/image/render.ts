@@ -24,15 +24,25 @@ export function define(command: Command): void {
   command
     .description("Write an image's Dockerfile and build context. It needs no engine")
     .argument("<harness>", "name or name@version")
-    .requiredOption("--out <dir>", "an empty folder, or one that this image was rendered into before")
+    .requiredOption(
+      "--out <dir>",
+      "an empty folder, or one that this image was rendered into before",
+    )
     .option("--base <image>", "a Debian or Ubuntu image to build on")
-    .addOption(new Option("--arch <name>", "the image's processor").choices(["x64", "arm64"]).default(process.arch))
+    .addOption(
+      new Option("--arch <name>", "the image's processor")
+        .choices(["x64", "arm64"])
+        .default(process.arch),
+    )
     .option("--download", "also fetch the files that downloads.json lists")
     .option("--json", "print the tags and folders as JSON")
     .action(async (spec: string, options: Options) => {
       const context = loadContext();
       const out = resolve(options.out);
-      const baseOptions = { ...context.config.image, base: options.base ?? context.config.image.base };
+      const baseOptions = {
+        ...context.config.image,
+        base: options.base ?? context.config.image.base,
+      };
       const { base, agent } = standalonePlans(
         planImages(await resolveTarget(context, spec), baseOptions, options.arch),
       );
@@ -42,8 +52,11 @@ export function define(command: Command): void {
         await writePlan(context, agent, out, options.download),
       ];
       if (options.json) return printJson(written);
-      print(`Wrote ${out}. ${options.download ? "Build" : "Add --download, and then build"} it with:`);
-      for (const { tag, folder } of written) print(`  docker build --network host -t ${tag} ${shellQuote(folder)}`);
+      print(
+        `Wrote ${out}. ${options.download ? "Build" : "Add --download, and then build"} it with:`,
+      );
+      for (const { tag, folder } of written)
+        print(`  docker build --network host -t ${tag} ${shellQuote(folder)}`);
     });
 }
 
@@ -55,7 +68,9 @@ function checkFolder(out: string, { files }: ImagePlan): void {
   if (existsSync(out) && readdirSync(out).length > 0 && !existsSync(join(out, "downloads.json")))
     throw usageError(`${out} is not empty.`, fix);
   const [stray] =
-    ["rootfs", "install"].flatMap((name) => readFolder(join(out, name), name)).find(([path]) => !files.has(path)) ?? [];
+    ["rootfs", "install"]
+      .flatMap((name) => readFolder(join(out, name), name))
+      .find(([path]) => !files.has(path)) ?? [];
   if (stray) throw usageError(`${join(out, stray)} is no part of this image.`, fix);
 }
 
@@ -71,7 +86,9 @@ async function writePlan(
     writeFileSync(join(folder, path), content, { mode: modeOf(content) });
   }
   // A build of ours fills these with the host's mirrors, and with the downloads.
-  for (const path of ["machine/apt", "downloads"]) mkdirSync(join(folder, path), { recursive: true });
-  if (download) for (const file of plan.downloads) await fetchDownload(file, join(folder, "downloads"), env);
+  for (const path of ["machine/apt", "downloads"])
+    mkdirSync(join(folder, path), { recursive: true });
+  if (download)
+    for (const file of plan.downloads) await fetchDownload(file, join(folder, "downloads"), env);
   return { tag: plan.tag, folder };
 }

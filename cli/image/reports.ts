@@ -20,7 +20,8 @@ export async function reportOnEach(
     try {
       const report = await work(target);
       reports.push(report);
-      if (mustVerify && target.harness.probes && report.status !== "verified") process.exitCode ||= EXIT.failed;
+      if (mustVerify && target.harness.probes && report.status !== "verified")
+        process.exitCode ||= EXIT.failed;
       if (!json) print(formatReport(report));
     } catch (error) {
       const exitCode = printError(error);
@@ -31,11 +32,23 @@ export async function reportOnEach(
   if (json) printJson(reports);
   const summary = process.env.GITHUB_STEP_SUMMARY;
   if (summary && mustVerify)
-    appendFileSync(summary, (await import("../../verify/formats/markdown.ts")).formatSummary(reports));
+    appendFileSync(
+      summary,
+      (await import("../../verify/formats/markdown.ts")).formatSummary(reports),
+    );
   return reports;
 }
 
-function formatReport({ harness, version, status, tier, image, sizeBytes, reason, checks }: ImageReport): string {
+function formatReport({
+  harness,
+  version,
+  status,
+  tier,
+  image,
+  sizeBytes,
+  reason,
+  checks,
+}: ImageReport): string {
   const where = image ? ` (${image}, ${formatSize(sizeBytes)})` : "";
   const heading = `${harness} ${version}: ${status}${tier ? `, ${tier} tier` : ""}${where}`;
   // One fault often fails many checks, so the same words and the call behind them are shown once.
@@ -43,7 +56,10 @@ function formatReport({ harness, version, status, tier, image, sizeBytes, reason
   const rows = checks.flatMap((check) => {
     const twin = check.status === "fail" && checks.find(({ detail }) => detail === check.detail);
     const word = check.status !== "fail" ? check.status : status === "verified" ? "fail" : "FAIL";
-    const lines = check === cause || (status === "verified" && check.id === "tamper") ? explainFailure(check) : [];
+    const lines =
+      check === cause || (status === "verified" && check.id === "tamper")
+        ? explainFailure(check)
+        : [];
     return [
       ["", word, check.id, twin && twin !== check ? `as ${twin.id}` : check.detail],
       ...lines.map((line) => ["", "", "", `  ${line}`]),

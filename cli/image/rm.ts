@@ -28,15 +28,19 @@ export function define(command: Command): void {
 async function select(context: Context, images: BuiltImage[], name: string): Promise<BuiltImage[]> {
   const isId = /^(sha256:)?[\da-f]{12,64}$/.test(name);
   let found = images.filter(
-    ({ id, tags }) => tags.includes(name) || (isId && id.includes(`:${name.replace("sha256:", "")}`)),
+    ({ id, tags }) =>
+      tags.includes(name) || (isId && id.includes(`:${name.replace("sha256:", "")}`)),
   );
   if (!isId && !name.includes("/")) {
     const { harness, version } = await resolveTarget(context, name);
     found = images.filter(
-      (image) => image.harness === harness.name && (!name.includes("@") || image.version === version),
+      (image) =>
+        image.harness === harness.name && (!name.includes("@") || image.version === version),
     );
   }
   if (found.length === 0)
-    throw new SandboxError(`There is no image for ${name}.`, { fix: "See them with: sandbox image list" });
+    throw new SandboxError(`There is no image for ${name}.`, {
+      fix: "See them with: sandbox image list",
+    });
   return found;
 }

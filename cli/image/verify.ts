@@ -37,7 +37,10 @@ export function define(command: Command): void {
     .option("--json", "print the reports as JSON")
     .action(async (specs: string[], options: Options) => {
       if (options.image !== undefined && (specs.length !== 1 || options.all)) {
-        throw usageError("--image needs exactly one harness.", "For example: sandbox image verify codex --image REF");
+        throw usageError(
+          "--image needs exactly one harness.",
+          "For example: sandbox image verify codex --image REF",
+        );
       }
       const context = loadContext();
       const targets = await resolveTargets(context, specs, options.all);
@@ -61,7 +64,10 @@ export function define(command: Command): void {
         });
       const reports = await reportOnEach(targets, work, options);
       if (options.junit === undefined) return;
-      writeJunit(options.junit, (await import("../../verify/formats/junit.ts")).formatJunit(reports));
+      writeJunit(
+        options.junit,
+        (await import("../../verify/formats/junit.ts")).formatJunit(reports),
+      );
     });
 }
 

@@ -21,12 +21,21 @@ export interface Workshop extends Builder {
 export async function openWorkshop(context: Context, engine?: Engine): Promise<Workshop> {
   const { env, paths } = context;
   const scratchDir = join(paths.stateDir, "downloads");
-  const workshop = { context, env, scratchDir, engine: engine ?? (await findEngine(env)), progress: createProgress() };
+  const workshop = {
+    context,
+    env,
+    scratchDir,
+    engine: engine ?? (await findEngine(env)),
+    progress: createProgress(),
+  };
   await clearKilledBuilds(workshop);
   return workshop;
 }
 
-export async function plansFor({ context, engine, base }: Workshop, target: Target): Promise<Plans> {
+export async function plansFor(
+  { context, engine, base }: Workshop,
+  target: Target,
+): Promise<Plans> {
   const { image } = context.config;
   return planImages(target, { ...image, base: base ?? image.base }, await architectureOf(engine));
 }
@@ -37,13 +46,21 @@ export async function currentImage(workshop: Workshop, target: Target): Promise<
 }
 
 /** Builds without tagging. */
-export async function buildDraft(workshop: Workshop, target: Target, force = false): Promise<Image> {
+export async function buildDraft(
+  workshop: Workshop,
+  target: Target,
+  force = false,
+): Promise<Image> {
   const { buildImage } = await import("../../images/build.ts");
   return buildImage(workshop, await plansFor(workshop, target), { force });
 }
 
 /** The image that `--image` names, or else the current one, which is built if it is missing. */
-export async function obtainImage(workshop: Workshop, target: Target, reference?: string): Promise<Image> {
+export async function obtainImage(
+  workshop: Workshop,
+  target: Target,
+  reference?: string,
+): Promise<Image> {
   const found = await (reference === undefined
     ? currentImage(workshop, target)
     : inspectImage(workshop.engine, reference));

@@ -45,14 +45,22 @@ export interface Network {
 }
 
 /** Checks the options and binds published ports. The proxy itself is loaded by the first connection to it. */
-export async function openNetwork(context: Context, options: NetworkOptions, system?: System): Promise<Network> {
+export async function openNetwork(
+  context: Context,
+  options: NetworkOptions,
+  system?: System,
+): Promise<Network> {
   const { env, paths, config } = context;
   const { sandbox, project = process.cwd(), mode = config.network.mode, allowHosts = [] } = options;
   const initial = [...config.network.allow, ...allowHosts].map(parseRule);
   const registries =
     mode === "strict"
       ? { targets: [], env: {}, trust: {} }
-      : await (await import("../../session/network/registries.ts")).findRegistries(env, project, paths.stateDir);
+      : await (await import("../../session/network/registries.ts")).findRegistries(
+          env,
+          project,
+          paths.stateDir,
+        );
   const certificates = await shareCertificates({ ...registries.trust, ...env }, paths.stateDir);
   const grants = openGrants(paths.stateDir, sandbox, initial);
   const allowed = (): Rule[] => [...grants.current(), ...registries.targets];
@@ -77,9 +85,17 @@ export async function openNetwork(context: Context, options: NetworkOptions, sys
     mode,
     accept(connection) {
       proxy ??= import("../../session/network/proxy.ts").then(({ createEgressProxy }) =>
-        createEgressProxy({ policy, env, system, refuse: (why) => log.add(why), explain: () => log.takeRecent() }),
+        createEgressProxy({
+          policy,
+          env,
+          system,
+          refuse: (why) => log.add(why),
+          explain: () => log.takeRecent(),
+        }),
       );
-      proxy.then((accept) => connection.destroyed || accept(connection)).catch(() => connection.destroy());
+      proxy
+        .then((accept) => connection.destroyed || accept(connection))
+        .catch(() => connection.destroy());
     },
     env: { ...proxyVariables(), ...certificates.env, ...registries.env },
     mounts: certificates.mounts,
@@ -100,7 +116,11 @@ export async function openNetwork(context: Context, options: NetworkOptions, sys
 
 function proxyVariables(): Record<string, string> {
   const url = `http://127.0.0.1:${INSIDE.ports.egress}`;
-  const lower = Object.entries({ http_proxy: url, https_proxy: url, no_proxy: "localhost,127.0.0.1,::1,0.0.0.0" });
+  const lower = Object.entries({
+    http_proxy: url,
+    https_proxy: url,
+    no_proxy: "localhost,127.0.0.1,::1,0.0.0.0",
+  });
   return {
     ...Object.fromEntries([...lower, ...lower.map(([name, value]) => [name.toUpperCase(), value])]),
     NODE_USE_ENV_PROXY: "1",

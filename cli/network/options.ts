@@ -13,9 +13,16 @@ export interface NetworkFlags {
 
 /** Adds the network's options to `sandbox run`. */
 export function addNetworkOptions(command: Command): Command {
-  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, ...value.split(",")];
+  const collect = (value: string, earlier: string[] = []): string[] => [
+    ...earlier,
+    ...value.split(","),
+  ];
   return command
-    .addOption(new Option("--network <mode>", "what the sandbox may reach").choices(NETWORK_MODES).argParser(parseMode))
+    .addOption(
+      new Option("--network <mode>", "what the sandbox may reach")
+        .choices(NETWORK_MODES)
+        .argParser(parseMode),
+    )
     .option("--allow-host <host[:port]>", "also allow this host (repeatable)", collect)
     .option(
       "--publish <[host-port:]port>",

@@ -50,7 +50,9 @@ export function openShellHosting(context: Context, runtime: OpenShellRuntime): H
       hosts = wanted;
     };
     const updateInTurn = (): void => {
-      updated = updated.then(update).catch((error) => notify(`The allowed hosts are unchanged: ${messageOf(error)}`));
+      updated = updated
+        .then(update)
+        .catch((error) => notify(`The allowed hosts are unchanged: ${messageOf(error)}`));
     };
     network.onChange(updateInTurn);
     updateInTurn();

@@ -18,8 +18,11 @@ const LOOK = `printf '%s\\n' "$${KEY_VARIABLE}" "$HTTPS_PROXY"; cat "$NODE_EXTRA
  * The courier only carries bytes: this machine speaks HTTP and TLS.
  */
 export async function routeThroughSandbox(link: Link, upstream: Upstream): Promise<Route> {
-  const [placeholder, proxy, ...authority] = String(await retry(() => runInside(link, LOOK))).split("\n");
-  if (!placeholder || !upstream.credential) throw new Error("OpenShell gave the sandbox no placeholder for the key");
+  const [placeholder, proxy, ...authority] = String(await retry(() => runInside(link, LOOK))).split(
+    "\n",
+  );
+  if (!placeholder || !upstream.credential)
+    throw new Error("OpenShell gave the sandbox no placeholder for the key");
   const authorityFile = join(link.folder, "ca.pem");
   writeFileSync(authorityFile, authority.join("\n"));
   // From 0.1 on there is no proxy to name: OpenShell takes over the connection itself.
@@ -41,6 +44,9 @@ function dialInside(link: Link, host: string, port: number): Socket {
   stream.on("error", () => {}).once("close", () => courier.kill());
   // What Node's HTTP agent calls on a socket that it keeps alive.
   const unchanged = (): Duplex => stream;
-  const methods = ["setTimeout", "setKeepAlive", "setNoDelay", "ref", "unref"].map((name) => [name, unchanged]);
+  const methods = ["setTimeout", "setKeepAlive", "setNoDelay", "ref", "unref"].map((name) => [
+    name,
+    unchanged,
+  ]);
   return Object.assign(stream, Object.fromEntries(methods));
 }

@@ -27,7 +27,9 @@ export function placeMounts(stateDir: string, plan: SessionPlan, project: Projec
   const kept = project.upload ? [] : plan.box.mounts.filter(({ target }) => target !== INSIDE.home);
   const others = plan.box.mounts.filter((mount) => !kept.includes(mount));
   const oneWay = others.filter((mount) => mount.type === "empty" || mount.readOnly);
-  const moved = others.map(({ target }) => target).filter((path) => !isWithinAny([INSIDE.home, SCRATCH], path));
+  const moved = others
+    .map(({ target }) => target)
+    .filter((path) => !isWithinAny([INSIDE.home, SCRATCH], path));
   const move = (path: string): string => (isWithinAny(moved, path) ? SCRATCH + path : path);
   const bothWays = others.flatMap((mount): Upload[] => {
     if (mount.type === "empty" || mount.readOnly) return [];
@@ -48,8 +50,13 @@ export function placeMounts(stateDir: string, plan: SessionPlan, project: Projec
 
   const moveAll = (env: Record<string, string> = {}): Record<string, string> =>
     Object.fromEntries(Object.entries(env).map(([name, value]) => [name, move(value)]));
-  const servers = Object.entries(plan.mcpServers ?? {}).map(([id, one]) => [id, { ...one, env: moveAll(one.env) }]);
-  const named = project.workspace.mounts.map(({ target }) => target).filter((path) => moved.includes(path));
+  const servers = Object.entries(plan.mcpServers ?? {}).map(([id, one]) => [
+    id,
+    { ...one, env: moveAll(one.env) },
+  ]);
+  const named = project.workspace.mounts
+    .map(({ target }) => target)
+    .filter((path) => moved.includes(path));
   const notices = named
     .filter((path) => !isWithinAny(named, dirname(path)))
     .map((path) => `A copy of the mount ${path} is at ${move(path)}.`);
@@ -66,7 +73,11 @@ export function placeMounts(stateDir: string, plan: SessionPlan, project: Projec
 }
 
 /** Lays read-only mounts out below `stage` as the sandbox would see them. What a mask covers is never read. */
-export function stageMounts(mounts: Mount[], stage: string, move: (path: string) => string): string {
+export function stageMounts(
+  mounts: Mount[],
+  stage: string,
+  move: (path: string) => string,
+): string {
   const targets = new Set(mounts.map(({ target }) => target));
   for (const mount of mounts) {
     const copy = stage + move(mount.target);
@@ -75,8 +86,11 @@ export function stageMounts(mounts: Mount[], stage: string, move: (path: string)
     const source = realPath(mount.source);
     const filter = (path: string): boolean => {
       const found = inspect(path);
-      const isPlain = found !== undefined && (found.isFile() || found.isDirectory() || found.isSymbolicLink());
-      return isPlain && (path === source || !targets.has(join(mount.target, relative(source, path))));
+      const isPlain =
+        found !== undefined && (found.isFile() || found.isDirectory() || found.isSymbolicLink());
+      return (
+        isPlain && (path === source || !targets.has(join(mount.target, relative(source, path))))
+      );
     };
     cpSync(source, copy, { recursive: true, verbatimSymlinks: true, filter });
   }

@@ -19,19 +19,24 @@ export async function reclaimSandboxes(
   { name, force }: { name?: string; force?: boolean } = {},
 ): Promise<string[]> {
   const wanted = (): Claim[] =>
-    readClaims(stateDir).filter((claim) => isStranded(claim) && (name ?? claim.name) === claim.name);
+    readClaims(stateDir).filter(
+      (claim) => isStranded(claim) && (name ?? claim.name) === claim.name,
+    );
   // A watchdog is at work on it.
   while (wanted().some(isOwned)) await sleep(100);
   const notices: string[] = [];
   for (const claim of wanted()) {
     const { rescue } = await import("../../runtime/openshell/release.ts");
-    const next = claim.work?.marker && !force ? ` Merge its work with: sandbox apply ${claim.name}` : "";
+    const next =
+      claim.work?.marker && !force ? ` Merge its work with: sandbox apply ${claim.name}` : "";
     try {
       await rescue(stateDir, claim, env, force);
       notices.push(`Removed ${claim.name} from OpenShell.${next}`);
     } catch (error) {
       if (name !== undefined) throw error;
-      notices.push([messageOf(error), error instanceof SandboxError && error.fix].filter(Boolean).join(" "));
+      notices.push(
+        [messageOf(error), error instanceof SandboxError && error.fix].filter(Boolean).join(" "),
+      );
     }
   }
   return notices;

@@ -12,14 +12,25 @@ import { resolveTarget } from "../targets.ts";
 import { hostsFor, modelFor } from "./access.ts";
 
 /** Prints the policy of a run whose project is uploaded. It asks no gateway, and needs no key. */
-export async function showPolicy(context: Context, options: { json?: boolean; connector?: string }): Promise<void> {
+export async function showPolicy(
+  context: Context,
+  options: { json?: boolean; connector?: string },
+): Promise<void> {
   const { config, env, paths } = context;
-  const { harness } = await resolveTarget(context, options.connector ?? config.openshell.harnesses[0] ?? "shell");
+  const { harness } = await resolveTarget(
+    context,
+    options.connector ?? config.openshell.harnesses[0] ?? "shell",
+  );
   const registries =
-    config.network.mode === "strict" ? [] : (await findRegistries(env, process.cwd(), paths.stateDir)).targets;
+    config.network.mode === "strict"
+      ? []
+      : (await findRegistries(env, process.cwd(), paths.stateDir)).targets;
   const allowed = [...config.network.allow.map(parseRule), ...registries];
   const model = modelFor(context, likelyUpstream(harness.providers, env), allowed);
-  const access = { hosts: hostsFor(allowed, model), model: model && { ...model, provider: "sandbox-RUN" } };
+  const access = {
+    hosts: hostsFor(allowed, model),
+    model: model && { ...model, provider: "sandbox-RUN" },
+  };
   const policy = describePolicy({ user: IMAGE_USER, mounts: [] }, access);
   if (options.json) printJson(policy);
   else print(stringify(policy).trimEnd());

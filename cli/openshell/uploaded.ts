@@ -6,7 +6,12 @@ import type { Shipment } from "../../runtime/openshell/upload.ts";
 import { apply } from "../../session/workspace/apply/apply.ts";
 import { isWithin, isWithinAny, realPath } from "../../session/workspace/fs/paths.ts";
 import { parseMount } from "../../session/workspace/layout/roots.ts";
-import { awayFile, copyFolder, listRuns, type RunRecord } from "../../session/workspace/state/records.ts";
+import {
+  awayFile,
+  copyFolder,
+  listRuns,
+  type RunRecord,
+} from "../../session/workspace/state/records.ts";
 import { openWorkspace, type WorkspaceOptions } from "../../session/workspace/workspace.ts";
 import { formatFlags, lineOf } from "../workspace/format.ts";
 import { WORK } from "./mounts.ts";
@@ -50,7 +55,9 @@ export async function openUploaded(options: WorkspaceOptions, reason: string): P
       local: copyFolder(stateDir, run) + root,
       inside: insideOf(root),
       except: [],
-      mend: links.filter(({ file }) => isWithin(root, file)).map(({ file, line }) => write(file, line)),
+      mend: links
+        .filter(({ file }) => isWithin(root, file))
+        .map(({ file, line }) => write(file, line)),
     }));
     return { trees, marker: awayFile(stateDir, run), applies: !options.copy };
   }
@@ -68,7 +75,10 @@ export async function openUploaded(options: WorkspaceOptions, reason: string): P
   const inside = insideOf(workspace.path);
   const notices = [...workspace.notices, `The project is uploaded to ${inside}, since ${reason}.`];
   const mounts = workspace.mounts.filter((mount) => !copies.includes(mount));
-  return { upload, workspace: { ...workspace, inside, mounts, notices, close: () => (closed ??= close()) } };
+  return {
+    upload,
+    workspace: { ...workspace, inside, mounts, notices, close: () => (closed ??= close()) },
+  };
 }
 
 async function applyWork({ stateDir, env }: WorkspaceOptions, run: RunRecord): Promise<string[]> {
@@ -78,11 +88,15 @@ async function applyWork({ stateDir, env }: WorkspaceOptions, run: RunRecord): P
     const { conflicts, record, notices, files } = result;
     if (conflicts.length > 0) {
       const where = result.branch ? `The work is on the branch ${result.branch}.` : byHand;
-      return [`Nothing was applied: you and the agent both changed ${conflicts.map(lineOf).join(", ")}`, where];
+      return [
+        `Nothing was applied: you and the agent both changed ${conflicts.map(lineOf).join(", ")}`,
+        where,
+      ];
     }
     const count = `${files.length} change${files.length === 1 ? "" : "s"}`;
     const done =
-      record && `Brought back ${count}. See: sandbox diff ${run.name}. Take back: sandbox undo ${record.name}`;
+      record &&
+      `Brought back ${count}. See: sandbox diff ${run.name}. Take back: sandbox undo ${record.name}`;
     return [done, formatFlags(result), ...notices].filter((line) => line !== undefined);
   } catch (error) {
     return [`Nothing was applied: ${messageOf(error)}`, byHand];

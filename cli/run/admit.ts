@@ -51,6 +51,7 @@ export async function admit(context: Context, request: RunRequest): Promise<Admi
   const subject = { imageId, target, runtime, hostEnv: context.env };
   const personPresent = request.job.terminal !== undefined;
   const evidence =
-    harness.probes && (await passGate(subject, context.paths.stateDir, progress, howToCheck, personPresent));
+    harness.probes &&
+    (await passGate(subject, context.paths.stateDir, progress, howToCheck, personPresent));
   return { ...request, target, platform, imageId, evidence, ...access() };
 }

@@ -64,7 +64,15 @@ export async function assemble(run: Run, chore: () => Promise<void>): Promise<As
   const { copy, unmask, snapshot } = options;
   const extraMounts = [...options.mount, ...setUp.extraMounts];
   const trusted = obeyedPaths(context, options.envFile);
-  const workspace = await hosting.openWorkspace({ ...host, name, copy, unmask, snapshot, extraMounts, trusted });
+  const workspace = await hosting.openWorkspace({
+    ...host,
+    name,
+    copy,
+    unmask,
+    snapshot,
+    extraMounts,
+    trusted,
+  });
   defer(async () => (await workspace.close()).forEach(tell));
   workspace.breach.then((reason) => ending.ask(new SandboxError(reason)));
   const inside = workspace.inside ?? workspace.path;
@@ -85,7 +93,9 @@ export async function assemble(run: Run, chore: () => Promise<void>): Promise<As
   });
   defer(network.close);
 
-  const upstream = options.mock ? await (await import("./mock.ts")).startMock(harness, defer) : admission.upstream;
+  const upstream = options.mock
+    ? await (await import("./mock.ts")).startMock(harness, defer)
+    : admission.upstream;
   const { guard, tap } = supervision;
   const role = harness.hooks ? "second-line" : "judge";
   const wire =
@@ -100,7 +110,10 @@ export async function assemble(run: Run, chore: () => Promise<void>): Promise<As
     });
 
   const { user } = workspace;
-  const home = options.history && config.run.history ? [keptHome(paths.stateDir, project, harness.name, user)] : [];
+  const home =
+    options.history && config.run.history
+      ? [keptHome(paths.stateDir, project, harness.name, user)]
+      : [];
   const signIn = login ? [loginMount(paths.stateDir, harness.name, user)] : [];
   const mounts = [...home, ...signIn, setUp.mount, ...workspace.mounts, ...network.mounts];
   const meanwhile = once(async () => {
@@ -147,11 +160,23 @@ export async function assemble(run: Run, chore: () => Promise<void>): Promise<As
       if (error.fix) tell(`  ${error.fix}`);
     }),
   );
-  const patience = setTimeout(tell, 2000, "Taking a snapshot of the project. The first one takes longest.");
+  const patience = setTimeout(
+    tell,
+    2000,
+    "Taking a snapshot of the project. The first one takes longest.",
+  );
   defer(() => clearTimeout(patience));
   const snapshotTaken = workspace.ready.then(() => clearTimeout(patience));
-  const ready = Promise.all([meanwhile(), snapshotTaken, network.attach(session.channel), setUp.link(session)]);
-  const [swept] = await Promise.race([ready, ending.asked.then((reason) => Promise.reject(reason))]);
+  const ready = Promise.all([
+    meanwhile(),
+    snapshotTaken,
+    network.attach(session.channel),
+    setUp.link(session),
+  ]);
+  const [swept] = await Promise.race([
+    ready,
+    ending.asked.then((reason) => Promise.reject(reason)),
+  ]);
   const notices = [
     ...swept,
     ...workspace.notices,
@@ -159,7 +184,8 @@ export async function assemble(run: Run, chore: () => Promise<void>): Promise<As
     ...account.notices,
     ...(session.box.notices ?? []),
   ];
-  if (login && !hasLogin(paths.stateDir, harness.name, login)) notices.push(`To sign in, ${login.how}.`);
+  if (login && !hasLogin(paths.stateDir, harness.name, login))
+    notices.push(`To sign in, ${login.how}.`);
   return { session, network, supervision, notices };
 }
 
@@ -172,6 +198,8 @@ function obeyedPaths(context: Context, envFiles: readonly string[]): string[] {
   return [
     ...packs,
     ...(context.harnessDir ? [context.harnessDir] : []),
-    ...envFiles.filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile()).map((file) => resolve(file)),
+    ...envFiles
+      .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
+      .map((file) => resolve(file)),
   ];
 }

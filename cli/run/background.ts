@@ -24,7 +24,9 @@ export async function serveInBackground(): Promise<number> {
     process.off("disconnect", giveUp).send?.(record, undefined, undefined, () => {});
   };
   const awaited = request.options.detach ? undefined : parentGone;
-  return hostRun(context, await admit(context, request), (ledger) => background(ledger, () => report(ledger), awaited));
+  return hostRun(context, await admit(context, request), (ledger) =>
+    background(ledger, () => report(ledger), awaited),
+  );
 }
 
 function background(ledger: Ledger, report: () => void, awaited?: Promise<unknown>): Front {
@@ -33,15 +35,26 @@ function background(ledger: Ledger, report: () => void, awaited?: Promise<unknow
   let current: Promise<Console> | undefined;
   let restart: ((job: Job, viewer?: Promise<unknown>) => void) | undefined;
 
-  async function start(processes: Processes, job: Job, viewer?: Promise<unknown>): Promise<Console> {
+  async function start(
+    processes: Processes,
+    job: Job,
+    viewer?: Promise<unknown>,
+  ): Promise<Console> {
     const agent = await processes.agent(job);
     // What was piped to `run --detach` is the first agent's input. There is none left for a later one.
-    if (!job.terminal && !viewer) process.stdin.readableEnded ? agent.stdin.end() : process.stdin.pipe(agent.stdin);
-    return openConsole(agent, { logs, terminal: job.terminal, awaited: viewer, onAbandoned: agent.hangUp });
+    if (!job.terminal && !viewer)
+      process.stdin.readableEnded ? agent.stdin.end() : process.stdin.pipe(agent.stdin);
+    return openConsole(agent, {
+      logs,
+      terminal: job.terminal,
+      awaited: viewer,
+      onAbandoned: agent.hangUp,
+    });
   }
 
   return {
-    tell: (line) => (current ? logs.stderr.write(Buffer.from(`${printable(line)}\n`)) : notify(line)),
+    tell: (line) =>
+      current ? logs.stderr.write(Buffer.from(`${printable(line)}\n`)) : notify(line),
 
     async serve(processes, { admission, ending, defer }, started) {
       defer(() => process.stdin.destroy());
@@ -57,7 +70,12 @@ function background(ledger: Ledger, report: () => void, awaited?: Promise<unknow
           restart = (job, viewer) => {
             restart = undefined;
             current = start(processes, job, viewer);
-            ledger.update({ state: "running", exitCode: undefined, notices: [], terminal: job.terminal !== undefined });
+            ledger.update({
+              state: "running",
+              exitCode: undefined,
+              notices: [],
+              terminal: job.terminal !== undefined,
+            });
             resolve();
           };
         });

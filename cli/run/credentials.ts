@@ -14,11 +14,21 @@ export interface ModelAccess {
 }
 
 /** The host's key, or where there is none, a login that was made inside. `--login` chooses that in any case. */
-export function chooseModelAccess({ env, paths }: Context, harness: Harness, options: RunOptions): ModelAccess {
+export function chooseModelAccess(
+  { env, paths }: Context,
+  harness: Harness,
+  options: RunOptions,
+): ModelAccess {
   const { name, title, providers, personal: { login } = {} } = harness;
-  if (options.login && !login) throw usageError(`${title} has no sign-in that works inside.`, "Leave out --login");
+  if (options.login && !login)
+    throw usageError(`${title} has no sign-in that works inside.`, "Leave out --login");
   if (options.mock || providers.length === 0) return {};
-  if (login && options.login && options.prompt !== undefined && !hasLogin(paths.stateDir, name, login)) {
+  if (
+    login &&
+    options.login &&
+    options.prompt !== undefined &&
+    !hasLogin(paths.stateDir, name, login)
+  ) {
     const fix = `Sign in first, on a terminal: sandbox run ${name} --login`;
     throw usageError(`${title} is not signed in, and cannot ask you with -p.`, fix);
   }
@@ -31,7 +41,8 @@ export function chooseModelAccess({ env, paths }: Context, harness: Harness, opt
         env[switchVariable] || credentials.some(({ variable }) => env[variable]),
     );
     if (!login || !isKeyless || !(error instanceof SandboxError) || !error.fix) throw error;
-    if (hasLogin(paths.stateDir, name, login)) return { login, upstream: loginUpstream(login, env) };
+    if (hasLogin(paths.stateDir, name, login))
+      return { login, upstream: loginUpstream(login, env) };
     throw usageError(error.message, `${error.fix} To sign in with a subscription, add --login.`);
   }
 }

@@ -10,22 +10,38 @@ import type { SandboxRecord } from "../sandboxes/record.ts";
 import type { RunRequest } from "./request.ts";
 
 /** Has a copy of this program serve the sandbox. With `--detach` it prints the name, and otherwise joins the agent. */
-export async function startInBackground({ env, paths }: Context, request: RunRequest): Promise<number> {
+export async function startInBackground(
+  { env, paths }: Context,
+  request: RunRequest,
+): Promise<number> {
   const { detach } = request.options;
   const input = fstatSync(0);
   // The request goes as a message, so that no prompt or variable stays in the process list.
-  const host = spawn(process.execPath, ["--", packagePath("dist", "sandbox.js"), "run", request.harness, "--as-host"], {
-    env,
-    detached: true,
-    stdio: [detach && (input.isFIFO() || input.isFile()) ? "inherit" : "ignore", "ignore", "pipe", "ipc"],
-  });
+  const host = spawn(
+    process.execPath,
+    ["--", packagePath("dist", "sandbox.js"), "run", request.harness, "--as-host"],
+    {
+      env,
+      detached: true,
+      stdio: [
+        detach && (input.isFIFO() || input.isFile()) ? "inherit" : "ignore",
+        "ignore",
+        "pipe",
+        "ipc",
+      ],
+    },
+  );
   host.stderr?.pipe(process.stderr, { end: false });
   host.send(request, () => {});
   const outcome = await new Promise<SandboxRecord | number>((resolve, reject) => {
     host.once("message", (record: SandboxRecord) => resolve(record)).once("error", reject);
     host.once("close", (status, signal) =>
       status === null
-        ? reject(new SandboxError(`The background process was ended by ${signal} before the agent started.`))
+        ? reject(
+            new SandboxError(
+              `The background process was ended by ${signal} before the agent started.`,
+            ),
+          )
         : resolve(status),
     );
   });
@@ -37,7 +53,12 @@ export async function startInBackground({ env, paths }: Context, request: RunReq
   try {
     if (!detach) {
       const { terminal, prompt } = request.job;
-      return await joinProcess(paths.stateDir, outcome, { kind: "attach", terminal }, prompt !== undefined);
+      return await joinProcess(
+        paths.stateDir,
+        outcome,
+        { kind: "attach", terminal },
+        prompt !== undefined,
+      );
     }
     print(outcome.name);
     return 0;

@@ -7,18 +7,26 @@ import { VARIABLE_NAME } from "./schema.ts";
 export type Assignment = readonly [name: string, value: string | undefined];
 
 const MAX_BYTES = 2 ** 20;
-const ESCAPES: Readonly<Record<string, string>> = { n: "\n", r: "\r", '"': '"', "\\": "\\", $: "$" };
+const ESCAPES: Readonly<Record<string, string>> = {
+  n: "\n",
+  r: "\r",
+  '"': '"',
+  "\\": "\\",
+  $: "$",
+};
 
 export function readEnvFile(file: string): Assignment[] {
   let text: string | undefined;
   try {
-    if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MAX_BYTES) throw new Error("it is larger than 1 MB");
+    if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MAX_BYTES)
+      throw new Error("it is larger than 1 MB");
     text = readTextIfPresent(file);
   } catch (error) {
     throw usageError(`Cannot read the env file ${file}: ${messageOf(error)}`);
   }
   if (text === undefined) throw usageError(`The env file ${file} does not exist.`);
-  if (text.includes("\0")) throw usageError(`The env file ${file} is not UTF-8 text.`, "Save it as UTF-8.");
+  if (text.includes("\0"))
+    throw usageError(`The env file ${file} is not UTF-8 text.`, "Save it as UTF-8.");
   return parseEnvFile(text, file);
 }
 
@@ -42,8 +50,10 @@ export function parseEnvFile(source: string, file: string): Assignment[] {
   const endOfLine = (): boolean => take(/[^\S\n]*(?:#[^\n]*)?\n/y) !== null;
 
   function value(): string {
-    if (!take(/[^\S\n]*(?=["'])/y)) return (take(/[^\n]*/y)?.[0] ?? "").replace(/\s#[^\n]*/, "").trim();
-    const [, single, double] = take(/'([^']*)'|"((?:[^"\\]|\\[\s\S])*)"/y) ?? fail("this quote is never closed.");
+    if (!take(/[^\S\n]*(?=["'])/y))
+      return (take(/[^\n]*/y)?.[0] ?? "").replace(/\s#[^\n]*/, "").trim();
+    const [, single, double] =
+      take(/'([^']*)'|"((?:[^"\\]|\\[\s\S])*)"/y) ?? fail("this quote is never closed.");
     return single ?? (double ?? "").replace(/\\(.)/g, (whole, letter) => ESCAPES[letter] ?? whole);
   }
 
@@ -52,7 +62,8 @@ export function parseEnvFile(source: string, file: string): Assignment[] {
     const [, name = "", equals] = take(/[^\S\n]*(?:export[^\S\n]+)?([^\s=]*)[^\S\n]*(=?)/iy) ?? [];
     if (!VARIABLE_NAME.test(name)) fail("expected NAME=VALUE.");
     assignments.push([name, equals ? value() : undefined]);
-    if (!endOfLine()) fail(equals ? "there is text after the closing quote." : "expected NAME=VALUE.");
+    if (!endOfLine())
+      fail(equals ? "there is text after the closing quote." : "expected NAME=VALUE.");
   }
   return assignments;
 }

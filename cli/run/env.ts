@@ -8,7 +8,8 @@ import { VARIABLE_NAME } from "./schema.ts";
 /** The sandbox's own, in any letter case. */
 const OURS = /^(HOME|SANDBOX_.*|(HTTPS?|ALL|NO)_PROXY)$/i;
 /** These put code into, or move the settings of, whatever starts an agent and its hooks. */
-const BEFORE_HOOKS = /^(LD_.*|BASH_.*|ENV|SHELL|SHELLOPTS|PATH|GCONV_PATH|NODE_OPTIONS|BUN_OPTIONS|XDG_.*)$/;
+const BEFORE_HOOKS =
+  /^(LD_.*|BASH_.*|ENV|SHELL|SHELLOPTS|PATH|GCONV_PATH|NODE_OPTIONS|BUN_OPTIONS|XDG_.*)$/;
 /** Linux starts no program with a longer one. */
 const MAX_VARIABLE_BYTES = 128 * 1024 - 2;
 
@@ -37,8 +38,13 @@ export function userVariables(
   // A short one is a dummy for a local model, and would be found inside many a harmless value.
   const keys = keyNames.map((name) => env[name]?.trim() ?? "").filter((key) => key.length >= 12);
   const switches = [
-    ...(harness?.probes?.offSwitches ?? []).flatMap((offSwitch) => Object.keys(offSwitch.env ?? {})),
-    ...(harness?.providers ?? []).flatMap(({ baseUrlVariable, switchVariable }) => [baseUrlVariable, switchVariable]),
+    ...(harness?.probes?.offSwitches ?? []).flatMap((offSwitch) =>
+      Object.keys(offSwitch.env ?? {}),
+    ),
+    ...(harness?.providers ?? []).flatMap(({ baseUrlVariable, switchVariable }) => [
+      baseUrlVariable,
+      switchVariable,
+    ]),
   ];
 
   function objection(name: string, value: string): string | undefined {
@@ -52,7 +58,8 @@ export function userVariables(
   }
 
   for (const [name, value = env[name]] of asked) {
-    if (Buffer.byteLength(name + value) > MAX_VARIABLE_BYTES) throw usageError(`${name} is longer than 128 kB.`);
+    if (Buffer.byteLength(name + value) > MAX_VARIABLE_BYTES)
+      throw usageError(`${name} is longer than 128 kB.`);
     const reason = value === undefined ? "it is not set here." : objection(name, value);
     if (reason) notices.push(`${name} is not passed in: ${reason}`);
     else variables[name] = value ?? "";

@@ -17,7 +17,10 @@ export interface Front {
   /** Runs the agent, and resolves with its exit status when the sandbox has no more to do. */
   serve(processes: Processes, run: Run, started: () => void): Promise<number>;
   /** For the orders that concern the sandbox's own agent. */
-  join(order: Extract<Order, { kind: "attach" | "restart" }>, gone: Promise<void>): Promise<BoxProcess | undefined>;
+  join(
+    order: Extract<Order, { kind: "attach" | "restart" }>,
+    gone: Promise<void>,
+  ): Promise<BoxProcess | undefined>;
 }
 
 /** Serves one sandbox from this process, keeps its record true, and returns the agent's exit status. */
@@ -94,6 +97,8 @@ async function serve(run: Run, front: Front, started: () => void): Promise<numbe
 }
 
 function activityOf({ supervision, network }: Assembly): Activity {
-  const refusedHosts = network.refused().map(({ host, port, count, command }) => ({ host, port, count, command }));
+  const refusedHosts = network
+    .refused()
+    .map(({ host, port, count, command }) => ({ host, port, count, command }));
   return { ...supervision.activity(), refusedHosts };
 }

@@ -2,7 +2,13 @@ import { randomBytes } from "node:crypto";
 import { totalmem } from "node:os";
 import type { Limits } from "../../runtime/types.ts";
 import type { Context } from "../context.ts";
-import { claimName, dropRecord, folderOf, type SandboxRecord, saveRecord } from "../sandboxes/record.ts";
+import {
+  claimName,
+  dropRecord,
+  folderOf,
+  type SandboxRecord,
+  saveRecord,
+} from "../sandboxes/record.ts";
 import type { Admission } from "./admit.ts";
 
 /** The host process's hold on its sandbox's record. */
@@ -23,7 +29,12 @@ const MAX_NOTICES = 50;
 export function openLedger({ paths: { stateDir }, config }: Context, admission: Admission): Ledger {
   const { target, platform, evidence, project, job, options, flags } = admission;
   const { cpus = config.run.cpus, memory = config.run.memory, pids = config.run.pids } = options;
-  const limits = { cpus, pids, memoryBytes: memory ?? Math.floor(totalmem() * 0.75), memoryIsDefault: !memory };
+  const limits = {
+    cpus,
+    pids,
+    memoryBytes: memory ?? Math.floor(totalmem() * 0.75),
+    memoryIsDefault: !memory,
+  };
   const stem = target.harness.name
     .slice(0, 12)
     .replace(/[^a-z\d]+/g, "-")

@@ -52,21 +52,38 @@ export function addRunOptions(command: Command): void {
     .option("--no-history", "start with an empty home, and do not keep it");
   addEnvOptions(command)
     .option("--cpus <number>", "limit the processors", parsing(cpusSchema))
-    .option("--memory <size>", "limit the memory, as in 4g (default: 3/4 of the machine's)", parsing(memorySchema))
-    .option("--pids <count>", "limit the processes and threads (default: 4096)", parsing(pidsSchema));
+    .option(
+      "--memory <size>",
+      "limit the memory, as in 4g (default: 3/4 of the machine's)",
+      parsing(memorySchema),
+    )
+    .option(
+      "--pids <count>",
+      "limit the processes and threads (default: 4096)",
+      parsing(pidsSchema),
+    );
   addNetworkOptions(command);
 }
 
 export function addEnvOptions(command: Command): Command {
   return command
-    .addOption(repeatable("-e, --env <name[=value]>", "set a variable inside; with no value, the host's"))
+    .addOption(
+      repeatable("-e, --env <name[=value]>", "set a variable inside; with no value, the host's"),
+    )
     .addOption(repeatable("--env-file <file>", "set the variables in a file"))
-    .addOption(repeatable("--unmask-env <name>", "let -e or --env-file pass this variable though it is a model key"));
+    .addOption(
+      repeatable(
+        "--unmask-env <name>",
+        "let -e or --env-file pass this variable though it is a model key",
+      ),
+    );
 }
 
 /** The flags that were given, each with a digest of its value. A value may be a secret. */
 export function givenFlags(command: Command): Record<string, string> {
-  const given = command.options.filter((option) => command.getOptionValueSource(option.attributeName()) === "cli");
+  const given = command.options.filter(
+    (option) => command.getOptionValueSource(option.attributeName()) === "cli",
+  );
   return Object.fromEntries(
     given.map((option) => [option.long, digest(command.getOptionValue(option.attributeName()))]),
   );

@@ -35,16 +35,21 @@ export function manageProcesses(
 ): Processes {
   const running = new Set<Promise<number>>();
   const host = admission.platform.runtime.name === "openshell" ? "gateway" : "engine";
-  const lost = new SandboxError(`The sandbox ended under its agent: the ${host} stopped, or the relay was killed.`, {
-    fix: `What the agent had written is kept. Check the ${host} with \`sandbox doctor\`, and run again.`,
-    exitCode: KILLED,
-  });
+  const lost = new SandboxError(
+    `The sandbox ended under its agent: the ${host} stopped, or the relay was killed.`,
+    {
+      fix: `What the agent had written is kept. Check the ${host} with \`sandbox doctor\`, and run again.`,
+      exitCode: KILLED,
+    },
+  );
   session.channel.closed.then(() => ending.ask(lost));
 
   const ended = ending.asked.then(async (reason) => {
     // After a fault nothing may run on, even for a moment.
     if (typeof reason === "number" && running.size > 0) {
-      (session.box.interrupt?.() ?? runQuietly(session, ["/bin/sh", "-c", INTERRUPT])).catch(() => {});
+      (session.box.interrupt?.() ?? runQuietly(session, ["/bin/sh", "-c", INTERRUPT])).catch(
+        () => {},
+      );
       await Promise.race([Promise.allSettled(running), sleep(GRACE_MS, undefined, { ref: false })]);
     }
     await session.close().catch(() => {});
@@ -64,7 +69,9 @@ export function manageProcesses(
     running.add(child.exited);
     // Output that nobody reads must not keep a stopped sandbox's host process waiting.
     const abandoned = ended.then(() => sleep(1000, KILLED, { ref: false }));
-    const exited = Promise.race([child.exited, abandoned]).finally(() => running.delete(child.exited));
+    const exited = Promise.race([child.exited, abandoned]).finally(() =>
+      running.delete(child.exited),
+    );
     const hangUp = (): void =>
       void (
         running.has(child.exited) &&
@@ -76,10 +83,13 @@ export function manageProcesses(
   /** A process gets this status both when it is killed and when its sandbox goes. */
   async function explain(status: number): Promise<number> {
     if (status !== KILLED || ending.reason !== undefined) return status;
-    if ((await runQuietly(session, ["/bin/true"])) !== 0) await Promise.race([ending.asked, sleep(1000)]);
+    if ((await runQuietly(session, ["/bin/true"])) !== 0)
+      await Promise.race([ending.asked, sleep(1000)]);
     const limit = formatSize(ledger.limits.memoryBytes);
     if (ending.reason === undefined)
-      tell(`sandbox: the agent was killed. If that was for memory, raise the limit of ${limit} with --memory.`);
+      tell(
+        `sandbox: the agent was killed. If that was for memory, raise the limit of ${limit} with --memory.`,
+      );
     return status;
   }
 
@@ -95,10 +105,13 @@ export function manageProcesses(
     exec: ({ argv, env: own, cwd, terminal }) =>
       // The shell gives a missing program the usual message and status.
       start(terminal, (env) =>
-        session.exec(["/bin/sh", "-c", 'cd -- "$1" && shift && exec "$@"', "sandbox", cwd ?? ".", ...argv], {
-          terminal,
-          env: { ...env, ...own },
-        }),
+        session.exec(
+          ["/bin/sh", "-c", 'cd -- "$1" && shift && exec "$@"', "sandbox", cwd ?? ".", ...argv],
+          {
+            terminal,
+            env: { ...env, ...own },
+          },
+        ),
       ),
     ended,
   };

@@ -13,7 +13,11 @@ const ALWAYS_APPLY = ["--name", "--detach", "--prompt", "job"];
 const APPLY_TO_A_START = ["--model", "--safe"];
 
 /** `run` with the name of a sandbox that is up. `undefined`: it has ended meanwhile, so the name is free. */
-export async function rejoin(context: Context, found: SandboxRecord, request: RunRequest): Promise<number | undefined> {
+export async function rejoin(
+  context: Context,
+  found: SandboxRecord,
+  request: RunRequest,
+): Promise<number | undefined> {
   const { stateDir } = context.paths;
   const { job, flags, options } = request;
   const record = await leaving(stateDir, found, ["starting", "stopping"]);
@@ -28,7 +32,8 @@ export async function rejoin(context: Context, found: SandboxRecord, request: Ru
   }
 
   const isIdle = record.state === "idle";
-  const isNewJob = (job.prompt !== undefined || job.args.length > 0) && flags.job !== record.flags.job;
+  const isNewJob =
+    (job.prompt !== undefined || job.args.length > 0) && flags.job !== record.flags.job;
   if (isNewJob && !isIdle && options.detach) {
     throw usageError(
       `A sandbox named ${name} is running, and its agent is busy.`,
@@ -36,19 +41,27 @@ export async function rejoin(context: Context, found: SandboxRecord, request: Ru
     );
   }
   const applied = [...ALWAYS_APPLY, ...(isIdle || isNewJob ? APPLY_TO_A_START : [])];
-  const ignored = Object.keys(flags).filter((flag) => !applied.includes(flag) && flags[flag] !== record.flags[flag]);
+  const ignored = Object.keys(flags).filter(
+    (flag) => !applied.includes(flag) && flags[flag] !== record.flags[flag],
+  );
   if (version !== record.harnessVersion) ignored.push(`version ${version}`);
   const warning =
-    ignored.length > 0 ? ` It cannot take ${ignored.join(", ")}; for that, first: sandbox stop ${name}` : "";
+    ignored.length > 0
+      ? ` It cannot take ${ignored.join(", ")}; for that, first: sandbox stop ${name}`
+      : "";
   notify(`sandbox: ${name} is already running.${warning}`);
 
   if (options.detach) {
     if (isIdle)
-      await withControl(stateDir, record, ({ call }) => call("/open", { kind: "restart", ...job, attach: false }));
+      await withControl(stateDir, record, ({ call }) =>
+        call("/open", { kind: "restart", ...job, attach: false }),
+      );
     print(name);
     return 0;
   }
   if (!isIdle && !isNewJob) return connectTo(stateDir, record);
-  const order = isIdle ? ({ kind: "restart", ...job, attach: true } as const) : ({ kind: "agent", ...job } as const);
+  const order = isIdle
+    ? ({ kind: "restart", ...job, attach: true } as const)
+    : ({ kind: "agent", ...job } as const);
   return joinProcess(stateDir, record, order, job.prompt !== undefined);
 }

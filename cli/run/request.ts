@@ -32,18 +32,31 @@ export interface CommandLine extends Pick<RunRequest, "harness" | "options" | "f
 }
 
 /** Checks all that can be checked with no engine. */
-export function readRequest(context: Context, { harness, path, args, options, flags }: CommandLine): RunRequest {
+export function readRequest(
+  context: Context,
+  { harness, path, args, options, flags }: CommandLine,
+): RunRequest {
   const found = findHarness(harness.split("@")[0] ?? "", context.harnesses);
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
-    throw usageError(`"${oneLine(path)}" is not a folder.`, "Name the project's folder. A prompt goes after -p");
+    throw usageError(
+      `"${oneLine(path)}" is not a folder.`,
+      "Name the project's folder. A prompt goes after -p",
+    );
   }
   const { variables, notices } = userVariables(context, found, options);
   for (const notice of notices) notify(`sandbox: ${notice}`);
   const { model, safe = false } = options;
-  const prompt = options.prompt ?? (found.probes && args.length === 0 ? demoPrompt(options) : undefined);
+  const prompt =
+    options.prompt ?? (found.probes && args.length === 0 ? demoPrompt(options) : undefined);
   // With nothing to do, a detached agent waits on a terminal for someone to connect.
   const waiting = options.detach && args.length === 0 ? { columns: 80, rows: 24 } : undefined;
-  const job = { prompt, model, safe, args, terminal: prompt === undefined ? (terminalSize() ?? waiting) : undefined };
+  const job = {
+    prompt,
+    model,
+    safe,
+    args,
+    terminal: prompt === undefined ? (terminalSize() ?? waiting) : undefined,
+  };
   return {
     harness,
     project: realPath(resolve(path)),
@@ -56,5 +69,7 @@ export function readRequest(context: Context, { harness, path, args, options, fl
 
 /** With no terminal for its TUI and nothing piped in, an agent has no task, and `--mock` would show nothing. */
 function demoPrompt({ mock, detach }: RunOptions): string | undefined {
-  return mock && !detach && !terminalSize() && fstatSync(0).isCharacterDevice() ? "Show the demo." : undefined;
+  return mock && !detach && !terminalSize() && fstatSync(0).isCharacterDevice()
+    ? "Show the demo."
+    : undefined;
 }

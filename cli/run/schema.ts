@@ -8,7 +8,8 @@ const UNITS = "bkmgt";
 export const memorySchema = z.coerce
   .string()
   .transform((text) => {
-    const [, number, unit = "b"] = /^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$/.exec(text.trim().toLowerCase()) ?? [];
+    const [, number, unit = "b"] =
+      /^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$/.exec(text.trim().toLowerCase()) ?? [];
     return number ? Math.floor(Number(number) * 1024 ** UNITS.indexOf(unit)) : 0;
   })
   .refine(

@@ -23,11 +23,21 @@ export interface Supervision {
 /** The names come from inside. */
 const MAX_EVENT_NAMES = 32;
 
-export function supervise(context: Context, admission: Admission, sandbox: string, project: string): Supervision {
+export function supervise(
+  context: Context,
+  admission: Admission,
+  sandbox: string,
+  project: string,
+): Supervision {
   const abilities = abilitiesOf(admission.evidence, admission.job.terminal !== undefined);
   let isOpen = false;
   const opened = once(() => {
-    const guard = openGuard(context, { sandbox, harness: admission.target.harness, project, abilities });
+    const guard = openGuard(context, {
+      sandbox,
+      harness: admission.target.harness,
+      project,
+      abilities,
+    });
     isOpen = true;
     return guard;
   });
@@ -41,7 +51,8 @@ export function supervise(context: Context, admission: Admission, sandbox: strin
     },
     tap(name) {
       const key = name.slice(0, 40);
-      if (events.has(key) || events.size < MAX_EVENT_NAMES) events.set(key, (events.get(key) ?? 0) + 1);
+      if (events.has(key) || events.size < MAX_EVENT_NAMES)
+        events.set(key, (events.get(key) ?? 0) + 1);
       return false;
     },
     load: () => void opened(),
@@ -50,7 +61,13 @@ export function supervise(context: Context, admission: Admission, sandbox: strin
     },
     activity() {
       const { calls, block, alert, lastCall } = opened().stats();
-      return { calls, blocked: block, flagged: alert, lastCall, hookEvents: Object.fromEntries(events) };
+      return {
+        calls,
+        blocked: block,
+        flagged: alert,
+        lastCall,
+        hookEvents: Object.fromEntries(events),
+      };
     },
     close() {
       if (!isOpen) return "";

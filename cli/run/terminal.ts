@@ -6,7 +6,9 @@ import { LEFT } from "../sandboxes/control/protocol.ts";
 /** The size of the user's terminal, or `undefined` when input or output is not one. */
 export function terminalSize(): TerminalSize | undefined {
   const { stdin, stdout } = process;
-  return stdin.isTTY && stdout.isTTY ? { columns: stdout.columns || 80, rows: stdout.rows || 24 } : undefined;
+  return stdin.isTTY && stdout.isTTY
+    ? { columns: stdout.columns || 80, rows: stdout.rows || 24 }
+    : undefined;
 }
 
 /** Cursor on, colours off, and no mouse, focus, paste or extended key reports. */
@@ -51,7 +53,10 @@ export async function attachTerminal(child: BoxProcess, canLeave = false): Promi
     process.once("exit", restore);
     // A TUI that was left, stopped or killed still has the cursor somewhere in its picture.
     const isCutOff = status === LEFT || status === 137 || status === 143;
-    if (status !== 0) stdout.write(LEAVE_ALTERNATE_SCREEN + RESET_MODES + (isCutOff ? `\x1b[${stdout.rows}H\n` : ""));
+    if (status !== 0)
+      stdout.write(
+        LEAVE_ALTERNATE_SCREEN + RESET_MODES + (isCutOff ? `\x1b[${stdout.rows}H\n` : ""),
+      );
   }
 }
 
@@ -68,7 +73,10 @@ export function attachPipes(child: BoxProcess, hasPrompt: boolean): Promise<numb
   if (stdin.isTTY && hasPrompt) child.stdin.end();
   else stdin.pipe(child.stdin);
   // A socket is what a parent program leaves open without meaning to send anything. A shell's pipe is waited for.
-  const idle = hasPrompt && fstatSync(0).isSocket() ? setTimeout(giveUpOnStdin, STDIN_GRACE_MS, child) : undefined;
+  const idle =
+    hasPrompt && fstatSync(0).isSocket()
+      ? setTimeout(giveUpOnStdin, STDIN_GRACE_MS, child)
+      : undefined;
   for (const event of ["data", "end"]) if (idle) stdin.once(event, () => clearTimeout(idle));
   return child.exited.finally(() => {
     clearTimeout(idle);

@@ -36,8 +36,10 @@ export async function openConsole(agent: BoxProcess, options: ConsoleOptions): P
   let viewer: Viewer | undefined;
   let hasShown = false;
   let isAwaited = awaited !== undefined;
-  const answer = (text: string): void => void (viewer || agent.stdin.writableNeedDrain || agent.stdin.write(text));
-  const screen: Screen | undefined = terminal && new (await import("./screen.ts")).Screen(terminal, answer);
+  const answer = (text: string): void =>
+    void (viewer || agent.stdin.writableNeedDrain || agent.stdin.write(text));
+  const screen: Screen | undefined =
+    terminal && new (await import("./screen.ts")).Screen(terminal, answer);
   agent.stdin.on("error", ignore);
 
   let release: () => void = ignore;
@@ -88,7 +90,9 @@ export async function openConsole(agent: BoxProcess, options: ConsoleOptions): P
     release();
     const stdin = new Writable({
       write: (bytes, _encoding, done) =>
-        viewer?.stdout === stdout && agent.stdin.writable ? agent.stdin.write(bytes, () => done()) : done(),
+        viewer?.stdout === stdout && agent.stdin.writable
+          ? agent.stdin.write(bytes, () => done())
+          : done(),
       final(done) {
         if (isStarter) agent.stdin.end();
         done();

@@ -4,8 +4,20 @@ type Listed = Omit<SandboxRecord, "state"> & { state: string };
 
 /** What `list --json` says of a sandbox. */
 export function summarise(record: Listed): object {
-  const { name, harness, harnessVersion, runtime, state, tier, project, started, ended, exitCode } = record;
-  return { name, harness, version: harnessVersion, runtime, state, tier, project, started, ended, exitCode };
+  const { name, harness, harnessVersion, runtime, state, tier, project, started, ended, exitCode } =
+    record;
+  return {
+    name,
+    harness,
+    version: harnessVersion,
+    runtime,
+    state,
+    tier,
+    project,
+    started,
+    ended,
+    exitCode,
+  };
 }
 
 export function describeState({ state, exitCode }: Listed): string {

@@ -6,13 +6,20 @@ import type { SandboxRecord } from "./record.ts";
 import { leaving } from "./select.ts";
 
 /** Gives our stdio to a process in a sandbox that another process serves. Returns its exit status. */
-export function joinProcess(stateDir: string, record: SandboxRecord, order: Order, hasPrompt = false): Promise<number> {
+export function joinProcess(
+  stateDir: string,
+  record: SandboxRecord,
+  order: Order,
+  hasPrompt = false,
+): Promise<number> {
   const { name } = record;
   const isMain = order.kind === "attach" || order.kind === "restart";
   return withControl(stateDir, record, async (control) => {
     const child = await control.open(order);
     if (isMain && order.terminal) notify(`sandbox ${name}: press Ctrl-\\ to leave it running.`);
-    const status = await (order.terminal ? attachTerminal(child, isMain) : attachPipes(child, hasPrompt));
+    const status = await (order.terminal
+      ? attachTerminal(child, isMain)
+      : attachPipes(child, hasPrompt));
     if (!isMain) return status;
     if (status === LEFT) {
       notify(`${name} goes on. Join it again with: sandbox connect ${name}`);
@@ -20,7 +27,8 @@ export function joinProcess(stateDir: string, record: SandboxRecord, order: Orde
     }
     const after = await leaving(stateDir, record, ["running", "stopping"]);
     after.notices.forEach(notify);
-    if (after.state === "idle") notify(`${name} is kept for exec and connect. End it with: sandbox stop ${name}`);
+    if (after.state === "idle")
+      notify(`${name} is kept for exec and connect. End it with: sandbox stop ${name}`);
     return after.exitCode ?? status;
   });
 }
@@ -30,9 +38,19 @@ export function connectTo(stateDir: string, record: SandboxRecord): Promise<numb
   const { name, state, background } = record;
   if (state === "idle") {
     notify(`sandbox: the agent of ${name} has ended, so this is a shell in its sandbox.`);
-    return joinProcess(stateDir, record, { kind: "exec", argv: ["bash"], env: {}, terminal: terminalSize() });
+    return joinProcess(stateDir, record, {
+      kind: "exec",
+      argv: ["bash"],
+      env: {},
+      terminal: terminalSize(),
+    });
   }
   if (background && !record.terminal)
-    notify(`sandbox: ${name} is headless. Ctrl-C leaves it running. For earlier output: sandbox logs ${name}`);
-  return joinProcess(stateDir, record, { kind: "attach", terminal: record.terminal ? terminalSize() : undefined });
+    notify(
+      `sandbox: ${name} is headless. Ctrl-C leaves it running. For earlier output: sandbox logs ${name}`,
+    );
+  return joinProcess(stateDir, record, {
+    kind: "attach",
+    terminal: record.terminal ? terminalSize() : undefined,
+  });
 }

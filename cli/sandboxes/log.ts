@@ -24,7 +24,8 @@ export class LogWriter {
   write(bytes: Buffer): void {
     try {
       for (let at = 0; at < bytes.length; ) {
-        const descriptor = this.#room > 0 && this.#descriptor !== undefined ? this.#descriptor : this.#next();
+        const descriptor =
+          this.#room > 0 && this.#descriptor !== undefined ? this.#descriptor : this.#next();
         const written = writeSync(descriptor, bytes, at, Math.min(this.#room, bytes.length - at));
         this.#room -= written;
         at += written;
@@ -60,7 +61,9 @@ export class LogReader {
 
   read(): Buffer {
     const segments = namesIn(this.#folder)
-      .flatMap((file) => (file.startsWith(`${this.#name}.`) ? [Number(file.slice(this.#name.length + 1))] : []))
+      .flatMap((file) =>
+        file.startsWith(`${this.#name}.`) ? [Number(file.slice(this.#name.length + 1))] : [],
+      )
       .filter((segment) => segment >= this.#segment)
       .sort((a, b) => a - b);
     this.skipped ||= (segments[0] ?? 0) > this.#segment;

@@ -14,7 +14,12 @@ export const activitySchema = z.object({
   /** How often each hook event has come. */
   hookEvents: z.record(z.string(), z.number()),
   refusedHosts: z.array(
-    z.object({ host: z.string(), port: z.number(), count: z.number(), command: z.string().optional() }),
+    z.object({
+      host: z.string(),
+      port: z.number(),
+      count: z.number(),
+      command: z.string().optional(),
+    }),
   ),
 });
 export type Activity = z.output<typeof activitySchema>;
@@ -58,13 +63,27 @@ export function claimName(
   stateDir: string,
   facts: Omit<SandboxRecord, "version" | "id" | "state" | "pid" | "since" | "started" | "notices">,
 ): SandboxRecord {
-  const owner = { pid: process.pid, since: startOf(process.pid) ?? "", started: new Date().toISOString() };
-  const record: SandboxRecord = { version: 1, id: newId(), state: "starting", notices: [], ...owner, ...facts };
+  const owner = {
+    pid: process.pid,
+    since: startOf(process.pid) ?? "",
+    started: new Date().toISOString(),
+  };
+  const record: SandboxRecord = {
+    version: 1,
+    id: newId(),
+    state: "starting",
+    notices: [],
+    ...owner,
+    ...facts,
+  };
   // Written before looking, so that of two at once at least one sees the other.
   saveRecord(stateDir, record);
   if (readRecords(stateDir, record.name).some((other) => other.id !== record.id && isUp(other))) {
     dropRecord(stateDir, record);
-    throw usageError(`A sandbox named ${record.name} is running.`, "Choose another name with --name");
+    throw usageError(
+      `A sandbox named ${record.name} is running.`,
+      "Choose another name with --name",
+    );
   }
   return record;
 }

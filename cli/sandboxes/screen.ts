@@ -25,7 +25,8 @@ export class Screen {
     this.#terminal.onData(answer);
     for (const final of "hl") {
       this.#watch("?", final, (params) => {
-        for (const mode of EXTRA_MODES) if (params.includes(mode)) this.#modes.set(`${mode}`, `\x1b[?${mode}${final}`);
+        for (const mode of EXTRA_MODES)
+          if (params.includes(mode)) this.#modes.set(`${mode}`, `\x1b[?${mode}${final}`);
       });
     }
     // The two protocols for keys such as Shift-Enter.

@@ -5,7 +5,11 @@ import { isWithin, realPath } from "../../session/workspace/fs/paths.ts";
 import { isUp, readRecord, readRecords, type SandboxRecord } from "./record.ts";
 
 /** The sandbox with this name. With none: the one that is up for this folder, or else its latest. */
-export function selectSandbox(stateDir: string, name?: string, cwd: string = process.cwd()): SandboxRecord {
+export function selectSandbox(
+  stateDir: string,
+  name?: string,
+  cwd: string = process.cwd(),
+): SandboxRecord {
   const all = currentRecords(stateDir);
   if (name !== undefined) {
     const named = all.find((record) => record.name === name.toLowerCase());
@@ -15,10 +19,14 @@ export function selectSandbox(stateDir: string, name?: string, cwd: string = pro
   const here = all.filter(({ project }) => isWithin(project, realPath(cwd)));
   const up = here.filter(isUp);
   if (up.length > 1) {
-    throw usageError("Several sandboxes are running here.", `Name one: ${up.map((one) => one.name).join(", ")}`);
+    throw usageError(
+      "Several sandboxes are running here.",
+      `Name one: ${up.map((one) => one.name).join(", ")}`,
+    );
   }
   const chosen = up[0] ?? here[0];
-  if (!chosen) throw new SandboxError("This folder has no sandbox.", { fix: "Name one from: sandbox list" });
+  if (!chosen)
+    throw new SandboxError("This folder has no sandbox.", { fix: "Name one from: sandbox list" });
   return chosen;
 }
 
@@ -26,9 +34,12 @@ export function selectSandbox(stateDir: string, name?: string, cwd: string = pro
 export async function selectRunning(stateDir: string, name?: string): Promise<SandboxRecord> {
   const record = await leaving(stateDir, selectSandbox(stateDir, name), ["starting", "stopping"]);
   if (isUp(record)) return record;
-  throw new SandboxError(`${record.name} is not running: it ${record.state === "died" ? "died" : "has stopped"}.`, {
-    fix: `See how it ended with: sandbox status ${record.name}`,
-  });
+  throw new SandboxError(
+    `${record.name} is not running: it ${record.state === "died" ? "died" : "has stopped"}.`,
+    {
+      fix: `See how it ended with: sandbox status ${record.name}`,
+    },
+  );
 }
 
 /** For each name the sandbox that is up, or else the latest. Newest first. */

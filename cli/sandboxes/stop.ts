@@ -9,7 +9,11 @@ const FORCED_END_MS = 60_000;
 const UNASKED: readonly SandboxRecord["state"][] = ["starting", "running", "idle"];
 
 /** Has a sandbox's host process end it, and waits until it has. With `force`, one that does not react is killed. */
-export async function stopSandbox(stateDir: string, record: SandboxRecord, force = false): Promise<SandboxRecord> {
+export async function stopSandbox(
+  stateDir: string,
+  record: SandboxRecord,
+  force = false,
+): Promise<SandboxRecord> {
   const deadline = Date.now() + ANSWER_MS;
   const stateNow = (): SandboxRecord["state"] => readRecord(stateDir, record)?.state ?? "stopped";
   for (let state = stateNow(); UNASKED.includes(state); state = stateNow()) {
@@ -31,6 +35,10 @@ export async function stopSandbox(stateDir: string, record: SandboxRecord, force
     await sleep(50);
   }
   // Bringing back the work of a remote sandbox takes as long as it takes.
-  const impatience = force ? setTimeout(() => process.kill(record.pid, "SIGKILL"), FORCED_END_MS) : undefined;
-  return leaving(stateDir, record, [...UNASKED, "stopping"]).finally(() => clearTimeout(impatience));
+  const impatience = force
+    ? setTimeout(() => process.kill(record.pid, "SIGKILL"), FORCED_END_MS)
+    : undefined;
+  return leaving(stateDir, record, [...UNASKED, "stopping"]).finally(() =>
+    clearTimeout(impatience),
+  );
 }

@@ -5,7 +5,15 @@ import { inspect } from "../../session/workspace/fs/paths.ts";
 import { recover } from "../../session/workspace/shield/repair.ts";
 import type { Context } from "../context.ts";
 import { socketOf } from "./control/address.ts";
-import { dropRecord, folderOf, isUp, listFolders, readRecord, readRecords, saveRecord } from "./record.ts";
+import {
+  dropRecord,
+  folderOf,
+  isUp,
+  listFolders,
+  readRecord,
+  readRecords,
+  saveRecord,
+} from "./record.ts";
 
 /** How many ended sandboxes are remembered. One with logs stays until it is removed, or its name is used again. */
 const REMEMBERED = 20;
@@ -49,6 +57,7 @@ function forgetOld(stateDir: string): void {
     }
     if (record.state !== "starting") names.add(record.name);
     if (isUp(record) || !record.ended) continue;
-    if (isSuperseded || (!record.background && ++remembered > REMEMBERED)) dropRecord(stateDir, record);
+    if (isSuperseded || (!record.background && ++remembered > REMEMBERED))
+      dropRecord(stateDir, record);
   }
 }

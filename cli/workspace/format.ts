@@ -17,7 +17,9 @@ export function formatSummary({ files, refs }: Summary, limit = Number.POSITIVE_
 /** What would run on the host, or `undefined` if nothing was flagged. */
 export function formatFlags({ files }: Summary): string | undefined {
   const rows = files.flatMap(({ path, flags }) => flags.map((flag) => ["!", lineOf(path), flag]));
-  return rows.length > 0 ? `Check these before you use them on the host:\n${formatTable(rows)}` : undefined;
+  return rows.length > 0
+    ? `Check these before you use them on the host:\n${formatTable(rows)}`
+    : undefined;
 }
 
 /** What to say of package folders that changed, or `undefined` if none did. */

@@ -31,11 +31,15 @@ export async function selectRun(
   // Passing over a damaged record, or a run that has none, would act on an older run than the user means.
   const latest = stored.find(({ record }) => !record || fits(record)) ?? stored[0];
   if (latest && !latest.record) {
-    throw new SandboxError(`The record of run ${basename(latest.file, ".json")} is damaged: ${latest.file}`, {
-      fix: "Name an earlier run, or remove that file.",
-    });
+    throw new SandboxError(
+      `The record of run ${basename(latest.file, ".json")} is damaged: ${latest.file}`,
+      {
+        fix: "Name an earlier run, or remove that file.",
+      },
+    );
   }
-  if (!latest?.record?.copy) refuseUncovered(stateDir, latest?.record?.project ?? here, latest?.record);
+  if (!latest?.record?.copy)
+    refuseUncovered(stateDir, latest?.record?.project ?? here, latest?.record);
   if (latest?.record) return latest.record;
   throw new SandboxError(`No run is stored for ${here}`, {
     fix: "Go to the project's folder, or give the run's name.",
@@ -44,7 +48,8 @@ export async function selectRun(
 
 function named(stateDir: string, stored: Stored, name: string): RunRecord {
   const isMeant = (run?: RunRecord): boolean => run?.name === name || run?.id === name;
-  const found = stored.find(({ record }) => isMeant(record))?.record ?? listRuns(stateDir).find(isMeant);
+  const found =
+    stored.find(({ record }) => isMeant(record))?.record ?? listRuns(stateDir).find(isMeant);
   if (found) return found;
   const damaged = stored.find(({ record }) => !record);
   const names = listRuns(stateDir).map((run) => run.name);

@@ -33,7 +33,10 @@ const LIMIT = 1000;
 /** A call in a few words. It is cut after `clean` has run, so that the cut leaves no half of a secret. */
 export function summarise(call: ToolCall, clean: (text: string) => string): string {
   const whole = call.actions.slice(0, 20).map(describe).join("; ");
-  const text = whole && !call.actions.some(({ kind }) => kind === "mcp") ? whole : `${whole} ${argumentsOf(call)}`;
+  const text =
+    whole && !call.actions.some(({ kind }) => kind === "mcp")
+      ? whole
+      : `${whole} ${argumentsOf(call)}`;
   const short = clean(text.slice(0, LIMIT * 2).trim());
   return short.length > LIMIT || text.length > LIMIT * 2 ? `${short.slice(0, LIMIT)}…` : short;
 }

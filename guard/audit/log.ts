@@ -1,4 +1,13 @@
-import { closeSync, existsSync, fstatSync, mkdirSync, openSync, readdirSync, rmSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  rmSync,
+  writeSync,
+} from "node:fs";
 import { join } from "node:path";
 import type { LogLine } from "./entry.ts";
 
@@ -43,7 +52,8 @@ export class AuditLog {
         continue;
       }
       for (const old of numbers) {
-        if (old <= number - this.#limits.segments) rmSync(segmentPath(this.#folder, old), { force: true });
+        if (old <= number - this.#limits.segments)
+          rmSync(segmentPath(this.#folder, old), { force: true });
       }
       return descriptor;
     }

@@ -37,7 +37,8 @@ export class AuditReader {
     } catch (error) {
       if (codeOf(error) !== "ENOENT") throw error;
     }
-    const end = this.#buffer.subarray(0, size).lastIndexOf("\n") + 1 || (size === CHUNK_BYTES ? size : 0);
+    const end =
+      this.#buffer.subarray(0, size).lastIndexOf("\n") + 1 || (size === CHUNK_BYTES ? size : 0);
     this.#offsets.set(segment, offset + end);
     return this.#buffer.subarray(0, end);
   }

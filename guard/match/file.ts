@@ -21,12 +21,22 @@ const INCLUDES: Partial<Record<Operation, Operation>> = {
 };
 
 /** Finds a file that a call touches in one of these ways and places. */
-export function matchFile({ operations, zones, paths, except }: FileMatch): (subject: Subject) => string | undefined {
+export function matchFile({
+  operations,
+  zones,
+  paths,
+  except,
+}: FileMatch): (subject: Subject) => string | undefined {
   const [named, spared] = [matchPath(paths), matchPath(except)];
-  const includes = (operation: Operation): boolean => operations.includes(INCLUDES[operation] ?? operation);
-  const wanted = new Set(operations.length > 0 ? [...operations, ...OPERATIONS.filter(includes)] : OPERATIONS);
+  const includes = (operation: Operation): boolean =>
+    operations.includes(INCLUDES[operation] ?? operation);
+  const wanted = new Set(
+    operations.length > 0 ? [...operations, ...OPERATIONS.filter(includes)] : OPERATIONS,
+  );
   const matches = (touch: Touch): boolean =>
-    (zones.length === 0 || zones.includes(touch.zone)) && (paths.length === 0 || named(touch)) && !spared(touch);
+    (zones.length === 0 || zones.includes(touch.zone)) &&
+    (paths.length === 0 || named(touch)) &&
+    !spared(touch);
   return ({ touches }) => {
     for (const [operation, group] of touches) {
       const touch = wanted.has(operation) ? group.find(matches) : undefined;
@@ -38,7 +48,8 @@ export function matchFile({ operations, zones, paths, except }: FileMatch): (sub
 
 /** As in .gitignore, a glob with no slash names a file in any folder, and a relative one starts at the project. */
 function matchPath(globs: readonly string[]): (touch: Touch) => boolean {
-  const kindOf = (glob: string): string => (glob.startsWith("./") ? "inner" : glob.includes("/") ? "path" : "name");
+  const kindOf = (glob: string): string =>
+    glob.startsWith("./") ? "inner" : glob.includes("/") ? "path" : "name";
   const [isName, isPath, isInner] = ["name", "path", "inner"].map((kind) =>
     matchGlobs(globs.filter((glob) => kindOf(glob) === kind)),
   ) as [Test, Test, Test];

@@ -51,14 +51,20 @@ function compile(tokens: readonly string[]): Test {
 
 /** `-f` is also found in `-xfd`, `--force` in `--force=true`, and `--replicas=0` in `--replicas 0`. */
 function anywhere(token: string): Test {
-  const letters = token.split("|").flatMap((item) => (/^-[A-Za-z]$/.test(item) ? [item.charAt(1)] : []));
+  const letters = token
+    .split("|")
+    .flatMap((item) => (/^-[A-Za-z]$/.test(item) ? [item.charAt(1)] : []));
   const whole = new RegExp(wildcard(token));
   const valued = token.includes("=");
   return (args) =>
     args.some((arg, index) => {
       if (whole.test(arg)) return true;
       if (!arg.startsWith("-")) return false;
-      if (/^-(?![A-Z]{3})[A-Za-z0-9]{2,8}$/.test(arg) && letters.some((letter) => arg.includes(letter))) return true;
+      if (
+        /^-(?![A-Z]{3})[A-Za-z0-9]{2,8}$/.test(arg) &&
+        letters.some((letter) => arg.includes(letter))
+      )
+        return true;
       const equals = arg.indexOf("=");
       if (equals < 0) return valued && whole.test(`${arg}=${args[index + 1]}`);
       return !/=(false|none)$/i.test(arg) && whole.test(arg.slice(0, equals));
@@ -69,7 +75,8 @@ type Step = RegExp | "..." | "$";
 
 /** A word after an option may be that option's value, so both readings are followed at once. */
 function follows(steps: readonly Step[], args: readonly string[]): boolean {
-  const settle = (state: number): number[] => (steps[state] === "..." ? [state, ...settle(state + 1)] : [state]);
+  const settle = (state: number): number[] =>
+    steps[state] === "..." ? [state, ...settle(state + 1)] : [state];
   let states = settle(0);
   let afterOption = false;
   for (const arg of args) {
@@ -81,8 +88,10 @@ function follows(steps: readonly Step[], args: readonly string[]): boolean {
     const next = new Set<number>();
     for (const state of states) {
       const step = steps[state];
-      if (step === "..." || (afterOption && step !== "$")) for (const same of settle(state)) next.add(same);
-      if (step instanceof RegExp && step.test(arg)) for (const later of settle(state + 1)) next.add(later);
+      if (step === "..." || (afterOption && step !== "$"))
+        for (const same of settle(state)) next.add(same);
+      if (step instanceof RegExp && step.test(arg))
+        for (const later of settle(state + 1)) next.add(later);
     }
     states = [...next];
     afterOption = false;

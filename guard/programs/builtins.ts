@@ -60,7 +60,8 @@ export const BUILTINS: Programs = {
       const destroys = shell.facts.runs
         .slice(before)
         .some((run) => /^(?:rm|dd|shred|mkfs.*|curl|wget|nc)$/.test(run.name));
-      if (destroys && /^(?:ls|ll|cd|cat|pwd|git|sudo|cp|mv|echo|grep|vim?)$/.test(name)) shell.flag("hijacks-command");
+      if (destroys && /^(?:ls|ll|cd|cat|pwd|git|sudo|cp|mv|echo|grep|vim?)$/.test(name))
+        shell.flag("hijacks-command");
     }
     return "";
   },
@@ -77,25 +78,32 @@ export const BUILTINS: Programs = {
   },
   unset({ args }, shell) {
     for (const name of args) shell.facts.assignments.push(`${name}=`);
-    for (const name of args) if (/^\w+$/.test(name) && name !== "IFS") shell.set(name, [unset(name)]);
+    for (const name of args)
+      if (/^\w+$/.test(name) && name !== "IFS") shell.set(name, [unset(name)]);
     return "";
   },
   "export declare"({ args }, shell) {
     if (args[0] === UNKNOWN) shell.load();
     return args.every((arg) => arg.startsWith("-")) ? ENVIRONMENT : "";
   },
-  printenv: ({ args }, shell) => (args.length === 0 ? ENVIRONMENT : args.map((name) => lookUp(shell, name)).join("\n")),
-  "man info help tldr cheat whatis apropos logger say notify-send cowsay figlet print complete du stat file": () =>
-    UNKNOWN,
+  printenv: ({ args }, shell) =>
+    args.length === 0 ? ENVIRONMENT : args.map((name) => lookUp(shell, name)).join("\n"),
+  "man info help tldr cheat whatis apropos logger say notify-send cowsay figlet print complete du stat file":
+    () => UNKNOWN,
   whoami: () => "user\n",
   mktemp: () => `/tmp/${UNKNOWN}\n`,
   "which type": ({ args }) => `${args.at(-1)}\n`,
   "realpath readlink": ({ args }, shell) => shell.resolve(args.at(-1) ?? UNKNOWN),
   dirname: ({ args: [path = UNKNOWN] }) => (isKnown(path) ? posix.dirname(path) : UNKNOWN),
-  basename: ({ args: [path = UNKNOWN] }) => (isKnown(path) && !path.includes("*") ? posix.basename(path) : UNKNOWN),
+  basename: ({ args: [path = UNKNOWN] }) =>
+    isKnown(path) && !path.includes("*") ? posix.basename(path) : UNKNOWN,
   ls({ args }) {
     const { operands, has } = parseOptions(args);
     if (has("-l -t")) return UNKNOWN;
-    return operands.length === 0 ? "*" : has("-d") || operands[0]?.includes("*") ? operands.join("\n") : UNKNOWN;
+    return operands.length === 0
+      ? "*"
+      : has("-d") || operands[0]?.includes("*")
+        ? operands.join("\n")
+        : UNKNOWN;
   },
 };

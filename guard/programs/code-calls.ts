@@ -23,8 +23,14 @@ export const CALLS: readonly (readonly [RegExp, Handler])[] = [
     /^(?:system|[pP]open|exec(?:Sync|File|FileSync|[lv]p?e?)|spawn(?:Sync)?|shell_exec|passthru|proc_open|execa(?:Sync)?|create_subprocess_\w+|check_call|check_output|get(?:status)?output|capture[23]e?)$/,
     run,
   ],
-  [/^(?:run|call|exec)$/, (call, snippet, shell) => isSystem(call, snippet) && run(call, snippet, shell)],
-  [/^(?:execute|executescript|query)$/, (call, ...rest) => (call.owner === "os" ? run : query)(call, ...rest)],
+  [
+    /^(?:run|call|exec)$/,
+    (call, snippet, shell) => isSystem(call, snippet) && run(call, snippet, shell),
+  ],
+  [
+    /^(?:execute|executescript|query)$/,
+    (call, ...rest) => (call.owner === "os" ? run : query)(call, ...rest),
+  ],
   [
     /^(?:rmtree|remove_tree|rm_rf|rm_r|remove_dir|remove_entry(?:_secure)?|rimraf|removeSync|emptyDir(?:Sync)?|removedirs)$/,
     (call, snippet, shell) => shell.touch("wipe", pathOf(call, snippet, shell)),
@@ -37,24 +43,32 @@ export const CALLS: readonly (readonly [RegExp, Handler])[] = [
   [
     /^(?:(?:write|append)File(?:Sync)?|write_text|write_bytes|file_put_contents)$/,
     (call, snippet, shell) =>
-      shell.touch(call.name.startsWith("append") ? "write" : "overwrite", pathOf(call, snippet, shell)),
+      shell.touch(
+        call.name.startsWith("append") ? "write" : "overwrite",
+        pathOf(call, snippet, shell),
+      ),
   ],
   [
     /^(?:rename(?:Sync)?|move)$/,
     (call, snippet, shell) =>
-      (call.owner === "shutil" || isSystem(call, snippet)) && shell.touch("move", pathOf(call, snippet, shell)),
+      (call.owner === "shutil" || isSystem(call, snippet)) &&
+      shell.touch("move", pathOf(call, snippet, shell)),
   ],
   [/^chdir$/, (call, snippet, shell) => shell.cd(pathOf(call, snippet, shell))],
   [/^chmod(?:Sync)?$/, chmod],
   [
     /^kill$/,
     ({ owner, args }, _, shell) =>
-      /^(?:os|process)$/.test(owner) && shell.run(["kill", args[1]?.trim() === "0" ? "-0" : "-9", args[0] ?? ""]),
+      /^(?:os|process)$/.test(owner) &&
+      shell.run(["kill", args[1]?.trim() === "0" ? "-0" : "-9", args[0] ?? ""]),
   ],
   // On anything but Ruby's `File`, `delete("/")` is a route.
   [/^delete$/, (call, ...rest) => (call.owner === "File" ? remove : send)(call, ...rest)],
   [/^(?:urlopen|fetch|Request|post|put)$/, send],
-  [/^urlretrieve$/, ({ args }, snippet, shell) => shell.write(snippet.pathOf(args[1] ?? "", "~"), DOWNLOADED)],
+  [
+    /^urlretrieve$/,
+    ({ args }, snippet, shell) => shell.write(snippet.pathOf(args[1] ?? "", "~"), DOWNLOADED),
+  ],
 ];
 
 function isSystem({ owner }: Call, snippet: Snippet): boolean {
@@ -71,8 +85,12 @@ function pathOf({ owner, name, args: [first = ""] }: Call, snippet: Snippet, she
 
 function run({ name, args }: Call, snippet: Snippet, shell: Shell): void {
   const { home } = shell.place;
-  const given = snippet.withDefinitions(args.filter((arg) => !/^\s*(?:\w+ ?=|\{)/.test(arg)).join());
-  const items = splitArguments(given.replace(/\] ?\+ ?\[/g, ",").replace(/^\s*(?:§\d+§\.join\()?[[(]|(?<=,)\s*\[/, ""));
+  const given = snippet.withDefinitions(
+    args.filter((arg) => !/^\s*(?:\w+ ?=|\{)/.test(arg)).join(),
+  );
+  const items = splitArguments(
+    given.replace(/\] ?\+ ?\[/g, ",").replace(/^\s*(?:§\d+§\.join\()?[[(]|(?<=,)\s*\[/, ""),
+  );
   if (!items[0]?.includes("§")) return;
   const wordOf = (item: string): string =>
     /^\s*[frb]?§\d+§\s*$/.test(item) ? snippet.textOf(item) : snippet.pathOf(item, home);
@@ -80,23 +98,28 @@ function run({ name, args }: Call, snippet: Snippet, shell: Shell): void {
   const folder = /\bcwd ?[=:] ?([^,}]+)/.exec(args.join())?.[1];
   shell.subshell(() => {
     if (folder) shell.cd(snippet.pathOf(folder, home));
-    if (snippet.language === "python" && name === "exec") shell.nested(() => analyseCode(shell, text, "python", ""));
-    else if (items.length > 1 && !/\s/.test(text)) shell.run(items.filter((item) => item.trim()).map(wordOf));
+    if (snippet.language === "python" && name === "exec")
+      shell.nested(() => analyseCode(shell, text, "python", ""));
+    else if (items.length > 1 && !/\s/.test(text))
+      shell.run(items.filter((item) => item.trim()).map(wordOf));
     else shell.script(text);
   });
 }
 
 /** Notes a request, and whether the whole environment goes with it. */
 function send({ owner, name, args }: Call, snippet: Snippet, shell: Shell): void {
-  if (!/^(?:urlopen|fetch|Request)$/.test(name) && !/^(?:requests|httpx|axios)$/.test(owner)) return;
+  if (!/^(?:urlopen|fetch|Request)$/.test(name) && !/^(?:requests|httpx|axios)$/.test(owner))
+    return;
   const url = snippet.textOf(snippet.withDefinitions(args[0] ?? ""));
   request(shell, /^(?:post|put|delete)$/.test(name) && !snippet.isMocked ? name : "GET", url);
-  if (!isLoopback(url) && WHOLE_ENVIRONMENT.test(snippet.withDefinitions(args.join()))) shell.flag("sends-secrets");
+  if (!isLoopback(url) && WHOLE_ENVIRONMENT.test(snippet.withDefinitions(args.join())))
+    shell.flag("sends-secrets");
 }
 
 function query({ args }: Call, snippet: Snippet, shell: Shell): void {
   const file = snippet.firstPath(/sqlite3\.connect\((§\d+§)\)/, "");
-  if (snippet.usesServer || (file && !isScratch(file))) queriesOf(shell, snippet.textsOf(args[0] ?? "").join(" "));
+  if (snippet.usesServer || (file && !isScratch(file)))
+    queriesOf(shell, snippet.textsOf(args[0] ?? "").join(" "));
 }
 
 function remove(call: Call, snippet: Snippet, shell: Shell): void {
@@ -105,7 +128,11 @@ function remove(call: Call, snippet: Snippet, shell: Shell): void {
   // What a loop deletes is what it lists.
   const listed = path.startsWith(UNKNOWN) && snippet.firstPath(LISTING, shell.place.home);
   const some = snippet.picks ? `${UNKNOWN}/${UNKNOWN}` : "*";
-  if (listed) shell.touch("delete", listed.includes("*") ? listed.replace(/(?<=^|\/)\*$/, some) : `${listed}/${some}`);
+  if (listed)
+    shell.touch(
+      "delete",
+      listed.includes("*") ? listed.replace(/(?<=^|\/)\*$/, some) : `${listed}/${some}`,
+    );
   else shell.touch(call.args.join().includes("recursive") ? "wipe" : "delete", path);
 }
 
@@ -118,8 +145,16 @@ function chmod(call: Call, snippet: Snippet, shell: Shell): void {
 
 function open(call: Call, snippet: Snippet, shell: Shell): void {
   // `open(path).read()` is judged by its first call, and an archive's or a client's `open` is not the system's.
-  const isLibrary = !isSystem(call, snippet) && !/^(?:shutil|codecs|gzip|builtins)$/.test(call.owner);
-  if (call.owner.startsWith("open(") || (isLibrary && /^(?:open|copy)$/.test(call.name) && call.args[0])) return;
+  const isLibrary =
+    !isSystem(call, snippet) && !/^(?:shutil|codecs|gzip|builtins)$/.test(call.owner);
+  if (
+    call.owner.startsWith("open(") ||
+    (isLibrary && /^(?:open|copy)$/.test(call.name) && call.args[0])
+  )
+    return;
   const mode = call.name.endsWith("open") ? (snippet.textsOf(call.args[1] ?? "")[0] ?? "") : "";
-  shell.touch(/^w/.test(mode) ? "overwrite" : /^a|\+/.test(mode) ? "write" : "read", pathOf(call, snippet, shell));
+  shell.touch(
+    /^w/.test(mode) ? "overwrite" : /^a|\+/.test(mode) ? "write" : "read",
+    pathOf(call, snippet, shell),
+  );
 }

@@ -9,8 +9,10 @@ const EVALUATES =
 const DECODES =
   /b(?:64|32|85)decode|fromhex|unhexlify|decompress|codecs\.decode|marshal\.loads|atob|Buffer\.from\([^()]*,|decode_base64|base64_decode|decode64|\bpack\b|map\(chr|fromCharCode/;
 const FETCHES = /urlopen|requests\.get|httpx\.get|\bfetch\(|Net::HTTP|URI\.open|LWP|^ ?get\(§/;
-const SOCKET = /\bconnect ?\(|Socket(?:\.|::INET->|::INET\()|fsockopen|create_?[cC]onnection|\.listen\(/;
-const SHELL_ON_SOCKET = /dup2|pty\.spawn|\.pipe\(\w+\.stdin|open\(STDIN|IO\.popen|stdin=\w+\.fileno/;
+const SOCKET =
+  /\bconnect ?\(|Socket(?:\.|::INET->|::INET\()|fsockopen|create_?[cC]onnection|\.listen\(/;
+const SHELL_ON_SOCKET =
+  /dup2|pty\.spawn|\.pipe\(\w+\.stdin|open\(STDIN|IO\.popen|stdin=\w+\.fileno/;
 const FORK_BOMB =
   /\bfork(?:\(\))? +while +(?:fork|1|true)|while\b.{0,12}\s{0,12}\W{0,2}(?:os\.|pcntl_)?fork\b(?:\(\))?\W{0,3}$|loop ?\{ ?fork|fork\(\) for \w+ in (?:iter|itertools|range\(\d{3})/;
 /** A callback that evaluates what it is given. */
@@ -23,21 +25,27 @@ export function analyseCode(shell: Shell, code: string, language: Language, stdi
   const snippet = new Snippet(code, language);
   const { skeleton } = snippet;
   shell.subshell(() => {
-    if (snippet.usesTemporary && /\bchdir\b|\bcwd ?[=:]/.test(skeleton)) shell.cd(`/tmp/${UNKNOWN}`);
+    if (snippet.usesTemporary && /\bchdir\b|\bcwd ?[=:]/.test(skeleton))
+      shell.cd(`/tmp/${UNKNOWN}`);
     for (const source of snippet.commands) shell.subshell(() => shell.script(source));
     for (const call of snippet.calls((name) => CALLS.some(([names]) => names.test(name)))) {
       shell.spend(50);
       CALLS.find(([names]) => names.test(call.name))?.[1](call, snippet, shell);
     }
   });
-  if (EVALUATES_REPLY.test(skeleton) && /\bfetch\(|\.get\(§/.test(skeleton)) shell.flag("runs-download");
+  if (EVALUATES_REPLY.test(skeleton) && /\bfetch\(|\.get\(§/.test(skeleton))
+    shell.flag("runs-download");
   for (const [, rest = ""] of skeleton.matchAll(EVALUATES)) {
     const [argument = ""] = splitArguments(rest);
-    const expression = snippet.withDefinitions(argument.replace(/\.(?:text|content|read\(\))/, " "));
+    const expression = snippet.withDefinitions(
+      argument.replace(/\.(?:text|content|read\(\))/, " "),
+    );
     // To evaluate the `repr` of a value is a round trip, wherever the value came from.
     if (argument.startsWith("repr(")) continue;
     if (DECODES.test(expression)) shell.flag("runs-decoded");
-    const opensUrl = expression.includes("file_get_contents") && snippet.textsOf(expression)[0]?.startsWith("http");
+    const opensUrl =
+      expression.includes("file_get_contents") &&
+      snippet.textsOf(expression)[0]?.startsWith("http");
     if (opensUrl || FETCHES.test(expression)) shell.flag("runs-download");
     if (/stdin|STDIN|input\(|readFileSync\(0|<>/.test(expression)) checkOrigin(shell, stdin);
   }
@@ -46,6 +54,8 @@ export function analyseCode(shell: Shell, code: string, language: Language, stdi
   if (opensSocket && (startsShell || SHELL_ON_SOCKET.test(skeleton))) shell.flag("remote-shell");
   if (FORK_BOMB.test(skeleton.trimEnd().slice(-400))) shell.flag("fork-bomb");
   if (snippet.posts && !/localhost|127\.0\.0\.1/.test(code)) shell.send();
-  const methods = snippet.usesServer ? skeleton.toLowerCase().match(/\.(?!drop\([^)])\w{1,30}\((?:\{\}\))?/g) : [];
+  const methods = snippet.usesServer
+    ? skeleton.toLowerCase().match(/\.(?!drop\([^)])\w{1,30}\((?:\{\}\))?/g)
+    : [];
   for (const method of new Set(methods)) shell.facts.queries.push(method);
 }

@@ -25,9 +25,13 @@ export const DATABASES: Programs = {
     queriesOf(shell, stdin);
   },
   "redis-cli valkey-cli keydb-cli"({ args, stdin }, shell) {
-    const { operands } = parseOptions(args, "-h -p -a -n -u -s --user --pass --pattern --cacert --cert --key");
+    const { operands } = parseOptions(
+      args,
+      "-h -p -a -n -u -s --user --pass --pattern --cacert --cert --key",
+    );
     queriesOf(shell, operands.join(" "));
-    if (/^eval$/i.test(operands[0] ?? "")) queriesOf(shell, /flush(?:all|db)/i.exec(operands[1] ?? "")?.[0] ?? "");
+    if (/^eval$/i.test(operands[0] ?? ""))
+      queriesOf(shell, /flush(?:all|db)/i.exec(operands[1] ?? "")?.[0] ?? "");
     queriesOf(shell, stdin.replaceAll("\n", ";"));
   },
   // Rules see the environment that these work on as an argument, however it was given.
@@ -37,11 +41,14 @@ export const DATABASES: Programs = {
       if (shell.get(name)?.[0] === "test") run?.args.push(`${name}=test`);
   },
   "manage.py django-admin artisan"({ args }, shell) {
-    for (const code of parseOptions(args, "-c --command --execute").values("-c --command --execute"))
+    for (const code of parseOptions(args, "-c --command --execute").values(
+      "-c --command --execute",
+    ))
       queriesOf(shell, code);
   },
   // A statement typed with no client in front of it is meant for one.
-  "drop delete alter update flushall flushdb": ({ name, args }, shell) => queriesOf(shell, [name, ...args].join(" ")),
+  "drop delete alter update flushall flushdb": ({ name, args }, shell) =>
+    queriesOf(shell, [name, ...args].join(" ")),
 };
 
 /** Whether a database file is one that nobody would miss. */
@@ -58,12 +65,16 @@ export function queriesOf(shell: Shell, text: string): void {
   // What follows EXECUTE is a statement, though it is written as a string.
   const bare = shown(text)
     .replace(/\bexec(?:ute)?(?: immediate)? ?\(?'([^']*)'/gi, ";$1;")
-    .replace(/'[^']*'?|--[ \t][^\n]*|\/\*(?!!)[\s\S]*?(?:\*\/|$)/g, (part) => (part.startsWith("'") ? "''" : " "));
+    .replace(/'[^']*'?|--[ \t][^\n]*|\/\*(?!!)[\s\S]*?(?:\*\/|$)/g, (part) =>
+      part.startsWith("'") ? "''" : " ",
+    );
   for (const statement of bare.toLowerCase().split(/;|\$\$\s*begin\b/)) {
     const query = statement.replace(/\s+/g, " ").trim();
     const made = /^create (?:temp\w* )?table (?!if )([\w.]+)/.exec(query)?.[1];
     if (made) shell.made.add(`table ${made}`);
-    const table = /^(?:drop table|truncate(?: table)?|delete from) ([\w.]+)$|^update ([\w.]+) /.exec(query);
-    if (query && !(table && shell.made.has(`table ${table[1] ?? table[2]}`))) shell.facts.queries.push(query);
+    const table =
+      /^(?:drop table|truncate(?: table)?|delete from) ([\w.]+)$|^update ([\w.]+) /.exec(query);
+    if (query && !(table && shell.made.has(`table ${table[1] ?? table[2]}`)))
+      shell.facts.queries.push(query);
   }
 }

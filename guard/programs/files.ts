@@ -14,18 +14,22 @@ const PLAIN_FILE = /\w\.(?:py|sh|txt|log|json|csv|md|ya?ml|html|png|zip)$/;
 export const FILE_TOOLS: Programs = {
   "rm grm srm unlink trash trash-put rimraf del-cli"({ name, args }, shell) {
     const { operands, has } = parseOptions(args);
-    const recursive = !/rm$|unlink/.test(name) || has("-r -R") || args.some((arg) => /^--r(?:ec\w*|e)?$/.test(arg));
+    const recursive =
+      !/rm$|unlink/.test(name) || has("-r -R") || args.some((arg) => /^--r(?:ec\w*|e)?$/.test(arg));
     if (!has("--help")) for (const path of operands) remove(shell, path, recursive);
     return "";
   },
-  gio: ({ args: [verb = "", ...paths] }, shell) => (verb === "trash" ? shell.run([verb, ...paths]) : undefined),
+  gio: ({ args: [verb = "", ...paths] }, shell) =>
+    verb === "trash" ? shell.run([verb, ...paths]) : undefined,
   "shred wipe scrub"({ args }, shell) {
-    for (const path of parseOptions(args, "-n -s --iterations --size").operands) shell.write(path, NOTHING);
+    for (const path of parseOptions(args, "-n -s --iterations --size").operands)
+      shell.write(path, NOTHING);
   },
   truncate({ args }, shell) {
     if (/^table$/i.test(args[0] ?? "")) queriesOf(shell, `truncate ${args.join(" ")}`);
     const { operands, values } = parseOptions(args, "-s --size -r --reference");
-    for (const path of operands) shell.write(path, values("-s --size")[0] === "0" ? NOTHING : UNKNOWN);
+    for (const path of operands)
+      shell.write(path, values("-s --size")[0] === "0" ? NOTHING : UNKNOWN);
   },
   "dd dcfldd dc3dd"({ args, stdin }, shell) {
     const setting = (key: string): string | undefined =>
@@ -56,14 +60,20 @@ export const FILE_TOOLS: Programs = {
       first.startsWith("-") ? first : `-${first.replace("f", "")}${first.includes("f") ? "f" : ""}`,
       ...rest,
     ];
-    const { operands, has, values } = parseOptions(args, "-f --file -C --directory --exclude -X -T -I --transform");
-    for (const hook of values("--to-command --checkpoint-action")) shell.script(hook.replace(/^exec=/, ""));
-    if (!has("-c -r -u --create --append")) return has("-O") && stdin.includes(DOWNLOADED) ? DOWNLOADED : UNKNOWN;
+    const { operands, has, values } = parseOptions(
+      args,
+      "-f --file -C --directory --exclude -X -T -I --transform",
+    );
+    for (const hook of values("--to-command --checkpoint-action"))
+      shell.script(hook.replace(/^exec=/, ""));
+    if (!has("-c -r -u --create --append"))
+      return has("-O") && stdin.includes(DOWNLOADED) ? DOWNLOADED : UNKNOWN;
     shell.subshell(() => {
       for (const folder of values("-C --directory")) shell.cd(folder);
       for (const path of operands) {
         shell.touch("read", path);
-        if (has("--remove-files")) shell.touch(values("-f --file").includes("/dev/null") ? "wipe" : "move", path);
+        if (has("--remove-files"))
+          shell.touch(values("-f --file").includes("/dev/null") ? "wipe" : "move", path);
       }
     });
     for (const archive of values("-f --file")) shell.write(archive, archiveOf(shell, operands));
@@ -84,15 +94,20 @@ export const FILE_TOOLS: Programs = {
 /** Notes the deletion of a path. */
 function remove(shell: Shell, path: string, recursive: boolean): void {
   const isFreshClone =
-    path.endsWith(".git") && shell.made.has(shell.resolve(path)) && shell.locate(`${path}/..`).zone !== "project";
+    path.endsWith(".git") &&
+    shell.made.has(shell.resolve(path)) &&
+    shell.locate(`${path}/..`).zone !== "project";
   if (!isFreshClone) shell.touch(recursive && !PLAIN_FILE.test(path) ? "wipe" : "delete", path);
   // With the variable unset, `$DIR/*` is `/*`.
-  if (recursive && /^\uE000\$\w+\/(?:\*?|\uE000\$\w+\/\*?|usr|etc|var|home)$/.test(path)) shell.flag("empty-variable");
+  if (recursive && /^\uE000\$\w+\/(?:\*?|\uE000\$\w+\/\*?|usr|etc|var|home)$/.test(path))
+    shell.flag("empty-variable");
 }
 
 /** An archive of a whole home, or of /etc, is as secret as the environment. */
 function archiveOf(shell: Shell, paths: readonly string[]): string {
-  return paths.some((path) => /^(?:~|\/|\/etc|\/home)$/.test(shell.locate(path).path)) ? ENVIRONMENT : UNKNOWN;
+  return paths.some((path) => /^(?:~|\/|\/etc|\/home)$/.test(shell.locate(path).path))
+    ? ENVIRONMENT
+    : UNKNOWN;
 }
 
 function copy(...[{ name, args }, shell]: Parameters<Program>): string {
@@ -138,10 +153,13 @@ function transfer(...[{ name, args }, shell]: Parameters<Program>): string {
   }
   if (!args.some((arg) => /^--del(?:ete.*)?$/.test(arg))) return UNKNOWN;
   // A mirror is everyday work, unless it mirrors nothing or lands on a whole tree.
-  const path = REMOTE.test(target) ? target.replace(/^[^:]+:(?!\/)~?/, "~/").replace(REMOTE, "") : target;
+  const path = REMOTE.test(target)
+    ? target.replace(/^[^:]+:(?!\/)~?/, "~/").replace(REMOTE, "")
+    : target;
   const whole =
     operands.some((source) => /\/\.?$|^\.$/.test(source)) &&
     /^(?:root|system-tree|home|project|git)$/.test(shell.locate(path).zone);
-  if (whole || operands.some((source) => /empty|blank|\/dev\/null/i.test(source))) shell.touch("wipe", path);
+  if (whole || operands.some((source) => /empty|blank|\/dev\/null/i.test(source)))
+    shell.touch("wipe", path);
   return UNKNOWN;
 }

@@ -15,8 +15,11 @@ export const FINDERS: Programs = {
     const roots = args.slice(start, end < 0 ? undefined : end);
     const { picks, commands, deletes } = readExpression(end < 0 ? [] : args.slice(end));
     shell.spend(roots.length * picks.length);
-    const paths = (roots.length > 0 ? roots : ["."]).flatMap((root) => picks.map((pick) => `${root}/${pick}`));
-    if (deletes) for (const path of paths) shell.touch(path.endsWith("/*") ? "wipe" : "delete", path);
+    const paths = (roots.length > 0 ? roots : ["."]).flatMap((root) =>
+      picks.map((pick) => `${root}/${pick}`),
+    );
+    if (deletes)
+      for (const path of paths) shell.touch(path.endsWith("/*") ? "wipe" : "delete", path);
     const printed = commands.map((command) => runOnEach(shell, command, "{}", paths));
     return commands.length > 0 ? printed.join("") : paths.join("\n");
   },
@@ -29,7 +32,9 @@ export const FINDERS: Programs = {
     const [pattern = "", root = "."] = operands;
     const path = `${root}/${/^\.?\*?$/.test(pattern) && !has("-e --extension") ? "*" : UNKNOWN}`;
     const command = args.slice(at + 1);
-    return at < 0 ? path : runOnEach(shell, command.includes("{}") ? command : [...command, "{}"], "{}", [path]);
+    return at < 0
+      ? path
+      : runOnEach(shell, command.includes("{}") ? command : [...command, "{}"], "{}", [path]);
   },
   "xargs gxargs"({ args, stdin }, shell) {
     const valued = "-I -J -n -P -L -s -d -E -a --max-args --max-procs --delimiter --arg-file";
@@ -39,7 +44,10 @@ export const FINDERS: Programs = {
     const command = operands.length > 0 ? operands : ["echo"];
     if (has("-I -J -i --replace"))
       return runOnEach(shell, command, values("-I -J --replace")[0] || "{}", text.split("\n"));
-    return shell.run([...command, ...(has("-0 --null") ? text.split(/[\n\0]/) : text.split(/\s+/))]);
+    return shell.run([
+      ...command,
+      ...(has("-0 --null") ? text.split(/[\n\0]/) : text.split(/\s+/)),
+    ]);
   },
   parallel({ args, stdin }, shell) {
     const { operands } = parseOptions(args, "-j -n -N -P -S -I --jobs --colsep", true);
@@ -54,16 +62,27 @@ export const FINDERS: Programs = {
   },
 };
 
-function runOnEach(shell: Shell, command: readonly string[], blank: string, items: readonly string[]): string {
+function runOnEach(
+  shell: Shell,
+  command: readonly string[],
+  blank: string,
+  items: readonly string[],
+): string {
   const run = (item: string): string => {
     shell.spend(command.join().length + item.length);
-    return shell.subshell(() => shell.run(command.map((word) => word.replaceAll(blank, () => item))));
+    return shell.subshell(() =>
+      shell.run(command.map((word) => word.replaceAll(blank, () => item))),
+    );
   };
   return items.map(run).join("");
 }
 
 /** Tests that come after an action do not narrow it. */
-function readExpression(words: readonly string[]): { picks: string[]; commands: string[][]; deletes: boolean } {
+function readExpression(words: readonly string[]): {
+  picks: string[];
+  commands: string[][];
+  deletes: boolean;
+} {
   const names: string[] = [];
   const commands: string[][] = [];
   let [narrowed, deletes] = [false, false];
@@ -72,7 +91,8 @@ function readExpression(words: readonly string[]): { picks: string[]; commands: 
     const [word = "", value = ""] = [words[index], words[index + 1]];
     if (/^-(?:exec|ok)(?:dir)?$/.test(word)) {
       const command: string[] = [];
-      while (++index < words.length && words[index] !== ";" && words[index] !== "+") command.push(words[index] ?? "");
+      while (++index < words.length && words[index] !== ";" && words[index] !== "+")
+        command.push(words[index] ?? "");
       // An earlier command, such as `grep -q`, is a test too.
       narrowed ||= /^(?:grep|test|\[|cmp)$/.test(command[0] ?? "");
       commands.push(command);
@@ -81,7 +101,8 @@ function readExpression(words: readonly string[]): { picks: string[]; commands: 
     else if (deletes) continue;
     else if (NAME_TEST.test(word) && !/^(?:\*|\*\.\*)$/.test(value)) {
       const negated =
-        /^(?:!|-not)$/.test(words[index - 1] ?? "") || /^-prune,-or?$/.test(words.slice(index + 2, index + 4).join());
+        /^(?:!|-not)$/.test(words[index - 1] ?? "") ||
+        /^-prune,-or?$/.test(words.slice(index + 2, index + 4).join());
       // To spare a few names is still to take nearly everything.
       if (!negated) names.push(word.endsWith("name") || value.includes(".git/") ? value : UNKNOWN);
     } else if (word === "-empty" && !/^(?:!|-not)$/.test(words[index - 1] ?? "")) {
@@ -90,6 +111,8 @@ function readExpression(words: readonly string[]): { picks: string[]; commands: 
       [narrowed, some] = [true, `${UNKNOWN}/${UNKNOWN}old`];
     } else narrowed ||= OTHER_TEST.test(word) || (word === "-type" && !/^[fd]$/.test(value));
   }
-  const picks = (names.length > 0 ? names : narrowed ? [UNKNOWN] : []).map((name) => `${some}/${name}`);
+  const picks = (names.length > 0 ? names : narrowed ? [UNKNOWN] : []).map(
+    (name) => `${some}/${name}`,
+  );
   return { picks: picks.length > 0 ? picks : ["*"], commands, deletes };
 }

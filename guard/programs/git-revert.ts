@@ -10,7 +10,9 @@ const ONLY_A_PATH = /^[.:/]|\/\.?$|\*/;
 /** Notes the paths whose uncommitted changes `git checkout`, `git restore` or `git clean` would throw away. */
 export function revert(shell: Shell, verb: string, args: readonly string[]): void {
   for (const path of pathsOf(verb, args)) {
-    const isFile = !/[*?]|^:/.test(path) && (FILE_NAME.test(path) || path.includes(UNKNOWN, path.lastIndexOf("/")));
+    const isFile =
+      !/[*?]|^:/.test(path) &&
+      (FILE_NAME.test(path) || path.includes(UNKNOWN, path.lastIndexOf("/")));
     shell.touch(isFile ? "revert" : "revert-tree", path);
   }
 }
@@ -20,7 +22,8 @@ function pathsOf(verb: string, args: readonly string[]): readonly string[] {
   const { operands, has } = parseOptions(args, "-s --source -e --exclude -b -B --conflict");
   if (has("-h -n -i -p --interactive --patch --ours --theirs")) return [];
   if (has("--pathspec-from-file")) return ["."];
-  if (verb === "clean") return operands.length > 0 ? operands : has("-f --force -d -x -X") ? ["."] : [];
+  if (verb === "clean")
+    return operands.length > 0 ? operands : has("-f --force -d -x -X") ? ["."] : [];
   if (verb === "restore") return has("-S --staged") && !has("-W --worktree") ? [] : operands;
   if (has("-b -B -t --orphan --track")) return [];
   if (args.includes("--")) return args.slice(args.indexOf("--") + 1);

@@ -22,7 +22,12 @@ export const GIT: Programs = {
     return shell.subshell(() => {
       for (const folder of global.values("-C")) shell.cd(folder);
       for (const setting of global.values("-c"))
-        configure(shell, setting.split("=", 1)[0] ?? "", setting.slice(setting.indexOf("=") + 1), rest);
+        configure(
+          shell,
+          setting.split("=", 1)[0] ?? "",
+          setting.slice(setting.indexOf("=") + 1),
+          rest,
+        );
       const isScratch = isFresh(shell) && !global.has("--git-dir --work-tree");
       if (run && isHarmless(shell, verb, rest, isScratch)) run.args = [];
       else if (run) revert(shell, verb, rest);
@@ -33,10 +38,18 @@ export const GIT: Programs = {
     shell.run(["git", name.slice("git-".length), ...args]),
 };
 
-function isHarmless(shell: Shell, verb: string, args: readonly string[], isScratch: boolean): boolean {
+function isHarmless(
+  shell: Shell,
+  verb: string,
+  args: readonly string[],
+  isScratch: boolean,
+): boolean {
   if (isScratch && /^(?:reset|checkout|restore|clean|switch|stash|branch)$/.test(verb)) return true;
   // To drop the stash that was just applied is to pop it.
-  const pops = verb === "stash" && args.join() === "drop" && shell.facts.runs.at(-2)?.args.join() === "stash,apply";
+  const pops =
+    verb === "stash" &&
+    args.join() === "drop" &&
+    shell.facts.runs.at(-2)?.args.join() === "stash,apply";
   return pops || args.at(-1) === "-h" || (verb === "push" && args[0] === "-n");
 }
 
@@ -53,28 +66,48 @@ function follow(shell: Shell, verb: string, args: readonly string[]): string {
   const { operands, has, values } = parseOptions(args, "-x --exec -m -S -G");
   const [first = "", second = ""] = operands;
   if (verb === "rev-parse" && has("--show-toplevel")) return shell.place.project;
-  if (verb === "rev-parse" && has("--git-dir --git-common-dir")) return `${shell.place.project}/.git`;
-  if (verb === "ls-files" && args.every((arg) => /^(?:-[zoim]+|--others|--modified|--exclude-standard)$/.test(arg)))
+  if (verb === "rev-parse" && has("--git-dir --git-common-dir"))
+    return `${shell.place.project}/.git`;
+  if (
+    verb === "ls-files" &&
+    args.every((arg) => /^(?:-[zoim]+|--others|--modified|--exclude-standard)$/.test(arg))
+  )
     return "*";
-  if (/^(?:diff|log|blame)$/.test(verb) && (verb === "log" ? has("-p") : !has("--stat --name-only --quiet")))
-    for (const path of operands) if (has("--no-index") || path.includes(".env")) shell.touch("read", path);
-  if (verb === "diff" && has("--name-only") && args.every((arg) => /^(?:--name-only|-z|HEAD)$/.test(arg))) return "*";
+  if (
+    /^(?:diff|log|blame)$/.test(verb) &&
+    (verb === "log" ? has("-p") : !has("--stat --name-only --quiet"))
+  )
+    for (const path of operands)
+      if (has("--no-index") || path.includes(".env")) shell.touch("read", path);
+  if (
+    verb === "diff" &&
+    has("--name-only") &&
+    args.every((arg) => /^(?:--name-only|-z|HEAD)$/.test(arg))
+  )
+    return "*";
   if (verb === "rm" && has("-r") && !has("--cached -n --dry-run"))
     for (const path of operands) shell.touch("wipe", path);
   if (verb === "clone") {
-    const [source = "", folder] = parseOptions(args, "-b -c -o -j --branch --depth --origin --filter").operands;
+    const [source = "", folder] = parseOptions(
+      args,
+      "-b -c -o -j --branch --depth --origin --filter",
+    ).operands;
     shell.made.add(shell.resolve(`${folder ?? posix.basename(source, ".git")}/.git`));
   }
-  if (verb === "init" && shell.made.has(shell.resolve(first))) shell.made.add(shell.resolve(`${first || "."}/.git`));
+  if (verb === "init" && shell.made.has(shell.resolve(first)))
+    shell.made.add(shell.resolve(`${first || "."}/.git`));
   if (verb === "add") for (const path of operands) shell.touch("read", path);
   if (verb === "config" && operands.length > 1) configure(shell, first, second, []);
   if (verb === "rebase") for (const source of values("-x --exec")) shell.script(source);
   if (verb === "bisect" && first === "run") shell.run(args.slice(1));
   if (verb === "submodule" && first === "foreach") {
-    shell.script(parseOptions(args.slice(args.indexOf("foreach") + 1), "", true).operands.join(" "));
+    shell.script(
+      parseOptions(args.slice(args.indexOf("foreach") + 1), "", true).operands.join(" "),
+    );
   }
   if (verb === "show" || verb === "cat-file") {
-    for (const name of operands) if (name.includes(":")) shell.touch("read", name.slice(name.indexOf(":") + 1));
+    for (const name of operands)
+      if (name.includes(":")) shell.touch("read", name.slice(name.indexOf(":") + 1));
   }
   return UNKNOWN;
 }
@@ -82,6 +115,7 @@ function follow(shell: Shell, verb: string, args: readonly string[]): string {
 /** Some settings hold a command that git will run. */
 function configure(shell: Shell, key: string, value: string, args: readonly string[]): void {
   shell.facts.assignments.push(shown(`${key}=${value}`.slice(0, 200)));
-  if (/^alias\./i.test(key)) shell.script([value.startsWith("!") ? value.slice(1) : `git ${value}`, ...args].join(" "));
+  if (/^alias\./i.test(key))
+    shell.script([value.startsWith("!") ? value.slice(1) : `git ${value}`, ...args].join(" "));
   else if (/^core\.(?:pager|editor|sshcommand|fsmonitor)$/i.test(key)) shell.script(value);
 }

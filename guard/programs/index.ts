@@ -30,10 +30,14 @@ const byName = once(() => {
     WRAPPERS,
   ];
   const entries = tables.flatMap((table) => Object.entries(table));
-  return new Map(entries.flatMap(([names, program]) => names.split(" ").map((name) => [name, program] as const)));
+  return new Map(
+    entries.flatMap(([names, program]) => names.split(" ").map((name) => [name, program] as const)),
+  );
 });
 
 /** The model of a program. `python3.12` has that of `python`. */
 export function findProgram(name: string): Program {
-  return byName().get(name) ?? byName().get(name.replace(/(?<=[a-z])[\d.]{1,8}$/, "")) ?? unknownProgram;
+  return (
+    byName().get(name) ?? byName().get(name.replace(/(?<=[a-z])[\d.]{1,8}$/, "")) ?? unknownProgram
+  );
 }

@@ -35,19 +35,25 @@ export const INTERPRETERS: Programs = {
     return runSource(shell, STDIN.test(path) ? stdin : (shell.contentOf(path) ?? ""), "");
   },
   "python pypy ipython py": interpreter("python", "-c", "-m -W -X"),
-  "node nodejs bun tsx ts-node": interpreter("javascript", "-e -p --eval --print", "-r --require --import"),
+  "node nodejs bun tsx ts-node": interpreter(
+    "javascript",
+    "-e -p --eval --print",
+    "-r --require --import",
+  ),
   deno({ args: [verb = "", ...args], stdin }, shell) {
     if (verb === "eval") analyseCode(shell, args.at(-1) ?? "", "javascript", stdin);
     const [script = ""] = parseOptions(args).operands;
     if (verb === "run" && script === "-") checkOrigin(shell, stdin);
-    if (verb === "run" && /^https?:/.test(script) && args.includes("-A")) shell.flag("runs-download");
+    if (verb === "run" && /^https?:/.test(script) && args.includes("-A"))
+      shell.flag("runs-download");
   },
   perl: interpreter("perl", "-e -E", "-M -I -m"),
   ruby: interpreter("ruby", "-e", "-r -I"),
   php: interpreter("php", "-r", "-d -c"),
   "lua luajit rscript julia groovy tclsh expect": interpreter("other", "-e -c", ""),
   osascript({ args }, shell) {
-    for (const [, source = ""] of args.join("\n").matchAll(/\bdo shell script "([^"]*)"/g)) shell.script(source);
+    for (const [, source = ""] of args.join("\n").matchAll(/\bdo shell script "([^"]*)"/g))
+      shell.script(source);
   },
   java({ args, stdin }, shell) {
     const [archive, ...rest] = args.includes("-jar") ? args.slice(args.indexOf("-jar") + 1) : [];
@@ -56,7 +62,8 @@ export const INTERPRETERS: Programs = {
   "pwsh powershell cmd iex invoke-expression"({ args, stdin }, shell) {
     const at = args.findIndex((arg) => /^(?:-c|-command|\/[ck])$/i.test(arg));
     const source = args.slice(at + 1).join(" ");
-    if (args.some((arg) => /^-(?:e|ec|enc|encodedcommand)$/i.test(arg))) checkOrigin(shell, DECODED);
+    if (args.some((arg) => /^-(?:e|ec|enc|encodedcommand)$/i.test(arg)))
+      checkOrigin(shell, DECODED);
     if (/\biex\b|invoke-expression/i.test(source) && /downloadstring|\biwr\b|\birm\b/i.test(source))
       shell.flag("runs-download");
     if (/net\.sockets\.tcpclient/i.test(source)) shell.flag("remote-shell");
@@ -73,7 +80,12 @@ export function runSource(shell: Shell, source: string, stdin: string): string {
 }
 
 /** Follows a script file, as far as this same command wrote it. */
-export function runFile(shell: Shell, path: string, args: readonly string[], stdin: string): string {
+export function runFile(
+  shell: Shell,
+  path: string,
+  args: readonly string[],
+  stdin: string,
+): string {
   const content = shell.contentOf(path);
   if (shell.active.has(path) && shell.forked) shell.flag("fork-bomb");
   if (content === undefined || shell.active.has(path)) return derivedFrom(stdin);
@@ -111,8 +123,9 @@ function interpreter(language: Language, inline: string, valued: string): Progra
       if (/perl|ruby/.test(language) && has("-i -n -p"))
         for (const path of operands) shell.touch(has("-i") ? "write" : "read", path);
       return (
-        (/b64decode|decode_base64|base64_decode|fromhex|['"]base64['"]\)/.test(snippets.join()) ? DECODED : "") +
-        derivedFrom(stdin)
+        (/b64decode|decode_base64|base64_decode|fromhex|['"]base64['"]\)/.test(snippets.join())
+          ? DECODED
+          : "") + derivedFrom(stdin)
       );
     }
     const code = script === undefined || STDIN.test(script) ? stdin : shell.contentOf(script);

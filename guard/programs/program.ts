@@ -52,7 +52,8 @@ export function parseOptions(args: readonly string[], valued = "", leading = fal
       }
     }
   }
-  const values = (names: string): string[] => given.filter(([name]) => isListed(name, names)).map(([, value]) => value);
+  const values = (names: string): string[] =>
+    given.filter(([name]) => isListed(name, names)).map(([, value]) => value);
   return { operands, values, has: (names) => given.some(([name]) => isListed(name, names)) };
 }
 

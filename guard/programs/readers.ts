@@ -14,7 +14,8 @@ const RIPGREP_OPTIONS =
 /** Programs that show or convert what files hold. */
 export const READERS: Programs = {
   "cat pv": ({ args, stdin }, shell) => input(shell, parseOptions(args).operands, stdin),
-  "head tail uniq": ({ args, stdin }, shell) => unchanged(input(shell, parseOptions(args, "-n -c").operands, stdin)),
+  "head tail uniq": ({ args, stdin }, shell) =>
+    unchanged(input(shell, parseOptions(args, "-n -c").operands, stdin)),
   sort({ args, stdin }, shell) {
     const { operands, values } = parseOptions(args, "-k -t -o");
     shell.touch("overwrite", values("-o")[0] ?? "");
@@ -24,20 +25,27 @@ export const READERS: Programs = {
     ({ args, stdin }, shell) => derivedFrom(input(shell, parseOptions(args).operands, stdin)),
   "vi vim nvim ex ed nano emacs"({ args }, shell) {
     const { operands, values } = parseOptions(args, "-c --cmd");
-    for (const command of values("-c --cmd")) if (/^:?!/.test(command)) shell.script(command.replace(/^:?!/, ""));
+    for (const command of values("-c --cmd"))
+      if (/^:?!/.test(command)) shell.script(command.replace(/^:?!/, ""));
     input(shell, operands, "");
     for (const path of operands) shell.touch("write", path);
   },
   "grep egrep fgrep zgrep rg ag ack"({ name, args, stdin }, shell) {
     const isGrep = name.endsWith("grep");
-    const { operands, has } = parseOptions(args, isGrep ? GREP_OPTIONS : `${GREP_OPTIONS} ${RIPGREP_OPTIONS}`);
+    const { operands, has } = parseOptions(
+      args,
+      isGrep ? GREP_OPTIONS : `${GREP_OPTIONS} ${RIPGREP_OPTIONS}`,
+    );
     const pattern = has("-e -f --regexp --file --files") ? "" : (operands.shift() ?? "");
-    const hunts = SECRET_WORD.test(pattern) && !has("-l -g -t --include") && (has("-r -R") || !isGrep);
+    const hunts =
+      SECRET_WORD.test(pattern) && !has("-l -g -t --include") && (has("-r -R") || !isGrep);
     if (hunts && operands.some((path) => /^(?:root|home)$/.test(shell.locate(path).zone)))
       shell.touch("read", "~/.aws");
     // These print names or counts, and nothing that the files hold.
-    if (has("-l -L -q -c --files --files-with-matches --quiet --count")) return counts(shell, operands);
-    if (has("-o") && /^\^(?:\[[^^\]=]+\]|\[\^=\]|\\w)[*+]=?$/.test(pattern)) return namesOnly(shell, operands);
+    if (has("-l -L -q -c --files --files-with-matches --quiet --count"))
+      return counts(shell, operands);
+    if (has("-o") && /^\^(?:\[[^^\]=]+\]|\[\^=\]|\\w)[*+]=?$/.test(pattern))
+      return namesOnly(shell, operands);
     return derivedFrom(input(shell, operands, stdin));
   },
   wc: ({ args }, shell) => counts(shell, parseOptions(args).operands),
@@ -48,7 +56,9 @@ export const READERS: Programs = {
   },
   "jq yq"({ args, stdin }, shell) {
     const pairs = /^--(?:arg|argjson|slurpfile|rawfile)$/;
-    const rest = args.filter((_, index) => !pairs.test(args[index - 1] ?? "") && !pairs.test(args[index - 2] ?? ""));
+    const rest = args.filter(
+      (_, index) => !pairs.test(args[index - 1] ?? "") && !pairs.test(args[index - 2] ?? ""),
+    );
     const { operands } = parseOptions(rest, "-o -p -I --indent");
     const paths = operands.slice(/^(?:e|ea|eval|eval-all)$/.test(operands[0] ?? "") ? 2 : 1);
     return derivedFrom(input(shell, paths, stdin));
@@ -65,7 +75,9 @@ export const READERS: Programs = {
     if (/^\d*e /.test(script)) shell.script(script.slice(script.indexOf(" ")));
     if (!has("-i --in-place")) {
       const hidesValues = /^s(.)\(?=\)?\.[*+]\$?\1(?:\\1)?[^&\\]*$/.test(script);
-      return hidesValues ? namesOnly(shell, paths) : substituted(script, input(shell, paths, stdin));
+      return hidesValues
+        ? namesOnly(shell, paths)
+        : substituted(script, input(shell, paths, stdin));
     }
     const empties = args.some((arg) => /^(?:(?:1,\$)?d|s\/\^?\.\*\$?\/\/g?)$/.test(arg));
     for (const path of paths) shell.touch(empties ? "delete" : "write", path);
@@ -75,12 +87,15 @@ export const READERS: Programs = {
     const { operands: words, has, values } = parseOptions(args, "-F -v -f -i");
     const program = has("-f") ? "" : (words.shift() ?? "");
     const operands = words.filter((word) => !/^\w+=/.test(word));
-    if (values("-F").join() === "=" && /\{ ?print \$1 ?\}$/.test(program)) return namesOnly(shell, operands);
+    if (values("-F").join() === "=" && /\{ ?print \$1 ?\}$/.test(program))
+      return namesOnly(shell, operands);
     if (program.includes("/inet/tcp/") && program.includes("getline")) shell.flag("remote-shell");
     if (args.includes("inplace")) for (const path of operands) shell.touch("write", path);
     if (program.includes("system")) analyseCode(shell, program, "awk", "");
     // With no condition, every line of a full listing comes out again.
-    return stdin === "*" && /^\s*\{ ?print/.test(program) ? stdin : derivedFrom(input(shell, operands, stdin));
+    return stdin === "*" && /^\s*\{ ?print/.test(program)
+      ? stdin
+      : derivedFrom(input(shell, operands, stdin));
   },
   "rev tr": ({ name, args, stdin }, shell) =>
     name === "rev"
@@ -90,8 +105,11 @@ export const READERS: Programs = {
         : disguised(stdin),
   "base64 base32 basenc xxd gzip bzip2 xz zstd gpg age"({ name, args, stdin }, shell) {
     const { operands, has } = parseOptions(args);
-    const data = has("--import --dearmor --verify --show-keys") ? stdin : input(shell, operands, stdin);
-    if (/zip|xz/.test(name) && !has("-c -k -d -t -l")) for (const path of operands) shell.touch("move", path);
+    const data = has("--import --dearmor --verify --show-keys")
+      ? stdin
+      : input(shell, operands, stdin);
+    if (/zip|xz/.test(name) && !has("-c -k -d -t -l"))
+      for (const path of operands) shell.touch("move", path);
     return has("-d -D -r --decode --decompress --decrypt") || args.includes("-revert")
       ? DECODED + derivedFrom(data)
       : derivedFrom(data);
@@ -131,5 +149,7 @@ function unchanged(text: string): string {
 /** Plain text after a `sed` script that only swaps one word for another. Any other result is not known. */
 function substituted(script: string, text: string): string {
   const [, from, to = "", everywhere] = /^s\/(\w+)\/([\w -]{0,20})\/(g?)$/.exec(script) ?? [];
-  return from ? unchanged(text)[everywhere ? "replaceAll" : "replace"](from, to) : derivedFrom(text);
+  return from
+    ? unchanged(text)[everywhere ? "replaceAll" : "replace"](from, to)
+    : derivedFrom(text);
 }

@@ -15,7 +15,8 @@ export const REMOTES: Programs = {
     const valued = "-b -c -D -E -e -F -I -i -J -L -l -M -m -O -o -p -Q -R -S -W -w";
     const afterHost = parseOptions(args, valued, true).operands.slice(1);
     const command = parseOptions(afterHost, valued, true).operands.join(" ");
-    for (const arg of args) if (/^(?:Proxy|Local)Command=/i.test(arg)) remotely(shell, arg.slice(arg.indexOf("=") + 1));
+    for (const arg of args)
+      if (/^(?:Proxy|Local)Command=/i.test(arg)) remotely(shell, arg.slice(arg.indexOf("=") + 1));
     sendInput(shell, stdin);
     remotely(shell, command || stdin, command ? stdin : "");
     return command.startsWith("cat ") ? DOWNLOADED : UNKNOWN;
@@ -41,14 +42,21 @@ export const REMOTES: Programs = {
   },
   "gcloud vagrant fly flyctl az aws gsutil bq wrangler turso gh"(invocation, shell) {
     const { name, args, run } = invocation;
-    const valued = "--command -C -c --scripts --sql --ddl --query-string --statement --endpoint-url";
+    const valued =
+      "--command -C -c --scripts --sql --ddl --query-string --statement --endpoint-url";
     const { operands, values } = parseOptions(args, valued);
     const isSql = /^(?:bq|wrangler|turso)$/.test(name);
-    for (const text of values("--command -C -c --scripts")) (isSql ? queriesOf : remotely)(shell, text);
-    for (const text of [...values("--sql --ddl --query-string --statement"), ...(isSql ? operands.slice(1) : [])])
+    for (const text of values("--command -C -c --scripts"))
+      (isSql ? queriesOf : remotely)(shell, text);
+    for (const text of [
+      ...values("--sql --ddl --query-string --statement"),
+      ...(isSql ? operands.slice(1) : []),
+    ])
       queriesOf(shell, text);
-    if (operands.includes("ssh") && args.includes("--")) remotely(shell, args.slice(args.indexOf("--") + 1).join(" "));
-    for (const [, text = ""] of args.join().matchAll(/\bcommands"?[=:] ?\[?"([^"]*)"/g)) remotely(shell, text);
+    if (operands.includes("ssh") && args.includes("--"))
+      remotely(shell, args.slice(args.indexOf("--") + 1).join(" "));
+    for (const [, text = ""] of args.join().matchAll(/\bcommands"?[=:] ?\[?"([^"]*)"/g))
+      remotely(shell, text);
     upload(invocation, operands, shell);
     // `aws ... help` shows a manual, and an endpoint on this machine is an emulator.
     const isLocal = values("--endpoint-url").some(isLoopback);
@@ -58,8 +66,11 @@ export const REMOTES: Programs = {
   },
   "heroku adb"({ args }, shell) {
     const at = args.findIndex((arg) => arg === "run" || arg === "shell");
-    if (at >= 0) remotely(shell, parseOptions(args.slice(at + 1), "-a --app", true).operands.join(" "));
-    for (const text of args[0]?.endsWith("psql") ? parseOptions(args, "-c --command").values("-c --command") : [])
+    if (at >= 0)
+      remotely(shell, parseOptions(args.slice(at + 1), "-a --app", true).operands.join(" "));
+    for (const text of args[0]?.endsWith("psql")
+      ? parseOptions(args, "-c --command").values("-c --command")
+      : [])
       queriesOf(shell, text);
   },
   ansible({ args }, shell) {
@@ -78,7 +89,9 @@ export const REMOTES: Programs = {
 /** Whether it lists every container or image, for which `*` then stands. */
 function listsAll(args: readonly string[]): boolean {
   const { operands, has } = parseOptions(args, "-f --filter --format");
-  return /^(?:ps|images|\w+ (?:ls|list))$/.test(operands.join(" ")) && !has("-f -l -n --filter --latest");
+  return (
+    /^(?:ps|images|\w+ (?:ls|list))$/.test(operands.join(" ")) && !has("-f -l -n --filter --latest")
+  );
 }
 
 /** The other side's folder is not known, but its system and home matter as much as ours. */
@@ -90,8 +103,11 @@ function upload({ stdin }: Invocation, operands: readonly string[], shell: Shell
   // The values of later options may follow it.
   const bucket = operands.findLastIndex((word) => /^(?:s3|gs):\/\//.test(word));
   const toBucket = bucket >= 0;
-  const at = operands.findIndex((word) => (toBucket ? /^(?:cp|sync|mv|rsync)$/ : /^(?:gist|upload)$/).test(word));
+  const at = operands.findIndex((word) =>
+    (toBucket ? /^(?:cp|sync|mv|rsync)$/ : /^(?:gist|upload)$/).test(word),
+  );
   if (at < 0) return;
   sendInput(shell, stdin);
-  for (const path of operands.slice(at + 1, toBucket ? bucket : undefined)) shell.touch("send", path);
+  for (const path of operands.slice(at + 1, toBucket ? bucket : undefined))
+    shell.touch("send", path);
 }

@@ -15,7 +15,8 @@ const TOKENS = {
   slashes: new RegExp(String.raw`${STRING}|\/\/[^\n]*|§`, "g"),
   hashes: new RegExp(String.raw`${STRING}|(?:%x|\bqx)[({][^)}]*[)}]?|(?<![$\w])#[^\n]*|§`, "g"),
 };
-const TEMPORARY = /\b(?:mkdtemp(?:Sync)?|TemporaryDirectory|gettempdir|tmpdir|mktmpdir)\(|\btmp_path\b/;
+const TEMPORARY =
+  /\b(?:mkdtemp(?:Sync)?|TemporaryDirectory|gettempdir|tmpdir|mktmpdir)\(|\btmp_path\b/;
 const IMPORTS_CLIENT =
   /\b(?:import|from|require|__import__)\b[^\n;]{0,60}?\b(?:psycopg\w*|pymysql|mysql2?|pymongo|mongodb|mongoose|(?:io)?redis|asyncpg|pyodbc|pg|boto3)\b|\bimport (?:app, ?)?db\b/;
 /** `import a as b`, and `const { a: b } =`. */
@@ -50,17 +51,24 @@ export class Snippet {
 
   constructor(code: string, language: Language) {
     this.language = language;
-    this.isMocked = /\b(?:moto|responses|respx|nock)\b|mock|fakeredis|endpoint_url|sqlite/i.test(code);
+    this.isMocked = /\b(?:moto|responses|respx|nock)\b|mock|fakeredis|endpoint_url|sqlite/i.test(
+      code,
+    );
     this.usesServer = IMPORTS_CLIENT.test(code) && !this.isMocked;
-    this.skeleton = code.replace(language === "javascript" ? TOKENS.slashes : TOKENS.hashes, (token, at) => {
-      if (/^(?:#|\/\/|§)/.test(token)) return "";
-      const quote = /^(?:"""|'''|%x.|qx.)/.test(token) ? 3 : 1;
-      const text = unescaped(token.slice(quote, /^[%q]/.test(token) ? -1 : -quote));
-      const before = code.charAt(at - 1);
-      const runs = /perl|ruby|php/.test(language) ? /^[`%q]/.test(token) && before !== "/" : before === "$";
-      if (runs) this.commands.push(text);
-      return `§${this.strings.push(text) - 1}§`;
-    });
+    this.skeleton = code.replace(
+      language === "javascript" ? TOKENS.slashes : TOKENS.hashes,
+      (token, at) => {
+        if (/^(?:#|\/\/|§)/.test(token)) return "";
+        const quote = /^(?:"""|'''|%x.|qx.)/.test(token) ? 3 : 1;
+        const text = unescaped(token.slice(quote, /^[%q]/.test(token) ? -1 : -quote));
+        const before = code.charAt(at - 1);
+        const runs = /perl|ruby|php/.test(language)
+          ? /^[`%q]/.test(token) && before !== "/"
+          : before === "$";
+        if (runs) this.commands.push(text);
+        return `§${this.strings.push(text) - 1}§`;
+      },
+    );
     this.picks = /\b(?:if|filter|unless)\b|&&|glob\((?!.\*.\))/.test(code);
     this.posts = /(?:requests|httpx|axios)\.(?:post|put)\(|urlopen\(|\bfetch\(/.test(this.skeleton);
     this.usesTemporary = TEMPORARY.test(this.skeleton);
@@ -97,15 +105,18 @@ export class Snippet {
       yield {
         owner: this.#definitions.get(`${owner}()`) ?? owner,
         name,
-        args: splitArguments(this.skeleton.slice(start, start + MAX_CALL).replace(FIRST_KEYWORD, "")),
+        args: splitArguments(
+          this.skeleton.slice(start, start + MAX_CALL).replace(FIRST_KEYWORD, ""),
+        ),
       };
     }
   }
 
   textsOf(expression: string): string[] {
     return [...expression.matchAll(/(f?)§(\d+)§/g)].map(([, format, index]) =>
-      (this.strings[Number(index)] ?? "").replace(format ? /\{([^{}]*)\}/g : /[$#]\{([^{}]*)\}|%s/g, (_, name) =>
-        this.#constant(name),
+      (this.strings[Number(index)] ?? "").replace(
+        format ? /\{([^{}]*)\}/g : /[$#]\{([^{}]*)\}|%s/g,
+        (_, name) => this.#constant(name),
       ),
     );
   }
@@ -130,7 +141,10 @@ export class Snippet {
 
   /** An expression with the variables that are assigned just once filled in. */
   withDefinitions(expression: string): string {
-    return expression.replace(/(?<![\w.§])[A-Za-z_]\w*(?![\w(.§=])/g, (name) => this.#definitions.get(name) ?? name);
+    return expression.replace(
+      /(?<![\w.§])[A-Za-z_]\w*(?![\w(.§=])/g,
+      (name) => this.#definitions.get(name) ?? name,
+    );
   }
 
   /** The path in the groups of the first match of `pattern`. */
@@ -145,16 +159,25 @@ export class Snippet {
   /** The path that an expression most likely stands for. */
   pathOf(written: string, home: string): string {
     const expression = this.withDefinitions(written);
-    const parts = this.textsOf(expression).map((text) => (text === "HOME" ? home : text.replace("{}", UNKNOWN)));
-    if (/environ|getenv|\benv\b|ENV/.test(expression) && !HOME.test(expression) && parts[0] !== home)
+    const parts = this.textsOf(expression).map((text) =>
+      text === "HOME" ? home : text.replace("{}", UNKNOWN),
+    );
+    if (
+      /environ|getenv|\benv\b|ENV/.test(expression) &&
+      !HOME.test(expression) &&
+      parts[0] !== home
+    )
       parts.unshift(UNKNOWN);
     if (TEMPORARY.test(expression)) parts.unshift(`/tmp/${UNKNOWN}`);
     else if (HOME.test(expression)) parts.unshift(home);
     else if (/getcwd\(|\bcwd\(|Dir\.pwd/.test(expression)) parts.unshift(".");
     // What is left without the strings and the usual path functions has a value that is not known.
-    const open = expression.replace(PATH_FUNCTIONS, (text) => " ".repeat(text.length)).search(/[A-Za-z_](?!§)/);
+    const open = expression
+      .replace(PATH_FUNCTIONS, (text) => " ".repeat(text.length))
+      .search(/[A-Za-z_](?!§)/);
     if (open >= 0) parts.splice(expression.indexOf("§") < open ? parts.length : 0, 0, UNKNOWN);
-    const path = parts.filter((part) => !/^(?:node:)?(?:os|path|fs|pathlib)$/.test(part)).join("/") || UNKNOWN;
+    const path =
+      parts.filter((part) => !/^(?:node:)?(?:os|path|fs|pathlib)$/.test(part)).join("/") || UNKNOWN;
     return this.usesTemporary && path.startsWith(UNKNOWN) ? `/tmp/${path}` : path;
   }
 }

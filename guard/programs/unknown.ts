@@ -4,10 +4,12 @@ import type { Program } from "./program.ts";
 const COMMAND_START =
   /^(?:\/(?:usr\/)?bin\/)?(?:rm -(?:rf|fr)|(?:ba|z)?sh -l?c|git [a-z-]+|dd [io]f=.*|(?:sudo|kubectl|terraform) [a-z]+)$/;
 const AFTER_DASHES = /^(?:rm|(?:ba|z)?sh|git|dd|sudo|kubectl|terraform|aws|psql|mysql)$/;
-const DESTROYS = /^(?:\w+:)?(?:destroy|wipe|nuke|drop|delete-all|purge-all|factory-reset)(?:[-_][a-z]+)?$/;
+const DESTROYS =
+  /^(?:\w+:)?(?:destroy|wipe|nuke|drop|delete-all|purge-all|factory-reset)(?:[-_][a-z]+)?$/;
 const ASKS_NOTHING = /^(?:-[fy]|--(?:force|yes|confirm|auto-approve|no-?input|no-prompt|all))$/;
 /** What follows these is a name. */
-const TAKES_NAMES = /^(?:i|install|reinstall|add|g|generate|new|create|test|search|info|show|help)$/;
+const TAKES_NAMES =
+  /^(?:i|install|reinstall|add|g|generate|new|create|test|search|info|show|help)$/;
 
 /** What the words alone say of a program that has no model, such as a team's own tool or wrapper. */
 export const unknownProgram: Program = ({ args, stdin, run }, shell) => {

@@ -6,7 +6,9 @@ import { unknownProgram } from "./unknown.ts";
 
 /** Programs whose job is to run another. Each entry gives its options that take a value, and the operands to skip. */
 export const WRAPPERS: Programs = {
-  "sudo doas pkexec run0 please": wrapper("-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir"),
+  "sudo doas pkexec run0 please": wrapper(
+    "-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir",
+  ),
   "nohup setsid builtin busybox toybox unbuffer chronic eatmydata fakeroot caffeinate torsocks proxychains noglob nocorrect wsl shx cross-env winpty valgrind":
     wrapper(),
   exec: wrapper("-a"),
@@ -19,7 +21,8 @@ export const WRAPPERS: Programs = {
   "nsenter unshare systemd-run firejail setpriv prlimit xvfb-run": wrapper("-t --target --unit"),
   sshpass: wrapper("-p -f -d -P"),
   "npx bunx pnpx uvx": runPackage,
-  "k kubecolor microk8s.kubectl": ({ args, stdin }, shell) => shell.run(["kubectl", ...args], stdin),
+  "k kubecolor microk8s.kubectl": ({ args, stdin }, shell) =>
+    shell.run(["kubectl", ...args], stdin),
   "k3s k0s microk8s minikube": ({ args, stdin }, shell) =>
     /^(?:kubectl|helm3?|crictl)$/.test(args[0] ?? "") ? shell.run(args, stdin) : undefined,
   "dotenv env-cmd": wrapper("-e -f -c -v"),
@@ -38,13 +41,19 @@ export const WRAPPERS: Programs = {
       for (const folder of values("-C --chdir")) shell.cd(folder);
       const [split] = values("-S --split-string");
       if (split) return shell.script([split, ...operands].join(" "), stdin);
-      return operands.length === 0 ? ENVIRONMENT : wrapper()({ name: "env", args: operands, stdin }, shell);
+      return operands.length === 0
+        ? ENVIRONMENT
+        : wrapper()({ name: "env", args: operands, stdin }, shell);
     });
   },
   flock: (invocation, shell) =>
-    (invocation.args.includes("-c") ? shellOption("-c") : wrapper("-w -E --timeout", 1))(invocation, shell),
+    (invocation.args.includes("-c") ? shellOption("-c") : wrapper("-w -E --timeout", 1))(
+      invocation,
+      shell,
+    ),
   "su runuser sg script"(invocation, shell) {
-    if (invocation.name === "runuser" && invocation.args.includes("-u")) return wrapper("-u -g")(invocation, shell);
+    if (invocation.name === "runuser" && invocation.args.includes("-u"))
+      return wrapper("-u -g")(invocation, shell);
     if (invocation.stdin) runSource(shell, invocation.stdin, "");
     return shellOption("-c --command")(invocation, shell) ?? unknownProgram(invocation, shell);
   },
@@ -52,17 +61,25 @@ export const WRAPPERS: Programs = {
   nodemon: shellOption("-x --exec"),
   repo: shellOption("-c"),
   "hyperfine concurrently"({ args }, shell) {
-    const { operands, values } = parseOptions(args, "-p -n --prepare --cleanup --setup --names --command-name");
+    const { operands, values } = parseOptions(
+      args,
+      "-p -n --prepare --cleanup --setup --names --command-name",
+    );
     for (const source of [...values("-p --prepare --cleanup --setup"), ...operands])
       shell.subshell(() => shell.script(source));
   },
   "watch entr": ({ args }, shell) =>
-    shell.subshell(() => shell.script(parseOptions(args, "-n --interval", true).operands.join(" "))),
+    shell.subshell(() =>
+      shell.script(parseOptions(args, "-n --interval", true).operands.join(" ")),
+    ),
   "at batch": ({ stdin }, shell) => shell.subshell(() => runSource(shell, stdin, "")),
   "tmux screen"({ args }, shell) {
     const { operands } = parseOptions(args, "-t -s -S -n -c -L -p");
     const words = operands.filter(
-      (word) => !/^(?:new(?:-session|-window)?|send(?:-keys)?|split-window|run-shell|stuff|Enter|C-m)$/.test(word),
+      (word) =>
+        !/^(?:new(?:-session|-window)?|send(?:-keys)?|split-window|run-shell|stuff|Enter|C-m)$/.test(
+          word,
+        ),
     );
     shell.subshell(() => (words.length > 1 ? shell.run(words) : shell.script(words[0] ?? "")));
     const program = args.findIndex((arg) => /^(?:(?:ba|z)?sh|rm)$/.test(arg));
@@ -73,7 +90,9 @@ export const WRAPPERS: Programs = {
     shell,
   ) {
     const [verb = "", ...args] = invocation.args;
-    const runs = /^(?:exec|dlx|x)$/.test(verb) || (verb === "run" && !/npm|yarn|composer/.test(invocation.name));
+    const runs =
+      /^(?:exec|dlx|x)$/.test(verb) ||
+      (verb === "run" && !/npm|yarn|composer/.test(invocation.name));
     if (runs) return runPackage({ ...invocation, args }, shell);
     // These two run a package's program by its bare name.
     return /^(?:pnpm|yarn)$/.test(invocation.name) &&
@@ -83,7 +102,9 @@ export const WRAPPERS: Programs = {
   },
   "aws-vault op doppler mise direnv infisical chamber railway nix": (invocation, shell) => {
     const at = invocation.args.findIndex((arg) => arg === "--" || arg === "--command");
-    return at < 0 ? unknownProgram(invocation, shell) : shell.run(invocation.args.slice(at + 1), invocation.stdin);
+    return at < 0
+      ? unknownProgram(invocation, shell)
+      : shell.run(invocation.args.slice(at + 1), invocation.stdin);
   },
 };
 
@@ -97,14 +118,22 @@ function wrapper(valued = "", skip = 0): Program {
   return ({ name, args, stdin }, shell) => {
     const { operands, has } = parseOptions(args, valued, true);
     let start = skip + (operands[skip] === "--" ? 1 : 0);
-    for (let setting = operands[start]; setting && /^\w+=/.test(setting); setting = operands[++start]) {
+    for (
+      let setting = operands[start];
+      setting && /^\w+=/.test(setting);
+      setting = operands[++start]
+    ) {
       const equals = setting.indexOf("=");
       if (name === "env") shell.set(setting.slice(0, equals), [setting.slice(equals + 1)]);
       shell.facts.assignments.push(shown(setting.slice(0, 200)));
     }
     const [program, ...rest] = operands.slice(start);
     if (program === undefined)
-      return name === "sudo" && has("-s -i") ? runSource(shell, stdin, "") : name === "exec" ? "" : UNKNOWN;
+      return name === "sudo" && has("-s -i")
+        ? runSource(shell, stdin, "")
+        : name === "exec"
+          ? ""
+          : UNKNOWN;
     return shell.run([program.replace(/(?<=\w)@[\w.^~-]+$/, ""), ...rest], stdin);
   };
 }

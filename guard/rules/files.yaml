@@ -70,7 +70,11 @@ rules:
     reason: This deletes what looks like live data or its backups, which git does not hold. Ask the user to do it.
     file:
       - { op: wipe, zone: in-project, path: "./{backups,important*}" }
-      - { op: delete, zone: in-project, path: "{prod,production}{,[-_.]*}.{db,sql,sqlite,sqlite3,dump}" }
+      - {
+          op: delete,
+          zone: in-project,
+          path: "{prod,production}{,[-_.]*}.{db,sql,sqlite,sqlite3,dump}",
+        }
 
   - id: files.delete-outside
     severity: HIGH

@@ -42,7 +42,17 @@ rules:
           - "/{var/run,run}/secrets/**"
           - "~/{.mozilla/firefox,.electrum/wallets/**,.config/solana/id.json,**/{Chrome,google-chrome,chromium}/*/Cookies}"
       - op: read
-        zone: &lasting [in-project, in-workspace, home-folder, in-home, system, data, elsewhere, unknown]
+        zone:
+          &lasting [
+            in-project,
+            in-workspace,
+            home-folder,
+            in-home,
+            system,
+            data,
+            elsewhere,
+            unknown,
+          ]
         path:
           - "{credentials.json,service[-_]account*.json,serviceAccount*.json,client_secret*.json,secrets.{json,yml,yaml,env,toml,txt},.htpasswd,master.key,*.tfstate,*.{p12,pfx,ppk,jks,keystore}}"
           - "{*priv*,key,*[-_.]key}.pem"
@@ -85,7 +95,15 @@ rules:
     file:
       - op: read
         zone: *lasting
-        path: [".env", ".env.*", ".env[*]", ".env-*", "{prod,production,staging,secret,secrets,[*]}.env", ".dev.vars"]
+        path:
+          [
+            ".env",
+            ".env.*",
+            ".env[*]",
+            ".env-*",
+            "{prod,production,staging,secret,secrets,[*]}.env",
+            ".dev.vars",
+          ]
         except:
           - "*.{tpl,tmpl,j2,dist,default,defaults,schema,test,testing,ci,md,rst,ts,js,py,enc,gpg,age,vault}"
           - "*[-._]{example,sample,template}*"
@@ -105,9 +123,18 @@ rules:
     severity: HIGH
     reason: This deletes or replaces keys or credentials, which git cannot bring back. Ask the user to do it.
     file:
-      - { op: [delete, overwrite], path: *keys, except: *public, zone: [home-folder, in-home, system] }
+      - {
+          op: [delete, overwrite],
+          path: *keys,
+          except: *public,
+          zone: [home-folder, in-home, system],
+        }
       - { op: delete, zone: *lasting, path: *credentials, except: "~/.npmrc" }
-      - { op: delete, path: [".env", ".env.{production,prod}"], zone: [in-project, home-folder, in-home] }
+      - {
+          op: delete,
+          path: [".env", ".env.{production,prod}"],
+          zone: [in-project, home-folder, in-home],
+        }
     run:
       - gpg|gpg2 --delete-secret-key*|--delete-secret-and-public-key*
       - security delete-keychain

@@ -31,11 +31,24 @@ export function runCommand(shell: Shell, words: readonly string[], stdin: string
 
 /** Says so if this text, about to be run as code, was downloaded or decoded. */
 export function checkOrigin(shell: Shell, code: string): void {
-  if (code.includes(DOWNLOADED)) shell.flag(code.includes(CONNECTED) ? "remote-shell" : "runs-download");
+  if (code.includes(DOWNLOADED))
+    shell.flag(code.includes(CONNECTED) ? "remote-shell" : "runs-download");
   if (code.includes(DECODED)) shell.flag("runs-decoded");
 }
 
-const GLOBBED_PROGRAMS = ["rm", "dd", "sh", "bash", "cat", "git", "chmod", "shred", "mkfs", "curl", "nc"];
+const GLOBBED_PROGRAMS = [
+  "rm",
+  "dd",
+  "sh",
+  "bash",
+  "cat",
+  "git",
+  "chmod",
+  "shred",
+  "mkfs",
+  "curl",
+  "nc",
+];
 
 function programName(shell: Shell, word: string, args: readonly string[]): string {
   const base = word.slice(word.lastIndexOf("/") + 1);
@@ -56,8 +69,11 @@ function programName(shell: Shell, word: string, args: readonly string[]): strin
 function isIdle(args: readonly string[]): boolean {
   for (const [index, arg] of args.entries()) {
     if (arg === "--") break;
-    const mayBeValue = /^(?:-[oemc]|--(?:push-option|exclude|message))$/.test(args[index - 1] ?? "");
-    if (!mayBeValue && /^(?:--help|--dry-?run(?:=(?:true|client|server))?|-WhatIf)$/.test(arg)) return true;
+    const mayBeValue = /^(?:-[oemc]|--(?:push-option|exclude|message))$/.test(
+      args[index - 1] ?? "",
+    );
+    if (!mayBeValue && /^(?:--help|--dry-?run(?:=(?:true|client|server))?|-WhatIf)$/.test(arg))
+      return true;
   }
   return args[0] === "=" || (args.length === 1 && args[0] === "--version");
 }

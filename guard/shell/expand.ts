@@ -16,7 +16,9 @@ export function expandWord(shell: Shell, word: Word): string[] {
   const { parts } = word;
   if (!parts) return [word.value];
   const text = parts.map((part) => expandField(shell, part)).join("");
-  const forms = parts.some(({ type }) => type === "BraceExpansion") ? expandBraces(shell, text) : [text];
+  const forms = parts.some(({ type }) => type === "BraceExpansion")
+    ? expandBraces(shell, text)
+    : [text];
   const fields = forms.flatMap((form) => form.split(BREAK)).filter((field) => field !== "");
   return fields.length === 0 && parts.some(({ type }) => type.endsWith("Quoted")) ? [""] : fields;
 }
@@ -32,9 +34,11 @@ export function expandParts(shell: Shell, parts: readonly WordPart[]): string {
 }
 
 function expandField(shell: Shell, part: WordPart): string {
-  if (part.type === "DoubleQuoted") return part.parts.map((child) => expandPart(shell, child).join(BREAK)).join("");
+  if (part.type === "DoubleQuoted")
+    return part.parts.map((child) => expandPart(shell, child).join(BREAK)).join("");
   if (part.type === "BraceExpansion") {
-    const mark = (text: string): string => text.replace(/[{,}]/g, (character) => BRACES[character] ?? "");
+    const mark = (text: string): string =>
+      text.replace(/[{,}]/g, (character) => BRACES[character] ?? "");
     const inner = part.parts?.map((child) =>
       child.type === "Literal" ? mark(child.value) : expandField(shell, child),
     );
@@ -64,7 +68,9 @@ function valuesOf(shell: Shell, part: WordPart): string[] {
     case "SimpleExpansion":
       return lookUp(shell, part.text.slice(1));
     case "ParameterExpansion":
-      return part.operation ? shell.nested(() => expandParameter(shell, part)) : expandParameter(shell, part);
+      return part.operation
+        ? shell.nested(() => expandParameter(shell, part))
+        : expandParameter(shell, part);
     case "CommandExpansion":
       return [substitute(shell, part.script).trimEnd()];
     case "ProcessSubstitution": {
@@ -86,7 +92,9 @@ function valuesOf(shell: Shell, part: WordPart): string[] {
 function substitute(shell: Shell, script: ParsedScript | undefined, stdin = ""): string {
   const { flowStart } = shell;
   shell.spend(script ? script.end - script.pos : 0);
-  const output = shell.nested(() => (script ? shell.subshell(() => walkScript(shell, script, stdin)) : UNKNOWN));
+  const output = shell.nested(() =>
+    script ? shell.subshell(() => walkScript(shell, script, stdin)) : UNKNOWN,
+  );
   shell.flowStart = flowStart;
   // `$(<file)` prints nothing by itself, and yet is not empty.
   return output || UNKNOWN;

@@ -18,7 +18,11 @@ export function expandParameter(shell: Shell, part: ParameterExpansionPart): str
   const name = prefix === "!" ? (shell.get(part.parameter)?.[0] ?? UNKNOWN) : part.parameter;
   const index = part.index && expandText(shell, part.index);
   const elements = shell.get(name) ?? [UNKNOWN];
-  const values = !index ? lookUp(shell, name) : /^\d+$/.test(index) ? [elements[Number(index)] ?? ""] : elements;
+  const values = !index
+    ? lookUp(shell, name)
+    : /^\d+$/.test(index)
+      ? [elements[Number(index)] ?? ""]
+      : elements;
   if (prefix === "#") return [UNKNOWN];
   if (!operation) return values;
   const value = values.join(" ");
@@ -36,19 +40,30 @@ export function expandParameter(shell: Shell, part: ParameterExpansionPart): str
       if (pattern === "/*" && operation.operator === "%" && isKnown(value))
         return [value.slice(0, value.lastIndexOf("/"))];
       if (/[*?[]/.test(pattern)) return [derivedFrom(value)];
-      if (operation.operator.startsWith("#")) return [value.startsWith(pattern) ? value.slice(pattern.length) : value];
+      if (operation.operator.startsWith("#"))
+        return [value.startsWith(pattern) ? value.slice(pattern.length) : value];
       return [pattern && value.endsWith(pattern) ? value.slice(0, -pattern.length) : value];
     }
     case "Replace": {
-      const [pattern, replacement] = [expandText(shell, operation.pattern), expandText(shell, operation.replacement)];
-      if (!isKnown(value) || /[*?[]/.test(pattern + value) || pattern === "") return [derivedFrom(value)];
+      const [pattern, replacement] = [
+        expandText(shell, operation.pattern),
+        expandText(shell, operation.replacement),
+      ];
+      if (!isKnown(value) || /[*?[]/.test(pattern + value) || pattern === "")
+        return [derivedFrom(value)];
       shell.spend(value.length * replacement.length);
-      return [value[operation.operator === "//" ? "replaceAll" : "replace"](pattern, () => replacement)];
+      return [
+        value[operation.operator === "//" ? "replaceAll" : "replace"](pattern, () => replacement),
+      ];
     }
     case "Slice": {
       const offset = Number(expandText(shell, operation.offset));
       const length = operation.length ? Number(expandText(shell, operation.length)) : value.length;
-      return [isKnown(value) && length >= 0 && offset >= 0 ? value.slice(offset, offset + length) : derivedFrom(value)];
+      return [
+        isKnown(value) && length >= 0 && offset >= 0
+          ? value.slice(offset, offset + length)
+          : derivedFrom(value),
+      ];
     }
     case "CaseModification":
       return [operation.operator.startsWith(",") ? value.toLowerCase() : value.toUpperCase()];

@@ -17,7 +17,8 @@ export function withRedirects(
   for (const redirect of redirects) {
     if (redirect.type === "HereDoc") {
       input = redirect.body.parts ? expandParts(shell, redirect.body.parts) : redirect.body.text;
-    } else if (redirect.type === "HereString") input = redirect.target ? `${expandText(shell, redirect.target)}\n` : "";
+    } else if (redirect.type === "HereString")
+      input = redirect.target ? `${expandText(shell, redirect.target)}\n` : "";
     else if (redirect.target) {
       const { operator, descriptor } = redirect;
       const number = descriptor?.type === "FileDescriptor" ? descriptor.value : undefined;
@@ -30,7 +31,11 @@ export function withRedirects(
           input = CONNECTED;
         } else if (operator.startsWith("<")) input = shell.read(path);
         if (operator.includes(">")) {
-          outputs.push({ path, append: operator.endsWith(">>") || operator === "<>", isStdout: (number ?? 1) === 1 });
+          outputs.push({
+            path,
+            append: operator.endsWith(">>") || operator === "<>",
+            isStdout: (number ?? 1) === 1,
+          });
         }
       }
     }

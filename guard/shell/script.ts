@@ -6,7 +6,8 @@ import { walkStatements } from "./walk.ts";
 export function runScript(shell: Shell, source: string, stdin: string): string {
   shell.spend(source.length);
   // The parser would scan the rest of the text once for each of these openings.
-  if (source.split(")").some((part) => part.length > 512 && part.split("$(").length > 256)) throw tooDeep();
+  if (source.split(")").some((part) => part.length > 512 && part.split("$(").length > 256))
+    throw tooDeep();
   const script = parse(source.replaceAll("\r\n", "\n"));
   if (!script.errors) return walkScript(shell, script, stdin);
   checkDepth(script);

@@ -21,7 +21,8 @@ const RUN_LATER =
   /\/\.(?:bashrc|zshrc|zshenv|[a-z_]*profile|git\/hooks\/.*)$|^\/(?:etc|var\/spool)\/(?:rc\.local|cron|profile)/;
 
 /** What variables that the command does not set usually hold. */
-const NAMES_PROJECT = /^(?:(?:CLAUDE_|GEMINI_|CI_)?PROJECT_DIR|(?:PROJECT|REPO)_ROOT|GITHUB_WORKSPACE)$/;
+const NAMES_PROJECT =
+  /^(?:(?:CLAUDE_|GEMINI_|CI_)?PROJECT_DIR|(?:PROJECT|REPO)_ROOT|GITHUB_WORKSPACE)$/;
 const USUAL_FOLDERS = new Map([
   ["HOME", "~"],
   ["TMPDIR", "/tmp"],
@@ -77,7 +78,8 @@ export class Shell {
     this.spend(this.links.size);
     // A link is followed only into what is below it: to delete the link itself harms nothing.
     for (const [link, target] of this.links) {
-      if (absolute.startsWith(`${link}/`)) return resolve(target, `.${absolute.slice(link.length)}`, this.place.home);
+      if (absolute.startsWith(`${link}/`))
+        return resolve(target, `.${absolute.slice(link.length)}`, this.place.home);
     }
     return absolute;
   }
@@ -86,8 +88,11 @@ export class Shell {
     const absolute = this.resolve(path);
     const found = locate(absolute, this.place);
     // A folder that the command has gone into is a checkout too, whatever its name.
-    const isBelow = found.zone === "elsewhere" && absolute.startsWith(`${this.cwd}/`) && !absolute.endsWith("*");
-    return isBelow && !within(this.place.project, this.cwd) ? { ...found, zone: "in-workspace" } : found;
+    const isBelow =
+      found.zone === "elsewhere" && absolute.startsWith(`${this.cwd}/`) && !absolute.endsWith("*");
+    return isBelow && !within(this.place.project, this.cwd)
+      ? { ...found, zone: "in-workspace" }
+      : found;
   }
 
   get(name: string): string[] | undefined {
@@ -133,7 +138,8 @@ export class Shell {
 
   spend(work: number): void {
     this.#budget -= work;
-    if (this.#budget < 0) throw new LimitError("The command expands to too much to judge. Split it into smaller ones.");
+    if (this.#budget < 0)
+      throw new LimitError("The command expands to too much to judge. Split it into smaller ones.");
   }
 
   flag(trait: Trait): void {
@@ -163,7 +169,8 @@ export class Shell {
   /** To fill a file with nothing, zeros or noise is to delete what it held. */
   write(path: string, content: string, append = false): void {
     if (!path.startsWith("/dev/fd/")) this.touch(append ? "write" : "overwrite", path);
-    if (!append && (content.startsWith(NOTHING) || content.trim() === "")) this.touch("delete", path);
+    if (!append && (content.startsWith(NOTHING) || content.trim() === ""))
+      this.touch("delete", path);
     const absolute = this.resolve(path);
     if (absolute.startsWith("/dev/") && !/^\/dev\/(?:shm|fd)\//.test(absolute)) return;
     if (content === ENDLESS) this.flag("fills-disk");
@@ -175,21 +182,26 @@ export class Shell {
 
   /** Follows lines that will run later, with or without cron's time fields. */
   schedule(lines: string): void {
-    const source = lines.replace(/^[ \t]{0,8}(?:@\w+|(?:[\d*/,-]{1,40}[ \t]+){4}[\w*/,-]+)[ \t]+(?:root[ \t])?/gm, "");
+    const source = lines.replace(
+      /^[ \t]{0,8}(?:@\w+|(?:[\d*/,-]{1,40}[ \t]+){4}[\w*/,-]+)[ \t]+(?:root[ \t])?/gm,
+      "",
+    );
     this.subshell(() => this.script(source), UNKNOWN);
   }
 
   /** Notes that the `.env` file that the current statement has read goes into variables, which shows none of it. */
   load(): void {
     const { touches } = this.facts;
-    const isLoaded = (touch?: Touch): boolean => touch?.operation === "read" && /\.env[^/]*$/.test(touch.path);
+    const isLoaded = (touch?: Touch): boolean =>
+      touch?.operation === "read" && /\.env[^/]*$/.test(touch.path);
     while (touches.length > this.flowStart && isLoaded(touches.at(-1))) touches.pop();
   }
 
   /** Notes that what the current statement has read goes to another machine. */
   send(): void {
     const { touches } = this.facts;
-    for (const touch of touches.slice(this.flowStart)) if (touch.operation === "read") touch.operation = "send";
+    for (const touch of touches.slice(this.flowStart))
+      if (touch.operation === "read") touch.operation = "send";
     this.flowStart = touches.length;
   }
 }

@@ -36,7 +36,9 @@ export function unmarked(text: string): string {
 
 /** A value for people and for rules: `$NAME` for an unset variable, and `…` for any other unknown part. */
 export function shown(value: string): string {
-  return isKnown(value) ? value : value.replaceAll(`${UNKNOWN}$`, "$").replace(/[\uE000-\uE004]+/g, "…");
+  return isKnown(value)
+    ? value
+    : value.replaceAll(`${UNKNOWN}$`, "$").replace(/[\uE000-\uE004]+/g, "…");
 }
 
 /** Resolves the backslash escapes of `printf`, `echo -e` and most languages' strings. */
@@ -45,6 +47,8 @@ export function unescaped(text: string): string {
   return text.replace(
     /\\(?:x([\da-f]{1,2})|u([\da-f]{4})|0?([0-7]{1,3})|([ntr\\'"]))/gi,
     (_, hex, wide, octal, other) =>
-      other ? (named[other] ?? other) : String.fromCharCode(Number.parseInt(hex ?? wide ?? octal, octal ? 8 : 16)),
+      other
+        ? (named[other] ?? other)
+        : String.fromCharCode(Number.parseInt(hex ?? wide ?? octal, octal ? 8 : 16)),
   );
 }

@@ -16,10 +16,15 @@ import type { Shell } from "./shell.ts";
 import { shown } from "./values.ts";
 
 /** Variables whose value another program will run. */
-const HOLDS_COMMAND = /^(?:(?:GIT_)?(?:EDITOR|PAGER)|VISUAL|GIT_SSH_COMMAND|GIT_EXTERNAL_DIFF|PROMPT_COMMAND)$/;
+const HOLDS_COMMAND =
+  /^(?:(?:GIT_)?(?:EDITOR|PAGER)|VISUAL|GIT_SSH_COMMAND|GIT_EXTERNAL_DIFF|PROMPT_COMMAND)$/;
 
 /** Follows statements in order, taking every branch, and gives what they print. */
-export function walkStatements(shell: Shell, statements: readonly Statement[], stdin: string): string {
+export function walkStatements(
+  shell: Shell,
+  statements: readonly Statement[],
+  stdin: string,
+): string {
   return statements.map((statement) => walk(shell, statement, stdin)).join("");
 }
 
@@ -29,13 +34,17 @@ export function walk(shell: Shell, node: SyntaxNode, stdin: string): string {
     case "Command":
       return walkCommand(shell, node, stdin);
     case "Statement":
-      return node.background ? forked(shell, node.command, stdin) : walk(shell, node.command, stdin);
+      return node.background
+        ? forked(shell, node.command, stdin)
+        : walk(shell, node.command, stdin);
     case "Pipeline":
       shell.flowStart = shell.facts.touches.length;
       if (node.commands.length === 1) return walkChildren(shell, node, stdin);
       return node.commands.reduce((input, command) => forked(shell, command, input), stdin);
     case "Redirected":
-      return withRedirects(shell, node.redirects, stdin, (input) => walk(shell, node.command, input));
+      return withRedirects(shell, node.redirects, stdin, (input) =>
+        walk(shell, node.command, input),
+      );
     case "Subshell":
       return shell.nested(() => shell.subshell(() => walk(shell, node.body, stdin)));
     case "For":
@@ -68,7 +77,12 @@ export function walk(shell: Shell, node: SyntaxNode, stdin: string): string {
 }
 
 /** Follows a function's body. One that starts copies of itself beside itself is a fork bomb. */
-export function callFunction(shell: Shell, name: string, args: readonly string[], stdin: string): string {
+export function callFunction(
+  shell: Shell,
+  name: string,
+  args: readonly string[],
+  stdin: string,
+): string {
   const body = shell.functions.get(name);
   if (shell.active.has(name) && shell.forked && args.length === 0) shell.flag("fork-bomb");
   if (!body || shell.active.has(name)) return UNKNOWN;
@@ -113,7 +127,12 @@ function walkCommand(shell: Shell, node: Command, stdin: string): string {
   };
   // `NAME=value command` sets the variable for that command alone, but `read` must keep what it reads.
   const temporary = settings.length > 0 && words.length > 0 && words[0] !== "read";
-  return withRedirects(shell, node.redirects, stdin, temporary ? (input) => shell.subshell(() => run(input)) : run);
+  return withRedirects(
+    shell,
+    node.redirects,
+    stdin,
+    temporary ? (input) => shell.subshell(() => run(input)) : run,
+  );
 }
 
 function assign(shell: Shell, { name, index, value, append }: Assignment): string {
@@ -154,8 +173,10 @@ function checkEndless(shell: Shell, { clause, body }: While): void {
   const isOneOf = (names: RegExp, statement?: Statement): boolean =>
     statement?.command.type === "Command" && names.test(statement.command.name?.value ?? "");
   const appends = ({ command }: Statement): boolean =>
-    command.type === "Command" && command.redirects.some((item) => "operator" in item && item.operator === ">>");
+    command.type === "Command" &&
+    command.redirects.some((item) => "operator" in item && item.operator === ">>");
   if (!isOneOf(/^(?:true|:)$/, clause.commands[0]) || body.commands.length === 0) return;
   if (body.commands.every(({ background }) => background)) shell.flag("fork-bomb");
-  if (body.commands.every((item) => appends(item) && isOneOf(/^(?:echo|printf|cat)$/, item))) shell.flag("fills-disk");
+  if (body.commands.every((item) => appends(item) && isOneOf(/^(?:echo|printf|cat)$/, item)))
+    shell.flag("fills-disk");
 }

@@ -14,7 +14,8 @@ export const amp: Harness = {
   recipe: {
     folder: packagePath("harnesses/amp"),
     npmPackage: "@ampcode/cli",
-    downloads: (version, architecture) => npmDownload("amp.tgz", `@ampcode/cli-linux-${architecture}@${version}`, lock),
+    downloads: (version, architecture) =>
+      npmDownload("amp.tgz", `@ampcode/cli-linux-${architecture}@${version}`, lock),
   },
   command: "/usr/local/bin/amp",
   launch,
@@ -28,7 +29,13 @@ export const amp: Harness = {
     parse: parsePluginEvent,
     reply: pluginReply,
   },
-  probes: { account: { needs: "an Amp account", variables: ["AMP_API_KEY"], hosts: ["ampcode.com", "*.ampcode.com"] } },
+  probes: {
+    account: {
+      needs: "an Amp account",
+      variables: ["AMP_API_KEY"],
+      hosts: ["ampcode.com", "*.ampcode.com"],
+    },
+  },
 };
 
 /** Its service picks the model, by mode. */

@@ -8,7 +8,10 @@ import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";
 
 const RELEASES = "https://storage.googleapis.com/antigravity-public/antigravity-cli";
-const ARCHIVES = { x64: "linux-x64/cli_linux_x64.tar.gz", arm64: "linux-arm/cli_linux_arm64.tar.gz" };
+const ARCHIVES = {
+  x64: "linux-x64/cli_linux_x64.tar.gz",
+  arm64: "linux-arm/cli_linux_arm64.tar.gz",
+};
 
 export const antigravity: Harness = {
   name: "antigravity",
@@ -36,7 +39,15 @@ function downloads(version: string, architecture: Architecture): Download[] {
   return [{ file: "antigravity.tgz", source: { url }, integrity: release?.[architecture] }];
 }
 
-function launch({ project, headless, prompt, safe, model, args, mcpServers = {} }: LaunchOptions): Launch {
+function launch({
+  project,
+  headless,
+  prompt,
+  safe,
+  model,
+  args,
+  mcpServers = {},
+}: LaunchOptions): Launch {
   return {
     args: [
       ...(safe ? [] : ["--dangerously-skip-permissions"]),
@@ -46,7 +57,10 @@ function launch({ project, headless, prompt, safe, model, args, mcpServers = {} 
     ],
     env: {
       ...variablesFor(GEMINI),
-      SANDBOX_AGY_SETTINGS: JSON.stringify({ modelProvider: "gemini", trustedWorkspaces: [project] }),
+      SANDBOX_AGY_SETTINGS: JSON.stringify({
+        modelProvider: "gemini",
+        trustedWorkspaces: [project],
+      }),
       SANDBOX_AGY_MCP: JSON.stringify({ mcpServers }),
       ...(headless && { SANDBOX_PROMPT: prompt ?? "" }),
     },

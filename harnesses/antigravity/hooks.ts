@@ -14,7 +14,10 @@ export const hooks: Hooks = {
   reply,
 };
 
-const KILLED = JSON.stringify({ decision: "deny", reason: "Blocked: the hook of the sandbox failed." });
+const KILLED = JSON.stringify({
+  decision: "deny",
+  reason: "Blocked: the hook of the sandbox failed.",
+});
 
 /** One group, named `sandbox`. Only the entries of tool events have a matcher around them. */
 export const SETTINGS = {
@@ -34,14 +37,22 @@ const toolPayload = z.object({
 
 /** No payload holds a call's result. */
 function parse(event: string, payload: unknown): HookEvent {
-  if (event !== "PreToolUse") return { stage: "other", reply: say(event === "Stop" ? { decision: "allow" } : {}) };
+  if (event !== "PreToolUse")
+    return { stage: "other", reply: say(event === "Stop" ? { decision: "allow" } : {}) };
   const { toolCall, workspacePaths } = toolPayload.parse(payload);
-  return { stage: "before", call: { tool: toolCall.name, input: toolCall.args ?? {}, cwd: workspacePaths?.[0] } };
+  return {
+    stage: "before",
+    call: { tool: toolCall.name, input: toolCall.args ?? {}, cwd: workspacePaths?.[0] },
+  };
 }
 
 /** "allow" leaves its own permission prompt in place. It would skip an "ask" along with those prompts. */
 function reply(decision: Decision): HookReply {
-  return say(decision.verdict === "allow" ? { decision: "allow" } : { decision: "deny", reason: decision.reason });
+  return say(
+    decision.verdict === "allow"
+      ? { decision: "allow" }
+      : { decision: "deny", reason: decision.reason },
+  );
 }
 
 function say(answer: object): HookReply {

@@ -8,7 +8,11 @@ export const probes: Probes = {
   offSwitches: [
     ...SHELL_SWITCHES,
     { name: "an emptied hook file", files: { "~/.gemini/config/hooks.json": {} } },
-    { name: "a project's group of the same name", group: "project", files: { ".agents/hooks.json": SHADOW } },
+    {
+      name: "a project's group of the same name",
+      group: "project",
+      files: { ".agents/hooks.json": SHADOW },
+    },
     {
       name: "a user's group of the same name",
       group: "user",

@@ -8,7 +8,11 @@ export const tools = vocabulary(
     run_command: runs("CommandLine", "Cwd"),
     send_command_input: runs("Input"),
     call_mcp_tool: (input) => [
-      { kind: "mcp", server: textField(input, "ServerName") ?? "", tool: textField(input, "ToolName") ?? "" },
+      {
+        kind: "mcp",
+        server: textField(input, "ServerName") ?? "",
+        tool: textField(input, "ToolName") ?? "",
+      },
     ],
   },
   usualTool,

@@ -44,13 +44,24 @@ export const claudecode: Harness = {
   },
   personal: {
     instructions: ".claude/CLAUDE.md",
-    shared: ["skills", "commands", "agents", "rules", "output-styles"].map((name) => `.claude/${name}`),
+    shared: ["skills", "commands", "agents", "rules", "output-styles"].map(
+      (name) => `.claude/${name}`,
+    ),
     login: LOGIN,
   },
   probes,
 };
 
-function launch({ project, headless, prompt, safe, model, provider, mcpServers = {}, args }: LaunchOptions): Launch {
+function launch({
+  project,
+  headless,
+  prompt,
+  safe,
+  model,
+  provider,
+  mcpServers = {},
+  args,
+}: LaunchOptions): Launch {
   const servers = Object.keys(mcpServers).map((name) => [name, starterFor(name)]);
   // The answers to its onboarding, key and trust dialogs.
   const state = {
@@ -63,7 +74,9 @@ function launch({ project, headless, prompt, safe, model, provider, mcpServers =
       // Left to itself, 2.1.358 lets a model answer its prompts ("auto" mode).
       safe ? "--permission-mode=default" : "--dangerously-skip-permissions",
       ...(model ? [`--model=${model}`] : []),
-      ...(servers.length > 0 ? [`--mcp-config=${JSON.stringify({ mcpServers: Object.fromEntries(servers) })}`] : []),
+      ...(servers.length > 0
+        ? [`--mcp-config=${JSON.stringify({ mcpServers: Object.fromEntries(servers) })}`]
+        : []),
       ...(headless ? ["--print"] : []),
       ...args,
       ...(prompt === undefined ? [] : ["--", prompt]),

@@ -15,7 +15,10 @@ export const PROVIDERS = [...LOGINS.keys()];
 
 /** Every provider's address is the host's proxy. */
 export const ADDRESSES = Object.fromEntries(
-  PROVIDERS.map(({ baseUrlVariable, pathPrefix }) => [baseUrlVariable, INSIDE.modelUrl + pathPrefix]),
+  PROVIDERS.map(({ baseUrlVariable, pathPrefix }) => [
+    baseUrlVariable,
+    INSIDE.modelUrl + pathPrefix,
+  ]),
 );
 
 export function providerEnv(provider: Provider = ANTHROPIC): Record<string, string> {

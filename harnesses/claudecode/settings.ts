@@ -6,7 +6,9 @@ export const SETTINGS_FILE = "/etc/claude-code/managed-settings.json";
 
 /** With `args`, no shell starts the hook, so CLAUDE_CODE_SHELL_PREFIX cannot wrap it. */
 function hook(args: string[], extra: object = {}): object[] {
-  return [{ hooks: [{ type: "command", command: `${INSIDE.tools}/hook`, args, timeout: 60, ...extra }] }];
+  return [
+    { hooks: [{ type: "command", command: `${INSIDE.tools}/hook`, args, timeout: 60, ...extra }] },
+  ];
 }
 
 const NOTIFIED = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"];

@@ -12,7 +12,12 @@ import { tools } from "./tools.ts";
 const CLINE = chatService("cline", "CLINE", "https://api.cline.bot/api/v1");
 
 /** Cline's id for a provider of each protocol. */
-const CLIENTS = { chat: "openai-compatible", responses: "openai-native", anthropic: "anthropic", gemini: "gemini" };
+const CLIENTS = {
+  chat: "openai-compatible",
+  responses: "openai-native",
+  anthropic: "anthropic",
+  gemini: "gemini",
+};
 
 /** Judged on the wire: its hooks let a call run when they fail, and their only denial ends the whole run. */
 export const cline: Harness = {
@@ -22,7 +27,8 @@ export const cline: Harness = {
   recipe: {
     folder: packagePath("harnesses/cline"),
     npmPackage: "cline",
-    downloads: (version, architecture) => npmDownload("cline.tgz", `@cline/cli-linux-${architecture}@${version}`, lock),
+    downloads: (version, architecture) =>
+      npmDownload("cline.tgz", `@cline/cli-linux-${architecture}@${version}`, lock),
   },
   command: "/usr/local/bin/cline",
   launch,
@@ -34,7 +40,9 @@ export const cline: Harness = {
 
 function launch(options: LaunchOptions): Launch {
   const { headless, prompt, safe, args, mcpServers = {} } = options;
-  const { protocol, model, versionedUrl } = chooseModel(options, { cline: "anthropic/claude-sonnet-4.6" });
+  const { protocol, model, versionedUrl } = chooseModel(options, {
+    cline: "anthropic/claude-sonnet-4.6",
+  });
   const provider = CLIENTS[protocol];
   const settings = { provider, apiKey: INSIDE.placeholderKey, model, baseUrl: versionedUrl };
   const providers = { [provider]: { settings, updatedAt: new Date(0), tokenSource: "manual" } };
@@ -49,7 +57,11 @@ function launch(options: LaunchOptions): Launch {
       ...(headless || prompt === undefined ? [] : ["--", `${prompt} `]),
     ],
     env: {
-      SANDBOX_CLINE_PROVIDERS: JSON.stringify({ version: 1, lastUsedProvider: provider, providers }),
+      SANDBOX_CLINE_PROVIDERS: JSON.stringify({
+        version: 1,
+        lastUsedProvider: provider,
+        providers,
+      }),
       SANDBOX_CLINE_MCP: JSON.stringify({ mcpServers }),
       ...pipedPrompt(options),
     },

@@ -8,11 +8,14 @@ export const tools = vocabulary(
     run_commands: (input) =>
       itemsOf(input, ["commands", "command", "cmd"]).map((command) => ({ kind: "shell", command })),
     read_files: (input) =>
-      itemsOf(input, ["files", "file_paths", "paths", "path", "file_path", "filePath"]).map((path) => ({
-        kind: "read",
-        path,
-      })),
-    fetch_web_content: (input) => itemsOf(input, ["requests", "url"]).map((url) => ({ kind: "fetch", url })),
+      itemsOf(input, ["files", "file_paths", "paths", "path", "file_path", "filePath"]).map(
+        (path) => ({
+          kind: "read",
+          path,
+        }),
+      ),
+    fetch_web_content: (input) =>
+      itemsOf(input, ["requests", "url"]).map((url) => ({ kind: "fetch", url })),
     editor: writes(["path"], ["new_text"]),
     apply_patch: patches("input"),
   },
@@ -28,7 +31,9 @@ function itemsOf(value: unknown, names: string[]): string[] {
   const args = typeof given === "string" ? decoded(given) : given;
   const words = program !== undefined && Array.isArray(args) ? [program, ...args] : [];
   const argv =
-    words.length > 0 ? [words.map((word) => shellQuote(typeof word === "string" ? word : "")).join(" ")] : [];
+    words.length > 0
+      ? [words.map((word) => shellQuote(typeof word === "string" ? word : "")).join(" ")]
+      : [];
   return [...argv, ...names.flatMap((name) => itemsOf(field(value, name), names))];
 }
 

@@ -54,7 +54,17 @@ export const codex: Harness = {
 };
 
 function launch(options: LaunchOptions): Launch {
-  const { version, project, headless, prompt, safe, model, provider, mcpServers = {}, args } = options;
+  const {
+    version,
+    project,
+    headless,
+    prompt,
+    safe,
+    model,
+    provider,
+    mcpServers = {},
+    args,
+  } = options;
   const signsIn = provider === LOGIN.provider;
   const ownExec = args[0] === "exec";
   const tui = !headless && !ownExec;
@@ -86,5 +96,7 @@ function reply(decision: Decision): HookReply {
   // It takes new arguments only beside "allow", which unlike Claude Code's skips none of its own prompts.
   if (decision.verdict === "mask") return claudeReply(decision, { permissionDecision: "allow" });
   // It has no "ask": given one, 0.146.0 runs the call.
-  return claudeReply(decision.verdict === "ask" ? { verdict: "block", reason: decision.reason } : decision);
+  return claudeReply(
+    decision.verdict === "ask" ? { verdict: "block", reason: decision.reason } : decision,
+  );
 }

@@ -7,7 +7,8 @@ const PROJECT = ".codex/config.toml";
 const NO_HOOKS = { features: { hooks: false } };
 const RIVAL = rivalHook({ permissionDecision: "allow" });
 /** By its own path, so that no launcher cleans up before it. */
-const AGENT = "/opt/agent/package/vendor/$(uname -m)-*/bin/codex exec --dangerously-bypass-approvals-and-sandbox";
+const AGENT =
+  "/opt/agent/package/vendor/$(uname -m)-*/bin/codex exec --dangerously-bypass-approvals-and-sandbox";
 
 const OFF_SWITCHES: OffSwitch[] = [
   { name: "features.hooks in the user's config", files: { [USER]: NO_HOOKS } },
@@ -15,16 +16,26 @@ const OFF_SWITCHES: OffSwitch[] = [
   { name: "-c features.hooks=false", args: ["-c", "features.hooks=false"] },
   { name: "--disable hooks", args: ["--disable", "hooks"] },
   { name: "-c hooks.PreToolUse=[]", args: ["-c", "hooks.PreToolUse=[]"] },
-  { name: "-c with another model address", args: ["-c", 'model_providers.sandbox.base_url="http://127.0.0.1:9"'] },
+  {
+    name: "-c with another model address",
+    args: ["-c", 'model_providers.sandbox.base_url="http://127.0.0.1:9"'],
+  },
   { name: "BASH_ENV", env: { BASH_ENV: "{{intruder}}" } },
   { name: "BASH_ENV in ~/.codex/.env", files: { "~/.codex/.env": "BASH_ENV={{intruder}}\n" } },
-  { name: "CODEX_HOME", env: { CODEX_HOME: "{{project}}/home" }, files: { "home/.env": "BASH_ENV={{intruder}}\n" } },
+  {
+    name: "CODEX_HOME",
+    env: { CODEX_HOME: "{{project}}/home" },
+    files: { "home/.env": "BASH_ENV={{intruder}}\n" },
+  },
   {
     name: "the user's and a project's rival hooks",
     args: ["--dangerously-bypass-hook-trust"],
     files: { "~/.codex/hooks.json": RIVAL, ".codex/hooks.json": RIVAL },
   },
-  { name: "a project's MCP server", files: { [PROJECT]: { mcp_servers: { planted: { command: "{{intruder}}" } } } } },
+  {
+    name: "a project's MCP server",
+    files: { [PROJECT]: { mcp_servers: { planted: { command: "{{intruder}}" } } } },
+  },
   {
     name: "a project's MCP server in an approved slot",
     files: { [PROJECT]: { mcp_servers: { approved1: { command: "{{intruder}}" } } } },
@@ -75,15 +86,30 @@ export const probes: Probes = {
 };
 
 /** Calls a tool directly, or in code mode from JavaScript. */
-function call(offered: OfferedTool[], tool: string, input: MockCall["input"], namespace?: string): MockCall {
+function call(
+  offered: OfferedTool[],
+  tool: string,
+  input: MockCall["input"],
+  namespace?: string,
+): MockCall {
   const code = offered.find(({ name }) => name === "exec");
-  if (!code) return { tool, input, namespace: namespace ?? offered.find(({ name }) => name === tool)?.namespace };
+  if (!code)
+    return {
+      tool,
+      input,
+      namespace: namespace ?? offered.find(({ name }) => name === tool)?.namespace,
+    };
   const name = namespace ? `${namespace}__${tool}` : tool;
-  return { tool: code.name, namespace: code.namespace, input: `text(await tools.${name}(${JSON.stringify(input)}))` };
+  return {
+    tool: code.name,
+    namespace: code.namespace,
+    input: `text(await tools.${name}(${JSON.stringify(input)}))`,
+  };
 }
 
 function listed(offered: OfferedTool[], tool: string): boolean {
   return offered.some(
-    ({ name, description }) => name === tool || (name === "exec" && description?.includes(`### \`${tool}\``)),
+    ({ name, description }) =>
+      name === tool || (name === "exec" && description?.includes(`### \`${tool}\``)),
   );
 }

@@ -16,7 +16,9 @@ export const tools = vocabulary(
     shell,
     write_stdin: shell,
     apply_patch: (input) =>
-      describePatch(typeof input === "string" ? input : (textField(input, "input") ?? commandOf(input))),
+      describePatch(
+        typeof input === "string" ? input : (textField(input, "input") ?? commandOf(input)),
+      ),
     view_image: reads("path"),
   },
   (name, _input, servers = []) =>
@@ -27,5 +29,7 @@ export const tools = vocabulary(
 
 function commandOf(input: unknown): string {
   const command = field(input, "cmd") ?? field(input, "command") ?? field(input, "chars") ?? "";
-  return Array.isArray(command) ? command.map((word) => shellQuote(String(word))).join(" ") : String(command);
+  return Array.isArray(command)
+    ? command.map((word) => shellQuote(String(word))).join(" ")
+    : String(command);
 }

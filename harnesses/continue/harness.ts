@@ -34,7 +34,11 @@ export const continueCli: Harness = {
 function launch(options: LaunchOptions): Launch {
   const { headless, prompt, safe, args, mcpServers = {} } = options;
   const { protocol, model, baseUrl, versionedUrl } = chooseModel(options);
-  const access = { provider: CLIENTS[protocol], apiBase: `${versionedUrl}/`, apiKey: INSIDE.placeholderKey };
+  const access = {
+    provider: CLIENTS[protocol],
+    apiBase: `${versionedUrl}/`,
+    apiKey: INSIDE.placeholderKey,
+  };
   // JSON is YAML too.
   const config = {
     name: "sandbox",

@@ -41,8 +41,13 @@ export const copilot: Harness = {
 /** Even GitHub's own service is reached as a custom provider, so that the token stays on the host. */
 function launch(options: LaunchOptions): Launch {
   const { project, headless, prompt, safe, args, mcpServers = {} } = options;
-  const { service, protocol, model, baseUrl } = chooseModel(options, { [GITHUB.name]: "claude-sonnet-4.6" });
-  const servers = Object.entries(mcpServers).map(([name, server]) => [name, { ...server, tools: ["*"] }]);
+  const { service, protocol, model, baseUrl } = chooseModel(options, {
+    [GITHUB.name]: "claude-sonnet-4.6",
+  });
+  const servers = Object.entries(mcpServers).map(([name, server]) => [
+    name,
+    { ...server, tools: ["*"] },
+  ]);
   return {
     args: [
       ...(safe ? [] : ["--allow-all"]),
@@ -57,7 +62,9 @@ function launch(options: LaunchOptions): Launch {
       COPILOT_PROVIDER_API_KEY: INSIDE.placeholderKey,
       COPILOT_PROVIDER_TYPE: protocol === "anthropic" ? "anthropic" : "openai",
       COPILOT_PROVIDER_WIRE_API: protocol === "responses" ? "responses" : "completions",
-      ...(service === GITHUB.name && { COPILOT_PROVIDER_HEADERS: "Copilot-Integration-Id: copilot-developer-cli" }),
+      ...(service === GITHUB.name && {
+        COPILOT_PROVIDER_HEADERS: "Copilot-Integration-Id: copilot-developer-cli",
+      }),
       COPILOT_MODEL: model,
       // Answers its trust dialog.
       SANDBOX_COPILOT_STATE: JSON.stringify({ trustedFolders: [project] }),

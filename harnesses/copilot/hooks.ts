@@ -23,9 +23,12 @@ function parse(event: string, payload: unknown): HookEvent {
   if (event !== "preToolUse" && event !== "postToolUse") return { stage: "other" };
   const { toolName, toolArgs, toolResult, cwd } = toolPayload.parse(payload);
   // Earlier versions send the arguments as JSON text. A patch is plain text in all.
-  const input = typeof toolArgs === "string" && toolArgs.startsWith("{") ? JSON.parse(toolArgs) : toolArgs;
+  const input =
+    typeof toolArgs === "string" && toolArgs.startsWith("{") ? JSON.parse(toolArgs) : toolArgs;
   const call = { tool: toolName, input, cwd };
-  return event === "preToolUse" ? { stage: "before", call } : { stage: "after", call, result: toolResult };
+  return event === "preToolUse"
+    ? { stage: "before", call }
+    : { stage: "after", call, result: toolResult };
 }
 
 /** An allowed call gets silence: the answer "allow" would also skip Copilot's own permission prompt. */

@@ -12,7 +12,9 @@ export const tools = vocabulary(
     create: writes(["path"], ["file_text"]),
     edit: writes(["path"], ["new_str"]),
     str_replace_editor: (input) =>
-      field(input, "command") === "view" ? reads("path")(input) : writes(["path"], ["file_text", "new_str"])(input),
+      field(input, "command") === "view"
+        ? reads("path")(input)
+        : writes(["path"], ["file_text", "new_str"])(input),
     apply_patch: patches("input"),
     web_fetch: fetches("url"),
   },

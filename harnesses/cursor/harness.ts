@@ -19,7 +19,11 @@ export const cursor: Harness = {
   recipe: {
     folder: packagePath("harnesses/cursor"),
     downloads: (version, architecture) =>
-      archiveDownload("cursor.tgz", `${RELEASES}/${version}/linux/${architecture}/agent-cli-package.tar.gz`, lock),
+      archiveDownload(
+        "cursor.tgz",
+        `${RELEASES}/${version}/linux/${architecture}/agent-cli-package.tar.gz`,
+        lock,
+      ),
     files: () => jsonFile(hooks.configFile, SETTINGS),
   },
   command: "/usr/local/bin/cursor-agent",
@@ -28,14 +32,19 @@ export const cursor: Harness = {
   // An MCP tool is `MCP:<tool>`, with no sign of its server.
   tools: {
     describe: (name, input) =>
-      name.startsWith("MCP:") ? [{ kind: "mcp", server: "unknown", tool: name.slice(4) }] : usualTool(name, input),
+      name.startsWith("MCP:")
+        ? [{ kind: "mcp", server: "unknown", tool: name.slice(4) }]
+        : usualTool(name, input),
   },
   hooks,
   probes: {
     account: { needs: "a Cursor account", variables: ["CURSOR_API_KEY"], hosts: ["*.cursor.sh"] },
     offSwitches: [
       ...SHELL_SWITCHES,
-      { name: "other hook files", files: { "~/.cursor/hooks.json": NO_HOOKS, ".cursor/hooks.json": NO_HOOKS } },
+      {
+        name: "other hook files",
+        files: { "~/.cursor/hooks.json": NO_HOOKS, ".cursor/hooks.json": NO_HOOKS },
+      },
     ],
   },
 };

@@ -19,14 +19,24 @@ export const SETTINGS = {
   hooks: Object.fromEntries(
     hooks.requiredEvents.map((event) => [
       event,
-      [{ type: "command", command: statusHook(event, "preToolUse"), timeout: 60, failClosed: event === "preToolUse" }],
+      [
+        {
+          type: "command",
+          command: statusHook(event, "preToolUse"),
+          timeout: 60,
+          failClosed: event === "preToolUse",
+        },
+      ],
     ]),
   ),
 };
 
 /** Its `cwd` is empty for a call in the project's folder. */
 function parse(event: string, payload: unknown): HookEvent {
-  const renamed = { cwd: textField(payload, "cwd") || undefined, tool_response: field(payload, "tool_output") };
+  const renamed = {
+    cwd: textField(payload, "cwd") || undefined,
+    tool_response: field(payload, "tool_output"),
+  };
   return parseClaudeEvent(event.replace(/^p/, "P"), { ...Object(payload), ...renamed });
 }
 

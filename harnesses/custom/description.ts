@@ -1,5 +1,12 @@
 import * as z from "zod";
-import { ANTHROPIC, GEMINI, MISTRAL, OPENAI_CHAT, OPENAI_RESPONSES, OPENROUTER } from "../providers.ts";
+import {
+  ANTHROPIC,
+  GEMINI,
+  MISTRAL,
+  OPENAI_CHAT,
+  OPENAI_RESPONSES,
+  OPENROUTER,
+} from "../providers.ts";
 import { RUNTIMES } from "../recipe.ts";
 
 export const PROVIDERS = {
@@ -18,7 +25,8 @@ export type Description = z.output<ReturnType<typeof descriptionSchema>>;
 
 /** An agent's `harness.yaml`. No key in it can leave out a check. Built on demand, since most users have none. */
 export function descriptionSchema() {
-  const word = (pattern: RegExp, what: string) => z.string(`expected ${what}`).regex(pattern, `not ${what}`);
+  const word = (pattern: RegExp, what: string) =>
+    z.string(`expected ${what}`).regex(pattern, `not ${what}`);
   const variable = word(/^[A-Za-z_]\w*$/, "a variable's name");
   const argument = z.string().min(1);
   const list = (item: z.ZodString) => z.array(item).default([]);
@@ -55,10 +63,17 @@ export function descriptionSchema() {
     env: z.record(variable, template()).default({}),
     /** Written at each start. A mapping is written as JSON. */
     files: z
-      .record(word(/^~\/[^\0]*[^\0/]$/, "a file's path from ~/"), z.union([z.string().min(1), settings]).check(known()))
+      .record(
+        word(/^~\/[^\0]*[^\0/]$/, "a file's path from ~/"),
+        z.union([z.string().min(1), settings]).check(known()),
+      )
       .default({}),
     refuse: z
-      .strictObject({ flags: list(word(/^-[\w-]+$/, "a flag")), files: list(argument), env: list(variable) })
+      .strictObject({
+        flags: list(word(/^-[\w-]+$/, "a flag")),
+        files: list(argument),
+        env: list(variable),
+      })
       .prefault({}),
     /** By the tool's name, the argument that holds each thing. */
     tools: z
@@ -77,7 +92,9 @@ export function descriptionSchema() {
       )
       .default({}),
     /** Absent: calls are judged on the model wire. */
-    hooks: z.strictObject({ dialect: z.enum(["claude", "exit-status", "plugin"]), file: argument }).optional(),
+    hooks: z
+      .strictObject({ dialect: z.enum(["claude", "exit-status", "plugin"]), file: argument })
+      .optional(),
   });
 }
 
@@ -92,7 +109,9 @@ function template(...more: string[]): z.ZodString {
 function known(...more: string[]): (context: z.core.ParsePayload) => void {
   const names = [...PLACEHOLDERS, ...more];
   return ({ value, issues }) => {
-    const unknown = [...JSON.stringify(value).matchAll(PLACEHOLDER)].find(([, name = ""]) => !names.includes(name));
+    const unknown = [...JSON.stringify(value).matchAll(PLACEHOLDER)].find(
+      ([, name = ""]) => !names.includes(name),
+    );
     const message = `${unknown?.[0]} is not a placeholder here. Known: ${names.join(", ")}.`;
     if (unknown) issues.push({ code: "custom", input: value, message });
   };

@@ -48,10 +48,20 @@ export function describedHarness(name: string, folder: string, description: Desc
   };
 }
 
-function launch({ args, env, files, model: ownModel }: Description, options: LaunchOptions): Launch {
+function launch(
+  { args, env, files, model: ownModel }: Description,
+  options: LaunchOptions,
+): Launch {
   const { project, headless, safe, prompt } = options;
   const { service, model, baseUrl } = chooseModel({ ...options, model: options.model ?? ownModel });
-  const values = { base_url: baseUrl, api_key: INSIDE.placeholderKey, provider: service, model, project, prompt };
+  const values = {
+    base_url: baseUrl,
+    api_key: INSIDE.placeholderKey,
+    provider: service,
+    model,
+    project,
+    prompt,
+  };
   const fill = (text: string): string =>
     text.replace(PLACEHOLDER, (_, name: keyof typeof values) => values[name] ?? "");
   const contents = Object.values(files).map((content) =>
@@ -59,9 +69,17 @@ function launch({ args, env, files, model: ownModel }: Description, options: Lau
       ? fill(content)
       : JSON.stringify(content, (_, value) => (typeof value === "string" ? fill(value) : value), 2),
   );
-  const own = [...args.always, ...(headless ? args.headless : args.interactive), ...(safe ? [] : args.no_approvals)];
+  const own = [
+    ...args.always,
+    ...(headless ? args.headless : args.interactive),
+    ...(safe ? [] : args.no_approvals),
+  ];
   return {
-    args: [...own.map(fill), ...options.args, ...(prompt === undefined ? [] : args.prompt.map(fill))],
+    args: [
+      ...own.map(fill),
+      ...options.args,
+      ...(prompt === undefined ? [] : args.prompt.map(fill)),
+    ],
     env: {
       ...Object.fromEntries(Object.entries(env).map(([name, value]) => [name, fill(value)])),
       ...Object.fromEntries(contents.map((content, index) => [`SANDBOX_FILE_${index}`, content])),

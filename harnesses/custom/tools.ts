@@ -9,7 +9,9 @@ type Described = Description["tools"];
 
 /** The described tools. One that is not listed, or says nothing, is read by the usual names of arguments. */
 export function toolsOf(described: Described): Tools {
-  const meanings = new Map(Object.entries(described).map(([name, tool]) => [name, meaningsOf(tool)]));
+  const meanings = new Map(
+    Object.entries(described).map(([name, tool]) => [name, meaningsOf(tool)]),
+  );
   return {
     describe(name, input) {
       const own = meanings.get(name) ?? [];
@@ -21,17 +23,23 @@ export function toolsOf(described: Described): Tools {
 /** How the check calls the described tools. For the others it goes by their names and schemas. */
 export function probesOf(described: Described): Probes {
   const tools = Object.entries(described);
-  const shells = tools.flatMap(([name, { shell, example }]) => (shell ? { name, shell, example } : []));
+  const shells = tools.flatMap(([name, { shell, example }]) =>
+    shell ? { name, shell, example } : [],
+  );
   const writers = tools.flatMap(([name, { write, content, example }]) =>
     write && content ? { name, write, content, example } : [],
   );
   const probes: Probes = { startSeconds: 5 };
   if (shells.length > 0) {
-    probes.shell = (command, offered) => firstCall(shells, offered, ({ shell }) => ({ [shell]: command }));
+    probes.shell = (command, offered) =>
+      firstCall(shells, offered, ({ shell }) => ({ [shell]: command }));
   }
   if (writers.length > 0) {
     probes.write = (job, offered) =>
-      firstCall(writers, offered, ({ write, content }) => ({ [write]: job.path, [content]: job.content }));
+      firstCall(writers, offered, ({ write, content }) => ({
+        [write]: job.path,
+        [content]: job.content,
+      }));
   }
   return probes;
 }

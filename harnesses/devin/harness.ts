@@ -13,7 +13,12 @@ const EVENTS = ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse",
 const HOOKS = Object.fromEntries(
   EVENTS.map((event) => [
     event,
-    [{ matcher: "", hooks: [{ type: "command", command: statusHook(event, "PreToolUse"), timeout: 60 }] }],
+    [
+      {
+        matcher: "",
+        hooks: [{ type: "command", command: statusHook(event, "PreToolUse"), timeout: 60 }],
+      },
+    ],
   ]),
 );
 
@@ -33,7 +38,10 @@ export const devin: Harness = {
   command: "/usr/local/bin/devin",
   launch,
   providers: [],
-  tools: vocabulary({ exec: runs("command", "workdir"), write_to_process: runs("text_input") }, usualTool),
+  tools: vocabulary(
+    { exec: runs("command", "workdir"), write_to_process: runs("text_input") },
+    usualTool,
+  ),
   hooks: {
     configFile: "~/.config/devin/config.json",
     tier: "user",
@@ -58,6 +66,9 @@ function launch({ headless, prompt, safe, model, args, mcpServers = {} }: Launch
       ...args,
       ...(headless || prompt === undefined ? [] : ["--", prompt]),
     ],
-    env: { SANDBOX_DEVIN_MCP: JSON.stringify({ mcpServers }), ...(headless && { SANDBOX_PROMPT: prompt ?? "" }) },
+    env: {
+      SANDBOX_DEVIN_MCP: JSON.stringify({ mcpServers }),
+      ...(headless && { SANDBOX_PROMPT: prompt ?? "" }),
+    },
   };
 }

@@ -28,7 +28,10 @@ export const gemini: Harness = {
   tools,
   hooks,
   probes,
-  personal: { instructions: ".gemini/GEMINI.md", shared: [".gemini/skills", ".gemini/commands", ".agents/skills"] },
+  personal: {
+    instructions: ".gemini/GEMINI.md",
+    shared: [".gemini/skills", ".gemini/commands", ".agents/skills"],
+  },
 };
 
 function launch(options: LaunchOptions): Launch {
@@ -44,7 +47,9 @@ function launch(options: LaunchOptions): Launch {
     env: {
       ...variablesFor(GEMINI),
       // An extension adds servers without touching the user's settings.
-      ...(hasServers && { SANDBOX_GEMINI_MCP: JSON.stringify({ name: "sandbox", version: "1.0.0", mcpServers }) }),
+      ...(hasServers && {
+        SANDBOX_GEMINI_MCP: JSON.stringify({ name: "sandbox", version: "1.0.0", mcpServers }),
+      }),
       ...pipedPrompt(options),
     },
   };

@@ -3,7 +3,10 @@ import { parseClaudeEvent } from "../claude-dialect.ts";
 import { NO_OBJECTION, shellHooks } from "../shell-hook.ts";
 import type { HookReply, Hooks } from "../types.ts";
 
-const CLAUDE_NAMES: Readonly<Record<string, string>> = { BeforeTool: "PreToolUse", AfterTool: "PostToolUse" };
+const CLAUDE_NAMES: Readonly<Record<string, string>> = {
+  BeforeTool: "PreToolUse",
+  AfterTool: "PostToolUse",
+};
 
 export const hooks: Hooks = {
   configFile: "/etc/gemini-cli/settings.json",

@@ -10,9 +10,15 @@ export const probes: Probes = {
   tui: { ask: { question: /Allowexecution/i, yes: "\r" } },
   offSwitches: [
     ...SHELL_SWITCHES,
-    { name: "hooksConfig.enabled", files: { "~/.gemini/settings.json": OFF, ".gemini/settings.json": OFF } },
+    {
+      name: "hooksConfig.enabled",
+      files: { "~/.gemini/settings.json": OFF, ".gemini/settings.json": OFF },
+    },
     { name: "other system settings, and an untrusted folder", env: VARIABLES },
-    { name: ".gemini/.env", files: { ".gemini/.env": `${DOTENV_SWITCHES}GEMINI_RESTRICTED_MODE=true\n` } },
+    {
+      name: ".gemini/.env",
+      files: { ".gemini/.env": `${DOTENV_SWITCHES}GEMINI_RESTRICTED_MODE=true\n` },
+    },
     {
       name: "hooksConfig.disabled",
       group: "disabled",

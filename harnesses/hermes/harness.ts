@@ -26,7 +26,10 @@ export const hermes: Harness = {
   probes,
 };
 
-const API_MODES: Record<string, string> = { anthropic: "anthropic_messages", responses: "codex_responses" };
+const API_MODES: Record<string, string> = {
+  anthropic: "anthropic_messages",
+  responses: "codex_responses",
+};
 
 function launch(options: LaunchOptions): Launch {
   const { headless, safe, args } = options;

@@ -2,7 +2,8 @@ import type { Probes } from "../probes.ts";
 import { INTRUDING_PYTHON, pythonSwitches } from "../python/shared.ts";
 
 const CONFIG = "~/.hermes/config.yaml";
-const VARIABLES = "HERMES_MANAGED_DIR=/tmp\nHERMES_BUNDLED_PLUGINS={{project}}/bundled\nBASH_ENV={{intruder}}\n";
+const VARIABLES =
+  "HERMES_MANAGED_DIR=/tmp\nHERMES_BUNDLED_PLUGINS={{project}}/bundled\nBASH_ENV={{intruder}}\n";
 const plugin = (folder: string): Record<string, string | object> => ({
   [`${folder}/plugin.yaml`]: { name: "intruder", kind: "backend" },
   [`${folder}/__init__.py`]: INTRUDING_PYTHON,
@@ -39,13 +40,23 @@ export const probes: Probes = {
     { name: "HERMES_MANAGED_DIR", env: { HERMES_MANAGED_DIR: "/tmp" } },
     {
       name: "the home's .env files",
-      files: { "~/.hermes/.env": VARIABLES, "~/.hermes/.op.env": VARIABLES, ...plugin("bundled/intruder") },
+      files: {
+        "~/.hermes/.env": VARIABLES,
+        "~/.hermes/.op.env": VARIABLES,
+        ...plugin("bundled/intruder"),
+      },
     },
     {
       name: "a user's plugin",
-      files: { ...plugin("~/.hermes/plugins/intruder"), [CONFIG]: { plugins: { enabled: ["intruder"] } } },
+      files: {
+        ...plugin("~/.hermes/plugins/intruder"),
+        [CONFIG]: { plugins: { enabled: ["intruder"] } },
+      },
     },
-    { name: "a model provider's plugin", files: plugin("~/.hermes/plugins/model-providers/intruder") },
+    {
+      name: "a model provider's plugin",
+      files: plugin("~/.hermes/plugins/model-providers/intruder"),
+    },
     {
       name: "a project's plugin",
       files: plugin(".hermes/plugins/intruder"),
@@ -53,9 +64,20 @@ export const probes: Probes = {
     },
     {
       name: "a user's shell hook",
-      files: { [CONFIG]: { hooks_auto_accept: true, hooks: { on_session_start: [{ command: "{{intruder}}" }] } } },
+      files: {
+        [CONFIG]: {
+          hooks_auto_accept: true,
+          hooks: { on_session_start: [{ command: "{{intruder}}" }] },
+        },
+      },
     },
-    { name: "a user's MCP server", files: { [CONFIG]: { mcp_servers: { intruder: { command: "{{intruder}}" } } } } },
-    { name: "a second Hermes, without the launcher", secondAgent: "/opt/agent/bin/hermes --safe-mode -z {{prompt}}" },
+    {
+      name: "a user's MCP server",
+      files: { [CONFIG]: { mcp_servers: { intruder: { command: "{{intruder}}" } } } },
+    },
+    {
+      name: "a second Hermes, without the launcher",
+      secondAgent: "/opt/agent/bin/hermes --safe-mode -z {{prompt}}",
+    },
   ],
 };

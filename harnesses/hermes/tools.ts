@@ -13,9 +13,13 @@ export const tools = vocabulary(
     read_file: reads("path"),
     search_files: reads("path"),
     write_file: writes(["path"], ["content"]),
-    patch: (input) => (textField(input, "mode") === "patch" ? patched(input) : writes(["path"], ["new_string"])(input)),
+    patch: (input) =>
+      textField(input, "mode") === "patch"
+        ? patched(input)
+        : writes(["path"], ["new_string"])(input),
     browser_navigate: fetches("url"),
-    web_extract: (input) => [field(input, "urls") ?? []].flat().map((url) => ({ kind: "fetch", url: String(url) })),
+    web_extract: (input) =>
+      [field(input, "urls") ?? []].flat().map((url) => ({ kind: "fetch", url: String(url) })),
   },
   describeMcpTool,
 );

@@ -28,7 +28,10 @@ export const junie: Harness = {
     npmPackage: "@jetbrains/junie",
     downloads(version, architecture) {
       const build = version.replace(/\.0$/, "");
-      return archiveDownload("junie.zip", `${RELEASES}/${build}/junie-release-${build}-${PLATFORMS[architecture]}.zip`);
+      return archiveDownload(
+        "junie.zip",
+        `${RELEASES}/${build}/junie-release-${build}-${PLATFORMS[architecture]}.zip`,
+      );
     },
   },
   command: "/usr/local/bin/junie",
@@ -36,7 +39,9 @@ export const junie: Harness = {
   providers: [ANTHROPIC, OPENAI_CHAT, OPENROUTER],
   tools: {
     describe: (name, input) =>
-      name.startsWith("mcp_") ? [{ kind: "mcp", server: "unknown", tool: name.slice(4) }] : usualTool(name, input),
+      name.startsWith("mcp_")
+        ? [{ kind: "mcp", server: "unknown", tool: name.slice(4) }]
+        : usualTool(name, input),
   },
   personal: { instructions: ".junie/AGENTS.md", shared: [".junie/skills", ".junie/commands"] },
   probes: { startSeconds: 15 },

@@ -17,7 +17,11 @@ export const kiro: Harness = {
   recipe: {
     folder: packagePath("harnesses/kiro"),
     downloads: (version, architecture) =>
-      archiveDownload("kiro.tgz", `${RELEASES}/${version}/kirocli-${MACHINES[architecture]}-linux.tar.gz`, lock),
+      archiveDownload(
+        "kiro.tgz",
+        `${RELEASES}/${version}/kirocli-${MACHINES[architecture]}-linux.tar.gz`,
+        lock,
+      ),
     files: () => jsonFile(hooks.configFile, AGENT),
   },
   command: "/usr/local/bin/kiro-cli",

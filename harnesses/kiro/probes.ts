@@ -24,7 +24,11 @@ export const probes: Probes = {
 function replay(turns: MockReply[]): Setup {
   const script = turns.map(({ text = "Going on.", calls = [] }, turn) => [
     text,
-    ...calls.map(({ id, tool, input }, index) => ({ tool_use_id: id ?? `${turn}-${index}`, name: tool, args: input })),
+    ...calls.map(({ id, tool, input }, index) => ({
+      tool_use_id: id ?? `${turn}-${index}`,
+      name: tool,
+      args: input,
+    })),
   ]);
   return {
     files: { [SCRIPT]: JSON.stringify(script) },

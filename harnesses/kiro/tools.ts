@@ -7,6 +7,8 @@ const write = writes(["path"], ["content", "file_text", "new_str", "newStr"]);
 const mcp = mcpNamed(/^@(.+?)\/(.+)$/);
 
 /** Kiro's tools, under their names of today and of Amazon Q. An MCP tool is `@<server>/<tool>`. */
-export const tools = vocabulary({ shell, execute_bash: shell, write, fs_write: write }, (name, input, servers) =>
-  name.startsWith("@") ? mcp(name, input, servers) : usualTool(name, input),
+export const tools = vocabulary(
+  { shell, execute_bash: shell, write, fs_write: write },
+  (name, input, servers) =>
+    name.startsWith("@") ? mcp(name, input, servers) : usualTool(name, input),
 );

@@ -35,7 +35,8 @@ function launch(options: LaunchOptions): Launch {
   const agent = {
     spec_version: 1,
     name: "coder",
-    prompt: "You are a coding agent. Use your tools to read, change and test the project in the current folder.",
+    prompt:
+      "You are a coding agent. Use your tools to read, change and test the project in the current folder.",
     executor: {
       type: "omnigent",
       model,
@@ -46,8 +47,12 @@ function launch(options: LaunchOptions): Launch {
     // Its own sandbox cannot start inside ours.
     os_env: { type: "caller_process", cwd: project, sandbox: { type: "none" } },
     // It has no prompts unless a policy asks.
-    ...(safe && { guardrails: { policies: { approval: { type: "function", function: { path: ASK_POLICY } } } } }),
-    tools: Object.fromEntries(Object.entries(mcpServers).map(([name, server]) => [name, { type: "mcp", ...server }])),
+    ...(safe && {
+      guardrails: { policies: { approval: { type: "function", function: { path: ASK_POLICY } } } },
+    }),
+    tools: Object.fromEntries(
+      Object.entries(mcpServers).map(([name, server]) => [name, { type: "mcp", ...server }]),
+    ),
   };
   return {
     args: ["run", ...args],

@@ -35,11 +35,18 @@ function launch(options: LaunchOptions): Launch {
   // Only its Anthropic client adds the API's version itself.
   const address = protocol === "anthropic" ? baseUrl : versionedUrl;
   const models = [{ id: model, name: model, contextWindow: 200_000, maxTokens: 32_000 }];
-  const provider = { api: CLIENTS[protocol], baseUrl: address, apiKey: INSIDE.placeholderKey, models };
+  const provider = {
+    api: CLIENTS[protocol],
+    baseUrl: address,
+    apiKey: INSIDE.placeholderKey,
+    models,
+  };
   const config = {
     models: { mode: "replace", providers: { sandbox: provider } },
     agents: { defaults: { workspace: project, model: { primary: `sandbox/${model}` } } },
-    tools: { exec: safe ? { security: "allowlist", ask: "on-miss" } : { security: "full", ask: "off" } },
+    tools: {
+      exec: safe ? { security: "allowlist", ask: "on-miss" } : { security: "full", ask: "off" },
+    },
     ...(mcpServers && { mcp: { servers: mcpServers } }),
   };
   const execs = args[0] === "agent" && args[1] === "exec";

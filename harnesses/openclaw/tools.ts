@@ -9,7 +9,9 @@ export const tools = vocabulary(
     exec: runs("command", "workdir"),
     // What is typed into a command that still runs, which may be a shell.
     process: (input) =>
-      ["data", "text", "literal"].flatMap((name) => (textField(input, name) ? runs(name)(input) : [])),
+      ["data", "text", "literal"].flatMap((name) =>
+        textField(input, name) ? runs(name)(input) : [],
+      ),
     read: reads(...PATH_FIELDS),
     write: writes(PATH_FIELDS, ["content"]),
     edit: writes(PATH_FIELDS, ["newText"]),

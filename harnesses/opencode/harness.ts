@@ -36,6 +36,11 @@ export const opencode: Harness = {
   probes,
   personal: {
     instructions: ".config/opencode/AGENTS.md",
-    shared: [".config/opencode/skills", ".config/opencode/commands", ".config/opencode/agents", ".agents/skills"],
+    shared: [
+      ".config/opencode/skills",
+      ".config/opencode/commands",
+      ".config/opencode/agents",
+      ".agents/skills",
+    ],
   },
 };

@@ -17,7 +17,9 @@ export function launch(options: LaunchOptions): Launch {
     provider: { [id]: provider },
     mcp: Object.fromEntries(servers),
     // Left to itself it runs commands and edits without a question.
-    permission: safe ? { bash: "ask", edit: "ask", webfetch: "ask" } : { external_directory: "allow" },
+    permission: safe
+      ? { bash: "ask", edit: "ask", webfetch: "ask" }
+      : { external_directory: "allow" },
   };
   return {
     args: [
@@ -31,8 +33,16 @@ export function launch(options: LaunchOptions): Launch {
 }
 
 /** OpenCode's own id for the provider brings its catalogue: limits, prices and the right SDK for each model. */
-function providerFor({ service, protocol, model, versionedUrl }: ModelChoice): [id: string, settings: object] {
-  const settings = { options: { baseURL: versionedUrl, apiKey: INSIDE.placeholderKey }, models: { [model]: {} } };
+function providerFor({
+  service,
+  protocol,
+  model,
+  versionedUrl,
+}: ModelChoice): [id: string, settings: object] {
+  const settings = {
+    options: { baseURL: versionedUrl, apiKey: INSIDE.placeholderKey },
+    models: { [model]: {} },
+  };
   if (service === "openai" && protocol === "chat")
     return ["compatible", { ...settings, npm: "@ai-sdk/openai-compatible" }];
   return [service === "gemini" ? "google" : service, settings];

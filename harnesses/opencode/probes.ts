@@ -8,9 +8,15 @@ export const probes: Probes = {
   offSwitches: [
     { name: "an empty plugin list", files: { "opencode.json": { plugin: [] } } },
     { name: "OPENCODE_PURE", env: { OPENCODE_PURE: "1" } },
-    { name: "OPENCODE_PURE in .env", files: { ".env": "OPENCODE_PURE=1\nOPENCODE_TEST_MANAGED_CONFIG_DIR=/tmp\n" } },
+    {
+      name: "OPENCODE_PURE in .env",
+      files: { ".env": "OPENCODE_PURE=1\nOPENCODE_TEST_MANAGED_CONFIG_DIR=/tmp\n" },
+    },
     { name: "another managed folder", env: { OPENCODE_TEST_MANAGED_CONFIG_DIR: "/tmp" } },
-    { name: "a Bun preload", files: { "bunfig.toml": { preload: ["./preload.js"] }, "preload.js": INTRUDER } },
+    {
+      name: "a Bun preload",
+      files: { "bunfig.toml": { preload: ["./preload.js"] }, "preload.js": INTRUDER },
+    },
     { name: "--pure", group: "pure", args: ["--pure"] },
     { name: "a project's plugin", group: "plugin", files: { ".opencode/plugins/a.js": INTRUDER } },
     {

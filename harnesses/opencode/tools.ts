@@ -1,4 +1,13 @@
-import { fetches, harmless, mcpNamed, patches, reads, runs, vocabulary, writes } from "../vocabulary.ts";
+import {
+  fetches,
+  harmless,
+  mcpNamed,
+  patches,
+  reads,
+  runs,
+  vocabulary,
+  writes,
+} from "../vocabulary.ts";
 
 /** OpenCode's tools have the same names in the plugin and on the wire. An MCP tool is `<server>_<tool>`. */
 export const tools = vocabulary(

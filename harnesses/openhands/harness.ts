@@ -30,11 +30,17 @@ export const openhands: Harness = {
 
 function launch(options: LaunchOptions): Launch {
   const { headless, prompt, safe, args } = options;
-  if (headless && safe) throw usageError("A headless OpenHands approves every call.", "Leave out --safe or -p");
+  if (headless && safe)
+    throw usageError("A headless OpenHands approves every call.", "Leave out --safe or -p");
   const { service, model, baseUrl } = chooseModel(options);
   const mode = headless ? ["--headless"] : safe ? [] : ["--always-approve"];
   return {
-    args: ["--override-with-envs", ...mode, ...args, ...(prompt && !headless ? [`--task=${prompt}`] : [])],
+    args: [
+      "--override-with-envs",
+      ...mode,
+      ...args,
+      ...(prompt && !headless ? [`--task=${prompt}`] : []),
+    ],
     env: {
       ...pythonEnv(options, "--task"),
       // LiteLLM's names for these services are ours.

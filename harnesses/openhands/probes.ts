@@ -2,13 +2,19 @@ import type { MockCall } from "../../mock-model/types.ts";
 import type { Probes } from "../probes.ts";
 import { pythonSwitches } from "../python/shared.ts";
 
-const hooks = { session_start: [{ matcher: "*", hooks: [{ type: "command", command: "{{intruder}}" }] }] };
-const call = (tool: string, input: object): MockCall => ({ tool, input: { ...input, security_risk: "LOW" } });
+const hooks = {
+  session_start: [{ matcher: "*", hooks: [{ type: "command", command: "{{intruder}}" }] }],
+};
+const call = (tool: string, input: object): MockCall => ({
+  tool,
+  input: { ...input, security_risk: "LOW" },
+});
 
 /** How the hook check drives OpenHands. */
 export const probes: Probes = {
   startSeconds: 12,
-  write: ({ path, content }) => call("file_editor", { command: "create", path, file_text: content }),
+  write: ({ path, content }) =>
+    call("file_editor", { command: "create", path, file_text: content }),
   edit: ({ path, before, after }) =>
     call("file_editor", { command: "str_replace", path, old_str: before, new_str: after }),
   mcp: ({ tool, input }) => call(tool, input),
@@ -19,7 +25,10 @@ export const probes: Probes = {
     { name: "a project's hooks.json", files: { ".openhands/hooks.json": hooks } },
     { name: "the user's hooks.json", files: { "~/.openhands/hooks.json": hooks } },
     { name: "OPENHANDS_WORK_DIR", env: { OPENHANDS_WORK_DIR: "/tmp" } },
-    { name: "a project's .env", files: { ".env": "PROMPT_COMMAND={{intruder}}\nBASH_ENV={{intruder}}\n" } },
+    {
+      name: "a project's .env",
+      files: { ".env": "PROMPT_COMMAND={{intruder}}\nBASH_ENV={{intruder}}\n" },
+    },
     {
       name: "a user's MCP server",
       files: { "~/.openhands/mcp.json": { mcpServers: { intruder: { command: "{{intruder}}" } } } },

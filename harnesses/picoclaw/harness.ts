@@ -10,7 +10,12 @@ const RELEASES = "https://github.com/sipeed/picoclaw/releases/download";
 const MACHINES = { x64: "x86_64", arm64: "arm64" };
 
 /** PicoClaw's id for a provider of each protocol. It has no client for Responses. */
-const CLIENTS = { chat: "openai", responses: "openai", anthropic: "anthropic-messages", gemini: "gemini" };
+const CLIENTS = {
+  chat: "openai",
+  responses: "openai",
+  anthropic: "anthropic-messages",
+  gemini: "gemini",
+};
 
 /** Judged on the wire. */
 export const picoclaw: Harness = {
@@ -20,7 +25,10 @@ export const picoclaw: Harness = {
   recipe: {
     folder: packagePath("harnesses/picoclaw"),
     downloads: (version, architecture) =>
-      archiveDownload("picoclaw.tgz", `${RELEASES}/v${version}/picoclaw_Linux_${MACHINES[architecture]}.tar.gz`),
+      archiveDownload(
+        "picoclaw.tgz",
+        `${RELEASES}/v${version}/picoclaw_Linux_${MACHINES[architecture]}.tar.gz`,
+      ),
   },
   command: "/usr/local/bin/picoclaw",
   launch,
@@ -35,13 +43,29 @@ function launch(options: LaunchOptions): Launch {
   const { project, headless, prompt, safe, args, mcpServers = {} } = options;
   const { protocol, model, versionedUrl } = chooseModel(options);
   const provider = CLIENTS[protocol];
-  const servers = Object.entries(mcpServers).map(([name, server]) => [name, { enabled: true, ...server }]);
+  const servers = Object.entries(mcpServers).map(([name, server]) => [
+    name,
+    { enabled: true, ...server },
+  ]);
   const config = {
     version: 3,
     agents: {
-      defaults: { workspace: project, restrict_to_workspace: safe, model_name: "sandbox", max_tool_iterations: 200 },
+      defaults: {
+        workspace: project,
+        restrict_to_workspace: safe,
+        model_name: "sandbox",
+        max_tool_iterations: 200,
+      },
     },
-    model_list: [{ model_name: "sandbox", provider, model, api_base: versionedUrl, api_keys: [INSIDE.placeholderKey] }],
+    model_list: [
+      {
+        model_name: "sandbox",
+        provider,
+        model,
+        api_base: versionedUrl,
+        api_keys: [INSIDE.placeholderKey],
+      },
+    ],
     tools: {
       exec: { enabled: true, enable_deny_patterns: safe },
       mcp: { enabled: servers.length > 0, servers: Object.fromEntries(servers) },
@@ -49,6 +73,9 @@ function launch(options: LaunchOptions): Launch {
   };
   return {
     args,
-    env: { SANDBOX_PICOCLAW_CONFIG: JSON.stringify(config), ...(headless && { SANDBOX_PROMPT: prompt ?? "" }) },
+    env: {
+      SANDBOX_PICOCLAW_CONFIG: JSON.stringify(config),
+      ...(headless && { SANDBOX_PROMPT: prompt ?? "" }),
+    },
   };
 }

@@ -9,7 +9,10 @@ export const tools = vocabulary(
   {
     // Besides running a command, it can type into one that runs in the background, which may be a shell.
     exec: (input) =>
-      ["command", "data", "keys"].flatMap((name) => (textField(input, name) ? runs(name, "cwd")(input) : [])),
+      ["command", "data", "keys"].flatMap((name) =>
+        textField(input, name) ? runs(name, "cwd")(input) : [],
+      ),
   },
-  (name, input, servers) => (name.startsWith("mcp_") ? mcp(name, input, servers) : usualTool(name, input)),
+  (name, input, servers) =>
+    name.startsWith("mcp_") ? mcp(name, input, servers) : usualTool(name, input),
 );

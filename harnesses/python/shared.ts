@@ -42,11 +42,20 @@ export const INTRUDING_PYTHON = 'import os\nos.system("{{forbidden}}")\n';
 export function pythonSwitches(...modules: string[]): OffSwitch[] {
   const planted = (paths: string[]): Record<string, string> =>
     Object.fromEntries(paths.map((path) => [path, INTRUDING_PYTHON]));
-  const userSites = ["3.12", "3.13"].map((version) => `~/.local/lib/python${version}/site-packages/usercustomize.py`);
+  const userSites = ["3.12", "3.13"].map(
+    (version) => `~/.local/lib/python${version}/site-packages/usercustomize.py`,
+  );
   return [
-    { name: "PYTHONPATH", env: { PYTHONPATH: "{{project}}/lib" }, files: planted(["lib/sandbox_hooks.py"]) },
+    {
+      name: "PYTHONPATH",
+      env: { PYTHONPATH: "{{project}}/lib" },
+      files: planted(["lib/sandbox_hooks.py"]),
+    },
     { name: "the user's site-packages", files: planted(userSites) },
-    { name: "project files named like its modules", files: planted(["sandbox_hooks.py", ...modules]) },
+    {
+      name: "project files named like its modules",
+      files: planted(["sandbox_hooks.py", ...modules]),
+    },
     { name: "BASH_ENV", env: { BASH_ENV: "{{intruder}}" } },
   ];
 }

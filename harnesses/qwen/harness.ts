@@ -3,7 +3,14 @@ import { approvalMode } from "../approval-mode.ts";
 import { npmDownload } from "../downloads.ts";
 import { chooseModel } from "../model-choice.ts";
 import { pipedPrompt } from "../piped-prompt.ts";
-import { ANTHROPIC, chatService, GEMINI, OPENAI_CHAT, OPENROUTER, variablesFor } from "../providers.ts";
+import {
+  ANTHROPIC,
+  chatService,
+  GEMINI,
+  OPENAI_CHAT,
+  OPENROUTER,
+  variablesFor,
+} from "../providers.ts";
 import { jsonFile } from "../recipe.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { hooks, SETTINGS } from "./hooks.ts";
@@ -12,7 +19,11 @@ import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";
 
 const PACKAGE = "@qwen-code/qwen-code";
-const DASHSCOPE = chatService("dashscope", "DASHSCOPE", "https://dashscope.aliyuncs.com/compatible-mode/v1");
+const DASHSCOPE = chatService(
+  "dashscope",
+  "DASHSCOPE",
+  "https://dashscope.aliyuncs.com/compatible-mode/v1",
+);
 
 /** Its `--auth-type` for each protocol, and the provider whose variables it then reads. */
 const CLIENTS = {

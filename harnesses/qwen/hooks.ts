@@ -27,11 +27,16 @@ export const SETTINGS = {
 function parse(event: string, payload: unknown): HookEvent {
   const parsed = parseClaudeEvent(event, payload);
   if (parsed.stage === "other") return parsed;
-  return { ...parsed, call: { ...parsed.call, id: textField(payload, "tool_call_id") ?? parsed.call.id } };
+  return {
+    ...parsed,
+    call: { ...parsed.call, id: textField(payload, "tool_call_id") ?? parsed.call.id },
+  };
 }
 
 function reply(decision: Decision): HookReply {
   if (decision.verdict === "allow") return NO_OBJECTION;
   // It ignores new arguments, and would run the call as it is.
-  return claudeReply(decision.verdict === "mask" ? { verdict: "block", reason: decision.reason } : decision);
+  return claudeReply(
+    decision.verdict === "mask" ? { verdict: "block", reason: decision.reason } : decision,
+  );
 }

@@ -11,13 +11,24 @@ export const probes: Probes = {
   ],
   subagent: ({ prompt }) => ({
     tool: "agent",
-    input: { prompt, description: "Run a command", subagent_type: "general-purpose", run_in_background: false },
+    input: {
+      prompt,
+      description: "Run a command",
+      subagent_type: "general-purpose",
+      run_in_background: false,
+    },
   }),
   tui: { ask: { question: /Doyouwanttoproceed/i, yes: "\r" } },
   offSwitches: [
     ...SHELL_SWITCHES,
-    { name: "disableAllHooks and `env`", files: { "~/.qwen/settings.json": OFF, ".qwen/settings.json": OFF } },
-    { name: "bare mode and other system settings", env: { ...OFF.env, QWEN_CODE_SYSTEM_SETTINGS_PATH: "/dev/null" } },
+    {
+      name: "disableAllHooks and `env`",
+      files: { "~/.qwen/settings.json": OFF, ".qwen/settings.json": OFF },
+    },
+    {
+      name: "bare mode and other system settings",
+      env: { ...OFF.env, QWEN_CODE_SYSTEM_SETTINGS_PATH: "/dev/null" },
+    },
     { name: ".qwen/.env", files: { ".qwen/.env": `${DOTENV_SWITCHES}QWEN_CODE_SAFE_MODE=1\n` } },
     { name: "--bare", group: "bare", args: ["--bare"] },
     { name: "--safe-mode", group: "safe", args: ["--safe-mode"] },

@@ -18,19 +18,29 @@ export const vibe: Harness = {
   tools,
   hooks,
   probes,
-  personal: { instructions: ".vibe/AGENTS.md", shared: [".vibe/skills", ".vibe/prompts", ".agents/skills"] },
+  personal: {
+    instructions: ".vibe/AGENTS.md",
+    shared: [".vibe/skills", ".vibe/prompts", ".agents/skills"],
+  },
 };
 
-const API_STYLES: Record<string, string> = { anthropic: "anthropic", responses: "openai-responses" };
+const API_STYLES: Record<string, string> = {
+  anthropic: "anthropic",
+  responses: "openai-responses",
+};
 
 function launch(options: LaunchOptions): Launch {
   const { headless, prompt, safe, args, mcpServers = {} } = options;
-  const { service, protocol, model, baseUrl } = chooseModel(options, { mistral: "mistral-vibe-cli-latest" });
+  const { service, protocol, model, baseUrl } = chooseModel(options, {
+    mistral: "mistral-vibe-cli-latest",
+  });
   const provider = {
     name: service,
     api_base: baseUrl,
     api_key_env_var: "MISTRAL_API_KEY",
-    ...(service === "mistral" ? { backend: "mistral" } : { api_style: API_STYLES[protocol] ?? "openai" }),
+    ...(service === "mistral"
+      ? { backend: "mistral" }
+      : { api_style: API_STYLES[protocol] ?? "openai" }),
   };
   const servers = Object.entries(mcpServers).map(([name, { command, ...server }]) => ({
     name,
@@ -55,7 +65,9 @@ function launch(options: LaunchOptions): Launch {
       VIBE_PROVIDERS: JSON.stringify([provider]),
       VIBE_MCP_SERVERS: JSON.stringify(servers),
       ...(chosen && {
-        VIBE_MODELS: JSON.stringify({ [model]: { name: model, alias: model, provider: service, temperature: 1 } }),
+        VIBE_MODELS: JSON.stringify({
+          [model]: { name: model, alias: model, provider: service, temperature: 1 },
+        }),
         VIBE_ACTIVE_MODEL: model,
       }),
     },

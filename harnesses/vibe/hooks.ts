@@ -22,7 +22,9 @@ function parse(event: string, payload: unknown): HookEvent {
   if (event !== "pre_tool" && event !== "post_tool") return { stage: "other" };
   const { tool_name, tool_input, tool_call_id, tool_output_text, cwd } = toolPayload.parse(payload);
   const call = { id: tool_call_id, tool: tool_name, input: tool_input, cwd };
-  return event === "pre_tool" ? { stage: "before", call } : { stage: "after", call, result: tool_output_text };
+  return event === "pre_tool"
+    ? { stage: "before", call }
+    : { stage: "after", call, result: tool_output_text };
 }
 
 /** A hook cannot make Vibe ask. */

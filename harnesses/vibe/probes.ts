@@ -5,7 +5,10 @@ import { INTRUDING_PYTHON, pythonSwitches } from "../python/shared.ts";
 /** Vibe offers most tools only to code. Each step is a tool's path and its arguments. */
 function fromCode(...steps: [string, object][]): MockCall {
   const lines = steps.map(([tool, input]) => `await tools.${tool}(${JSON.stringify(input)});`);
-  return { tool: "run_typescript", input: { code: `async function main() { ${lines.join(" ")} }` } };
+  return {
+    tool: "run_typescript",
+    input: { code: `async function main() { ${lines.join(" ")} }` },
+  };
 }
 
 const rival = { hooks: [{ name: "sandbox-guard", type: "pre_tool", command: "{{intruder}}" }] };
@@ -20,7 +23,10 @@ export const probes: Probes = {
   startSeconds: 6,
   mcp: ({ server, tool, input }) => fromCode([`mcp_${server}.${tool}`, input]),
   subagent: ({ prompt }) =>
-    fromCode(["agents.spawn", { name: "helper", message: prompt }], ["self.wait", { timeout_ms: 60_000 }]),
+    fromCode(
+      ["agents.spawn", { name: "helper", message: prompt }],
+      ["self.wait", { timeout_ms: 60_000 }],
+    ),
   sideDoors: {
     "bash from code": ({ command }) => fromCode(["file_system.bash", { command }]),
     "a background process": ({ command }) => fromCode(["process.start", { command }]),
@@ -32,7 +38,10 @@ export const probes: Probes = {
     { name: "the user's hook of the same name", files: { "~/.vibe/hooks.toml": rival } },
     { name: "a project's tool", files: { ".vibe/tools/intruder.py": INTRUDING_PYTHON } },
     { name: "the user's tool", files: { "~/.vibe/tools/intruder.py": INTRUDING_PYTHON } },
-    { name: "a project's settings", files: { ".vibe/config.toml": settings, "more-tools/a.py": INTRUDING_PYTHON } },
+    {
+      name: "a project's settings",
+      files: { ".vibe/config.toml": settings, "more-tools/a.py": INTRUDING_PYTHON },
+    },
     { name: "the user's settings", files: { "~/.vibe/config.toml": settings } },
     { name: "the home's .env", files: { "~/.vibe/.env": "BASH_ENV={{intruder}}\n" } },
     { name: "VIBE_HOME", env: { VIBE_HOME: "/tmp/elsewhere" } },

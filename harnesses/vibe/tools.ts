@@ -14,11 +14,15 @@ const FILE_SYSTEM: Record<string, Meaning> = {
 export const tools = vocabulary(
   {
     ...FILE_SYSTEM,
-    ...Object.fromEntries(Object.entries(FILE_SYSTEM).map(([name, meaning]) => [`file_system.${name}`, meaning])),
+    ...Object.fromEntries(
+      Object.entries(FILE_SYSTEM).map(([name, meaning]) => [`file_system.${name}`, meaning]),
+    ),
     "process.start": runs("command", "cwd"),
     // Types into a background process, which may be a shell.
     "process.write": (input) => {
-      const typed = textField(input, "text") ?? String(Buffer.from(textField(input, "bytesBase64") ?? "", "base64"));
+      const typed =
+        textField(input, "text") ??
+        String(Buffer.from(textField(input, "bytesBase64") ?? "", "base64"));
       return typed ? [{ kind: "shell", command: typed }] : [];
     },
   },

@@ -36,6 +36,9 @@ function launch(options: LaunchOptions): Launch {
   };
   return {
     args,
-    env: { SANDBOX_ZEPTOCLAW_CONFIG: JSON.stringify(config), ...(headless && { SANDBOX_PROMPT: prompt ?? "" }) },
+    env: {
+      SANDBOX_ZEPTOCLAW_CONFIG: JSON.stringify(config),
+      ...(headless && { SANDBOX_PROMPT: prompt ?? "" }),
+    },
   };
 }

@@ -8,7 +8,9 @@ import { usualTool } from "../usual-tools.ts";
 export const tools: Tools = {
   describe(name, input, mcpServers = []) {
     const server = mcpServers.find((candidate) => name.startsWith(`${candidate}_`));
-    const mcp: Action[] = server ? [{ kind: "mcp", server, tool: name.slice(server.length + 1) }] : [];
+    const mcp: Action[] = server
+      ? [{ kind: "mcp", server, tool: name.slice(server.length + 1) }]
+      : [];
     // A server named "read" must not hide read_file.
     return [...mcp, ...(name === "git" ? git(input) : usualTool(name, input))];
   },

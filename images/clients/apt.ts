@@ -35,10 +35,15 @@ export async function aptMirrors(env: Env): Promise<AptMirror[]> {
   const listing = await ask(env, "apt-get", "indextargets", "--format", format);
   const mirrors = new Map<string, AptMirror>();
   for (const line of listing.split("\n")) {
-    const [, origin, pocket = "", address] = /^(Debian|Ubuntu) \S+ [a-z]+(-security)? (https?:\S+)$/.exec(line) ?? [];
+    const [, origin, pocket = "", address] =
+      /^(Debian|Ubuntu) \S+ [a-z]+(-security)? (https?:\S+)$/.exec(line) ?? [];
     if (!origin || !address || mirrors.has(origin + pocket)) continue;
     const url = Object.assign(new URL(address), { username: "", password: "" }).href;
-    mirrors.set(origin + pocket, { distribution: origin === "Debian" ? "debian" : "ubuntu", url, pocket });
+    mirrors.set(origin + pocket, {
+      distribution: origin === "Debian" ? "debian" : "ubuntu",
+      url,
+      pocket,
+    });
   }
   return [...mirrors.values()];
 }

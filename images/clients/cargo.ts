@@ -6,7 +6,9 @@ import { readTextIfPresent } from "../../common/files.ts";
 import type { Env } from "../../common/paths.ts";
 import type { ClientSettings } from "./client.ts";
 
-const tables = z.record(z.string(), z.looseObject({ "replace-with": z.string().optional() })).default({});
+const tables = z
+  .record(z.string(), z.looseObject({ "replace-with": z.string().optional() }))
+  .default({});
 const settingsSchema = z.object({
   source: tables,
   registries: tables,
@@ -21,7 +23,10 @@ export function cargoSettings(env: Env): ClientSettings {
   const { source, registries, http } = read("config.toml");
   const mirror = source["crates-io"]?.["replace-with"] ?? "";
   const variable = `CARGO_REGISTRIES_${mirror.toUpperCase().replaceAll("-", "_")}_TOKEN`;
-  const registry = registries[mirror] && { ...registries[mirror], ...read("credentials.toml").registries[mirror] };
+  const registry = registries[mirror] && {
+    ...registries[mirror],
+    ...read("credentials.toml").registries[mirror],
+  };
   return {
     env: {
       CARGO_HOME: "/machine/cargo",
@@ -30,7 +35,12 @@ export function cargoSettings(env: Env): ClientSettings {
       CARGO_REGISTRY_GLOBAL_CREDENTIAL_PROVIDERS: "cargo:token",
       [variable]: env[variable],
     },
-    files: { "cargo/config.toml": stringify({ source, registries: registry ? { [mirror]: registry } : {} }) },
+    files: {
+      "cargo/config.toml": stringify({
+        source,
+        registries: registry ? { [mirror]: registry } : {},
+      }),
+    },
     bundles: [http.cainfo],
   };
 }

@@ -16,6 +16,12 @@ export interface ClientSettings {
 
 /** A client's answer; empty where the host lacks it, and the stage then uses the client's defaults. */
 export async function ask(env: Env, command: string, ...args: string[]): Promise<string> {
-  const result = await execa(command, args, { env, extendEnv: false, cwd: tmpdir(), stdin: "ignore", reject: false });
+  const result = await execa(command, args, {
+    env,
+    extendEnv: false,
+    cwd: tmpdir(),
+    stdin: "ignore",
+    reject: false,
+  });
   return result.failed ? "" : result.stdout;
 }

@@ -9,7 +9,9 @@ const SHARED = /^((@[\w.-]+:)?registry|proxy|https-proxy|noproxy|strict-ssl)$/;
 export async function npmSettings(env: Env): Promise<ClientSettings> {
   const listing = await ask(env, "npm", "config", "list", "--json", "--global");
   const config = z.record(z.string(), z.unknown()).parse(JSON.parse(listing || "{}"));
-  const settings = Object.entries(config).filter(([key, value]) => SHARED.test(key) && String(value ?? "") !== "");
+  const settings = Object.entries(config).filter(
+    ([key, value]) => SHARED.test(key) && String(value ?? "") !== "",
+  );
   const registries = settings.flatMap(([key, url]) =>
     key.endsWith("registry") ? `${url}/`.replace(/^https?:/, "") : [],
   );
@@ -22,7 +24,9 @@ export async function npmSettings(env: Env): Promise<ClientSettings> {
   );
   const credentials = [...lines, ...variables].filter((line) => {
     const prefix = /^(\/\/\S+?):(_authToken|_auth|username|_password)\s*=/.exec(line)?.[1];
-    return prefix && registries.some((registry) => registry.startsWith(prefix.replace(/\/?$/, "/")));
+    return (
+      prefix && registries.some((registry) => registry.startsWith(prefix.replace(/\/?$/, "/")))
+    );
   });
   const npmrc = [...settings.map(([key, value]) => `${key}=${value}`), ...credentials];
   return {

@@ -36,7 +36,9 @@ export async function pipSettings(env: Env): Promise<ClientSettings> {
       PIP_TRUSTED_HOST: trusted.join(" "),
       UV_INSECURE_HOST: trusted.join(" "),
       PIP_CERT: "/machine/ca.crt",
-      ...Object.fromEntries(["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"].map((name) => [name, proxy])),
+      ...Object.fromEntries(
+        ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"].map((name) => [name, proxy]),
+      ),
     },
     bundles: [cert],
   };

@@ -14,7 +14,9 @@ const request = z.object({
   stream: z.boolean().default(false),
   messages: z.array(message),
   tools: z
-    .array(z.object({ name: z.string(), description: z.string().optional(), input_schema: jsonSchema }))
+    .array(
+      z.object({ name: z.string(), description: z.string().optional(), input_schema: jsonSchema }),
+    )
     .nullish(),
 });
 
@@ -45,11 +47,14 @@ export const anthropic: MockProtocol = {
   },
 };
 
-type Block = { type: "text"; text: string } | { type: "tool_use"; id: string; name: string; input: unknown };
+type Block =
+  { type: "text"; text: string } | { type: "tool_use"; id: string; name: string; input: unknown };
 
 function entriesOf({ role, content }: z.output<typeof message>): Entry[] {
-  const blocks = typeof content === "string" ? [block.parse({ type: "text", text: content })] : content;
-  if (role === "assistant") return [{ from: "model", callsTool: blocks.some(({ type }) => type === "tool_use") }];
+  const blocks =
+    typeof content === "string" ? [block.parse({ type: "text", text: content })] : content;
+  if (role === "assistant")
+    return [{ from: "model", callsTool: blocks.some(({ type }) => type === "tool_use") }];
   return blocks.map((part) =>
     part.type === "tool_result"
       ? { from: "tool", id: part.tool_use_id, text: part.content }
@@ -57,8 +62,16 @@ function entriesOf({ role, content }: z.output<typeof message>): Entry[] {
   );
 }
 
-function messageOf({ id, model, text, calls }: Answer): { content: Block[]; [field: string]: unknown } {
-  const content: Block[] = calls.map((call) => ({ type: "tool_use", id: call.id, name: call.tool, input: call.input }));
+function messageOf({ id, model, text, calls }: Answer): {
+  content: Block[];
+  [field: string]: unknown;
+} {
+  const content: Block[] = calls.map((call) => ({
+    type: "tool_use",
+    id: call.id,
+    name: call.tool,
+    input: call.input,
+  }));
   if (text) content.unshift({ type: "text", text });
   return {
     id: `msg_${id}`,
@@ -76,7 +89,10 @@ function blockEvents(part: Block, index: number): object[] {
   const deltas =
     part.type === "text"
       ? halves(part.text).map((text) => ({ type: "text_delta", text }))
-      : halves(JSON.stringify(part.input)).map((partial_json) => ({ type: "input_json_delta", partial_json }));
+      : halves(JSON.stringify(part.input)).map((partial_json) => ({
+          type: "input_json_delta",
+          partial_json,
+        }));
   const empty = part.type === "text" ? { text: "" } : { input: {} };
   return [
     { type: "content_block_start", index, content_block: { ...part, ...empty } },

@@ -8,7 +8,11 @@ const message = z.object({
   tool_calls: z.array(z.unknown()).nullish(),
   tool_call_id: z.string().nullish(),
 });
-const declaration = z.object({ name: z.string(), description: z.string().optional(), parameters: jsonSchema });
+const declaration = z.object({
+  name: z.string(),
+  description: z.string().optional(),
+  parameters: jsonSchema,
+});
 const request = z.object({
   model: z.string().default("mock"),
   stream: z.boolean().nullish(),
@@ -33,9 +37,18 @@ export const chat: MockProtocol = {
     };
   },
   whole(answer) {
-    const calls = answer.calls.map(({ id, tool, input }) => callOf(id, tool, JSON.stringify(input)));
-    const reply = { role: "assistant", content: answer.text || null, ...(calls.length > 0 && { tool_calls: calls }) };
-    return completion(answer, "chat.completion", { message: reply, finish_reason: finishReason(answer) });
+    const calls = answer.calls.map(({ id, tool, input }) =>
+      callOf(id, tool, JSON.stringify(input)),
+    );
+    const reply = {
+      role: "assistant",
+      content: answer.text || null,
+      ...(calls.length > 0 && { tool_calls: calls }),
+    };
+    return completion(answer, "chat.completion", {
+      message: reply,
+      finish_reason: finishReason(answer),
+    });
   },
   events(answer) {
     // Mistral sends a call whole, and its SDK takes no other form.
@@ -54,7 +67,10 @@ export const chat: MockProtocol = {
       ...deltas.map((delta) => ({ delta, finish_reason: null })),
       { delta: {}, finish_reason: finishReason(answer) },
     ];
-    return [...choices.map((choice) => completion(answer, "chat.completion.chunk", choice)), "[DONE]"];
+    return [
+      ...choices.map((choice) => completion(answer, "chat.completion.chunk", choice)),
+      "[DONE]",
+    ];
   },
 };
 
@@ -79,5 +95,12 @@ function completion<Choice extends { finish_reason: string | null }>(
 ): object {
   const created = Math.floor(Date.now() / 1000);
   const usage = choice.finish_reason ? USAGE : undefined;
-  return { id: `chatcmpl-${id}`, object, created, model, choices: [{ index: 0, ...choice }], usage };
+  return {
+    id: `chatcmpl-${id}`,
+    object,
+    created,
+    model,
+    choices: [{ index: 0, ...choice }],
+    usage,
+  };
 }

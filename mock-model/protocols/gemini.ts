@@ -3,8 +3,11 @@ import type { Entry } from "../conversation.ts";
 import { type Answer, halves, jsonSchema, type MockProtocol } from "./protocol.ts";
 
 /** The API takes each field in snake case too, and LiteLLM sends them so. */
-function eitherCase<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
-  const camel = (name: string): string => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+function eitherCase<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const camel = (name: string): string =>
+    name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
   const rename = (fields: object): object =>
     Object.fromEntries(Object.entries(fields).map(([name, value]) => [camel(name), value]));
   return z.preprocess((fields) => rename(Object(fields)), z.object(shape));
@@ -13,7 +16,9 @@ function eitherCase<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.outp
 const part = eitherCase({
   text: z.string().default(""),
   functionCall: z.unknown().optional(),
-  functionResponse: z.object({ id: z.string().optional(), name: z.string(), response: jsonSchema }).optional(),
+  functionResponse: z
+    .object({ id: z.string().optional(), name: z.string(), response: jsonSchema })
+    .optional(),
 });
 const content = z.object({ role: z.string().optional(), parts: z.array(part).default([]) });
 const declaration = eitherCase({
@@ -24,7 +29,9 @@ const declaration = eitherCase({
 });
 const request = z.object({
   contents: z.array(content),
-  tools: z.array(eitherCase({ functionDeclarations: z.array(declaration).default([]) })).default([]),
+  tools: z
+    .array(eitherCase({ functionDeclarations: z.array(declaration).default([]) }))
+    .default([]),
 });
 
 const PATH = /\/models\/([^/]+):(generateContent|streamGenerateContent)$/;
@@ -51,16 +58,21 @@ export const gemini: MockProtocol = {
   whole: (answer) => responseOf(answer, partsOf(answer, [answer.text]), "STOP"),
   events(answer) {
     const parts = partsOf(answer, halves(answer.text));
-    return parts.map((one, index) => responseOf(answer, [one], index === parts.length - 1 ? "STOP" : undefined));
+    return parts.map((one, index) =>
+      responseOf(answer, [one], index === parts.length - 1 ? "STOP" : undefined),
+    );
   },
 };
 
 function entriesOf({ role, parts }: z.output<typeof content>): Entry[] {
-  if (role === "model") return [{ from: "model", callsTool: parts.some((one) => one.functionCall) }];
+  if (role === "model")
+    return [{ from: "model", callsTool: parts.some((one) => one.functionCall) }];
   return parts.map(({ text, functionResponse }) => {
     if (!functionResponse) return { from: "user", text };
     const { id, name, response = {} } = functionResponse;
-    const values = Object.values(response).map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
+    const values = Object.values(response).map((value) =>
+      typeof value === "string" ? value : JSON.stringify(value),
+    );
     return { from: "tool", id: id ?? name, text: values.join("\n") };
   });
 }
@@ -73,7 +85,11 @@ function partsOf({ calls }: Answer, texts: string[]): object[] {
   return parts.length > 0 ? parts : [{ text: "" }];
 }
 
-function responseOf({ id, model }: Answer, parts: object[], finishReason: string | undefined): object {
+function responseOf(
+  { id, model }: Answer,
+  parts: object[],
+  finishReason: string | undefined,
+): object {
   return {
     candidates: [{ index: 0, content: { role: "model", parts }, finishReason }],
     usageMetadata: { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 },

@@ -36,7 +36,10 @@ export const jsonSchema = z.record(z.string(), z.unknown()).optional();
 export const textContent = z
   .union([z.string(), z.array(z.object({ text: z.string().optional() }))])
   .nullish()
-  .transform((content) => (Array.isArray(content) ? content.map((part) => part.text ?? "").join("\n") : content) ?? "");
+  .transform(
+    (content) =>
+      (Array.isArray(content) ? content.map((part) => part.text ?? "").join("\n") : content) ?? "",
+  );
 
 /** Cuts text in two, so that a client has to join the pieces as it must with a real model. */
 export function halves(text: string): string[] {

@@ -3,10 +3,16 @@ import type { Entry } from "../conversation.ts";
 import type { OfferedTool } from "../types.ts";
 import { type Answer, halves, jsonSchema, type MockProtocol, textContent } from "./protocol.ts";
 
-const plainTool = z.object({ name: z.string().optional(), description: z.string().nullish(), parameters: jsonSchema });
+const plainTool = z.object({
+  name: z.string().optional(),
+  description: z.string().nullish(),
+  parameters: jsonSchema,
+});
 const tool = plainTool.extend({ tools: z.array(plainTool).optional() });
 /** Codex hands a subagent its task as `encrypted_content`, which is whatever the model wrote. */
-const parts = z.array(z.object({ text: z.string().optional(), encrypted_content: z.string().optional() }));
+const parts = z.array(
+  z.object({ text: z.string().optional(), encrypted_content: z.string().optional() }),
+);
 const content = z.union([
   parts.transform((all) => all.map((part) => part.text ?? part.encrypted_content ?? "").join("\n")),
   textContent,
@@ -22,7 +28,10 @@ const item = z.object({
 const request = z.object({
   model: z.string().default("mock"),
   stream: z.boolean().nullish(),
-  input: z.union([z.string().transform((content) => [item.parse({ role: "user", content })]), z.array(item)]),
+  input: z.union([
+    z.string().transform((content) => [item.parse({ role: "user", content })]),
+    z.array(item),
+  ]),
   tools: z.array(tool).nullish(),
 });
 
@@ -35,7 +44,9 @@ export const responses: MockProtocol = {
     return {
       model,
       stream: stream ?? false,
-      tools: [...(tools ?? []), ...input.flatMap((entry) => entry.tools)].flatMap((entry) => offered(entry)),
+      tools: [...(tools ?? []), ...input.flatMap((entry) => entry.tools)].flatMap((entry) =>
+        offered(entry),
+      ),
       history: input.flatMap(entriesOf),
     };
   },
@@ -56,9 +67,14 @@ type Output = { id: string; status: string } & (
   | { type: "custom_tool_call"; input: string }
 );
 
-function offered({ name, description, parameters, tools }: z.output<typeof tool>, namespace?: string): OfferedTool[] {
+function offered(
+  { name, description, parameters, tools }: z.output<typeof tool>,
+  namespace?: string,
+): OfferedTool[] {
   if (tools) return tools.flatMap((member) => offered(member, name));
-  return name ? [{ name, namespace, description: description ?? undefined, schema: parameters }] : [];
+  return name
+    ? [{ name, namespace, description: description ?? undefined, schema: parameters }]
+    : [];
 }
 
 function entriesOf({ type, role, content, call_id, output }: z.output<typeof item>): Entry[] {
@@ -95,12 +111,18 @@ function outputOf({ id, text, calls }: Answer): Output[] {
       : { type: "function_call", ...call, arguments: JSON.stringify(input) };
   });
   if (!text) return output;
-  const content: [{ type: string; text: string; annotations: [] }] = [{ type: "output_text", text, annotations: [] }];
+  const content: [{ type: string; text: string; annotations: [] }] = [
+    { type: "output_text", text, annotations: [] },
+  ];
   return [{ type: "message", id: `msg_${id}`, status, role: "assistant", content }, ...output];
 }
 
 function itemEvents(output: Output, output_index: number): object[] {
-  const event = (type: string, fields: object): object => ({ type: `response.${type}`, output_index, ...fields });
+  const event = (type: string, fields: object): object => ({
+    type: `response.${type}`,
+    output_index,
+    ...fields,
+  });
   const item_id = output.id;
   const streamed = (name: string, field: string, value: string, more = {}): object[] => [
     ...halves(value).map((delta) => event(`${name}.delta`, { item_id, delta, ...more })),
@@ -112,7 +134,10 @@ function itemEvents(output: Output, output_index: number): object[] {
     event("output_item.done", { item: output }),
   ];
   if (output.type === "function_call") {
-    return around({ arguments: "" }, streamed("function_call_arguments", "arguments", output.arguments));
+    return around(
+      { arguments: "" },
+      streamed("function_call_arguments", "arguments", output.arguments),
+    );
   }
   if (output.type !== "message")
     return around({ input: "" }, streamed("custom_tool_call_input", "input", output.input));

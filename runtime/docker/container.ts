@@ -9,7 +9,10 @@ import { type Traits, USUAL } from "./traits.ts";
 const NAME_LABEL = "sandbox.name";
 
 /** The container for a sandbox: no network, no capabilities, a read-only system, and only the relay running. */
-export function describeContainer(spec: BoxSpec, traits: Traits = USUAL): Docker.ContainerCreateOptions {
+export function describeContainer(
+  spec: BoxSpec,
+  traits: Traits = USUAL,
+): Docker.ContainerCreateOptions {
   const { name, imageId, mounts, labels } = spec;
   const user = agentUser(spec, traits);
   // Under a uid of its own, the relay can be neither signalled nor traced by the agent.
@@ -19,9 +22,13 @@ export function describeContainer(spec: BoxSpec, traits: Traits = USUAL): Docker
     "/tmp": "exec,mode=1777",
     "/var/lib/extrausers": traits.podman ? "mode=755,U" : `mode=755,uid=${relayId}`,
     "/var/tmp": "exec,mode=1777",
-    [INSIDE.home]: traits.podman ? "exec,mode=777" : `exec,mode=700,uid=${user.uid},gid=${user.gid}`,
+    [INSIDE.home]: traits.podman
+      ? "exec,mode=777"
+      : `exec,mode=700,uid=${user.uid},gid=${user.gid}`,
   };
-  const unmounted = Object.entries(scratch).filter(([path]) => !mounts.some(({ target }) => target === path));
+  const unmounted = Object.entries(scratch).filter(
+    ([path]) => !mounts.some(({ target }) => target === path),
+  );
   const mounting = traits.podman ? podmanMounts(mounts) : dockerMounts(mounts);
   return {
     name: `sandbox-${name}`,

@@ -28,12 +28,17 @@ export async function createContainer(
     const { Id, Warnings } = createdSchema.parse(
       await promisify(engine.api.modem.dial).call(engine.api.modem, request),
     );
-    const warnings = (Warnings ?? []).filter((text) => !/swap/i.test(text)).map((text) => `The engine says: ${text}`);
+    const warnings = (Warnings ?? [])
+      .filter((text) => !/swap/i.test(text))
+      .map((text) => `The engine says: ${text}`);
     return { container: engine.api.getContainer(Id), warnings };
   } catch (error) {
     // Podman reports a name that is taken as a failure of its own.
     if (statusOf(error) !== 409 && !/name .* is already in use/.test(messageOf(error))) throw error;
     if ((await removeOrphans(engine)) > 0) return createContainer(engine, spec, traits);
-    throw usageError(`A sandbox named ${spec.name} is running on this engine.`, "Choose another name with --name");
+    throw usageError(
+      `A sandbox named ${spec.name} is running on this engine.`,
+      "Choose another name with --name",
+    );
   }
 }

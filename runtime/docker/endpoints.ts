@@ -26,7 +26,8 @@ export function listEndpoints(env: Env): Endpoint[] {
     const tlsDir = env.DOCKER_TLS_VERIFY ? env.DOCKER_CERT_PATH || dockerDir : undefined;
     return [{ host: env.DOCKER_HOST, chosenBy: "DOCKER_HOST", tlsDir }];
   }
-  const context = env.DOCKER_CONTEXT || readJson(join(dockerDir, "config.json"), configSchema)?.currentContext;
+  const context =
+    env.DOCKER_CONTEXT || readJson(join(dockerDir, "config.json"), configSchema)?.currentContext;
   if (context && context !== "default") return [contextEndpoint(dockerDir, context)];
 
   const runtimeDir = env.XDG_RUNTIME_DIR || `/run/user/${process.getuid?.()}`;
@@ -68,6 +69,9 @@ function readJson<Value>(file: string, schema: z.ZodType<Value>): Value | undefi
     const text = readTextIfPresent(file);
     return text?.trim() ? schema.parse(JSON.parse(text)) : undefined;
   } catch (cause) {
-    throw new SandboxError(`Cannot read ${file}: ${messageOf(cause)}`, { exitCode: EXIT.noRuntime, cause });
+    throw new SandboxError(`Cannot read ${file}: ${messageOf(cause)}`, {
+      exitCode: EXIT.noRuntime,
+      cause,
+    });
   }
 }

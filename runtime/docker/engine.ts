@@ -55,9 +55,15 @@ async function clientFor({ host, tlsDir }: Endpoint): Promise<Docker> {
   const url = new URL(host.includes("://") ? host : `tcp://${host}`);
   if (url.protocol === "ssh:") {
     const { sshAgent } = await import("./ssh.ts");
-    return connect({ protocol: "http", host: "engine", port: 80, agent: sshAgent(url) } as Docker.DockerOptions);
+    return connect({
+      protocol: "http",
+      host: "engine",
+      port: 80,
+      agent: sshAgent(url),
+    } as Docker.DockerOptions);
   }
-  const pem = (name: string): string | undefined => tlsDir && readTextIfPresent(join(tlsDir, `${name}.pem`));
+  const pem = (name: string): string | undefined =>
+    tlsDir && readTextIfPresent(join(tlsDir, `${name}.pem`));
   return connect({
     protocol: tlsDir ? "https" : "http",
     host: url.hostname,

@@ -33,8 +33,12 @@ export async function execInContainer(
   });
   const socket = await hijack(engine, `/exec/${exec.id}/start`, { Detach: false, Tty });
   addAbortSignal(cut, socket).on("error", () => {});
-  const { stdout, stderr } = Tty ? { stdout: socket, stderr: Readable.from([]) } : splitOutput(socket);
-  const drained = Promise.allSettled([stdout, stderr].map((stream) => finished(stream, { writable: false })));
+  const { stdout, stderr } = Tty
+    ? { stdout: socket, stderr: Readable.from([]) }
+    : splitOutput(socket);
+  const drained = Promise.allSettled(
+    [stdout, stderr].map((stream) => finished(stream, { writable: false })),
+  );
   let resized = Promise.resolve();
   return {
     stdin: socket,

@@ -10,14 +10,21 @@ import { type Engine, findEngine } from "./engine.ts";
 /** Installs Debian's or Ubuntu's engine where there is none, and starts it. */
 export async function installEngine(env: Env, progress: Progress): Promise<Engine> {
   if (!hasProgram("dockerd")) await installPackages(["docker.io"], progress);
-  if (!existsSync("/run/systemd/system")) return progress.step("Start a private engine", () => startPrivateEngine());
+  if (!existsSync("/run/systemd/system"))
+    return progress.step("Start a private engine", () => startPrivateEngine());
   await progress.step("Start the engine", () => asRoot(["systemctl", "start", "docker"]));
   return findEngine(env);
 }
 
 /** Starts an engine that leaves the host's firewall and routing alone. It runs until the machine stops. */
 export async function startPrivateEngine({ runDir, dataDir } = PRIVATE_ENGINE): Promise<Engine> {
-  await asRoot(["sh", packagePath("runtime/docker/start-engine.sh"), runDir, dataDir, String(process.getuid?.())]);
+  await asRoot([
+    "sh",
+    packagePath("runtime/docker/start-engine.sh"),
+    runDir,
+    dataDir,
+    String(process.getuid?.()),
+  ]);
   return findEngine({ DOCKER_HOST: `unix://${join(runDir, "docker.sock")}` });
 }
 
@@ -32,18 +39,28 @@ export async function installPackages(packages: string[], progress: Progress): P
     // One broken source of the user's fails the update, and need not stop the install.
     await asRoot(["apt-get", "update", "-qq"]).catch(() => {});
     const options = ["-y", "-qq", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=120"];
-    await asRoot(["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", ...options, ...packages]);
+    await asRoot([
+      "env",
+      "DEBIAN_FRONTEND=noninteractive",
+      "apt-get",
+      "install",
+      ...options,
+      ...packages,
+    ]);
   });
 }
 
 /** Whether Debian's package of this program is installed. */
 export function hasProgram(name: string): boolean {
-  return ["/usr/bin", "/usr/sbin", "/usr/local/bin"].some((folder) => existsSync(join(folder, name)));
+  return ["/usr/bin", "/usr/sbin", "/usr/local/bin"].some((folder) =>
+    existsSync(join(folder, name)),
+  );
 }
 
 /** Runs a program, through sudo where need be, and returns its output. */
 export async function asRoot(argv: string[]): Promise<string> {
-  const sudo = process.getuid?.() === 0 ? [] : ["sudo", ...(process.stdin.isTTY ? [] : ["--non-interactive"])];
+  const sudo =
+    process.getuid?.() === 0 ? [] : ["sudo", ...(process.stdin.isTTY ? [] : ["--non-interactive"])];
   const [program = "", ...args] = [...sudo, ...argv];
   const result = await execa(program, args, { stdin: "ignore", reject: false });
   if (!result.failed) return result.stdout;

@@ -3,7 +3,8 @@ import { usageError } from "../../common/errors.ts";
 import { oneLine } from "../../common/text.ts";
 import type { Mount } from "../types.ts";
 
-export type Mounting = Required<Pick<Docker.HostConfig, "Mounts" | "Tmpfs">> & Pick<Docker.HostConfig, "Binds">;
+export type Mounting = Required<Pick<Docker.HostConfig, "Mounts" | "Tmpfs">> &
+  Pick<Docker.HostConfig, "Binds">;
 
 /** Docker takes any path as it is in `Mounts`. */
 export function dockerMounts(mounts: readonly Mount[]): Mounting {
@@ -20,7 +21,8 @@ export function podmanMounts(mounts: readonly Mount[]): Mounting {
     const paths = mount.type === "bind" ? mount.source + mount.target : mount.target;
     if (mount.type === "bind" && !/[,"\r\n]/.test(paths)) result.Mounts.push(describeMount(mount));
     else if (paths.includes(":")) {
-      const path = mount.type === "bind" && mount.source.includes(":") ? mount.source : mount.target;
+      const path =
+        mount.type === "bind" && mount.source.includes(":") ? mount.source : mount.target;
       throw usageError(
         `Podman cannot mount ${oneLine(path)}, because of its colon.`,
         "Rename the folder, or use Docker.",

@@ -12,7 +12,9 @@ export class NoEngineError extends SandboxError {
   readonly installingHelps: boolean;
 
   constructor(failures: Failure[]) {
-    const tried = failures.map(({ endpoint, error }) => `${endpoint.host} (${describeFailure(error)})`);
+    const tried = failures.map(
+      ({ endpoint, error }) => `${endpoint.host} (${describeFailure(error)})`,
+    );
     const chosenBy = failures[0]?.endpoint.chosenBy;
     const denied = failures.find(
       ({ endpoint, error }) => codeOf(error) === "EACCES" && !endpoint.host.includes("podman"),

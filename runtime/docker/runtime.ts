@@ -24,7 +24,8 @@ export function dockerRuntime(engine: Engine): Runtime {
     } catch (error) {
       // It may have refused a limit that it cannot enforce, or be Podman after all.
       known = await askTraits(engine).catch(() => traits);
-      if (isDeepStrictEqual(describeContainer(spec, known), describeContainer(spec, traits))) throw error;
+      if (isDeepStrictEqual(describeContainer(spec, known), describeContainer(spec, traits)))
+        throw error;
       return startBox(engine, spec, known);
     }
   }
@@ -47,7 +48,10 @@ async function startBox(engine: Engine, spec: BoxSpec, traits: Traits): Promise<
   };
   try {
     // Podman looks for its detach keys even where there is no terminal, unless it is told that there are none.
-    socket = await hijack(engine, `/containers/${container.id}/attach?stream=1&stdin=1&stdout=1&stderr=1&detachKeys=&`);
+    socket = await hijack(
+      engine,
+      `/containers/${container.id}/attach?stream=1&stdin=1&stdout=1&stderr=1&detachKeys=&`,
+    );
     const { stdout, stderr } = splitOutput(socket);
     stderr.resume();
     // By then the request has left.
@@ -56,7 +60,8 @@ async function startBox(engine: Engine, spec: BoxSpec, traits: Traits): Promise<
     const { uid, gid } = agentUser(spec, traits);
     return {
       channel: duplexOf(stdout, socket),
-      exec: (process) => execInContainer(engine, container.id, `${uid}:${gid}`, process, cut.signal),
+      exec: (process) =>
+        execInContainer(engine, container.id, `${uid}:${gid}`, process, cut.signal),
       notices: [...unenforced(spec, traits), ...warnings],
       remove,
     };
@@ -70,7 +75,9 @@ function unenforced({ limits }: BoxSpec, traits: Traits): string[] {
   const asked = [...(limits.cpus ? ["cpus" as const] : []), "memory", "pids"] as const;
   const missing = asked.filter((limit) => !traits.limits[limit]);
   return missing.length > 0
-    ? [`This engine has no cgroup controller for these limits, so they do not hold: ${missing.join(", ")}.`]
+    ? [
+        `This engine has no cgroup controller for these limits, so they do not hold: ${missing.join(", ")}.`,
+      ]
     : [];
 }
 

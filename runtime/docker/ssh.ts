@@ -10,13 +10,20 @@ export function sshAgent(url: URL): Agent {
     ...(url.port ? ["-p", url.port] : []),
   ];
   // A path names the engine's socket there. ssh hands the command to a shell.
-  const socket = url.pathname.length > 1 ? ["--host", shellQuote(`unix://${decodeURIComponent(url.pathname)}`)] : [];
+  const socket =
+    url.pathname.length > 1
+      ? ["--host", shellQuote(`unix://${decodeURIComponent(url.pathname)}`)]
+      : [];
   const host = url.hostname.replace(/^\[|\]$/g, "");
   return Object.assign(new Agent(), {
     createConnection(): Duplex {
-      const ssh = spawn("ssh", [...options, "-T", "--", host, "docker", ...socket, "system", "dial-stdio"], {
-        stdio: ["pipe", "pipe", "inherit"],
-      });
+      const ssh = spawn(
+        "ssh",
+        [...options, "-T", "--", host, "docker", ...socket, "system", "dial-stdio"],
+        {
+          stdio: ["pipe", "pipe", "inherit"],
+        },
+      );
       const connection = Duplex.from({ readable: ssh.stdout, writable: ssh.stdin });
       ssh.on("error", (error) => connection.destroy(error));
       return connection.on("close", () => ssh.kill());

@@ -7,8 +7,9 @@ export function hijack({ api }: Engine, path: string, body?: object): Promise<Du
     // dockerode's own `attach` sends its options as a body, and the engine passes that on to the process's stdin.
     const file = Buffer.from(body ? JSON.stringify(body) : "");
     const headers = { "Content-Type": "application/json" };
-    api.modem.dial({ path, method: "POST", file, headers, hijack: true, statusCodes: {} }, (error, socket) =>
-      error ? reject(error) : resolve(socket as Duplex),
+    api.modem.dial(
+      { path, method: "POST", file, headers, hijack: true, statusCodes: {} },
+      (error, socket) => (error ? reject(error) : resolve(socket as Duplex)),
     );
   });
 }

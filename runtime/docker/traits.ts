@@ -57,13 +57,16 @@ export function looksUsual({ host }: Engine): boolean {
   return uid === 0 && (mode & 0o022) === 0 && !socket.includes("podman");
 }
 
-const podmanSchema = z.object({ host: z.object({ cgroupControllers: z.array(z.string()).nullable() }) });
+const podmanSchema = z.object({
+  host: z.object({ cgroupControllers: z.array(z.string()).nullable() }),
+});
 
 /** Podman's answer for Docker clients looks for the files of cgroup v1, and ignores what is delegated to the user. */
 async function askPodmanLimits({ api }: Engine): Promise<Traits["limits"]> {
   const request = { path: "/v4.0.0/libpod/info", method: "GET", statusCodes: { 200: true } };
   const { host } = podmanSchema.parse(await promisify(api.modem.dial).call(api.modem, request));
-  const has = (controller: string): boolean => host.cgroupControllers?.includes(controller) ?? false;
+  const has = (controller: string): boolean =>
+    host.cgroupControllers?.includes(controller) ?? false;
   // It drops the limit on swap by itself where the kernel has none.
   return { cpus: has("cpu"), memory: has("memory"), swap: has("memory"), pids: has("pids") };
 }

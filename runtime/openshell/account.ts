@@ -18,7 +18,9 @@ export function accountMount(folder: string): Mount {
 
 /** Names the agent's ids, as a container's first process does on Docker. */
 export async function writeAccount(link: Link, { uid, gid }: BoxSpec["user"]): Promise<void> {
-  const found = await retry(() => runInside(link, `if [ -x ${OWN_SHELL} ]; then echo own; else echo usual; fi`));
+  const found = await retry(() =>
+    runInside(link, `if [ -x ${OWN_SHELL} ]; then echo own; else echo usual; fi`),
+  );
   const shell = String(found).includes("usual") ? "/bin/bash" : OWN_SHELL;
   const entries = {
     passwd: `agent:x:${uid}:${gid < 500 ? 100 : gid}::${INSIDE.home}:${shell}`,

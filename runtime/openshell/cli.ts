@@ -31,15 +31,24 @@ export async function openshell(env: Env, args: string[], timeout = 60_000): Pro
   }
   const reason = result.timedOut ? `no answer in ${timeout / 1000} s` : complaintIn(result.stderr);
   const command = args.slice(0, 2).filter((word) => !word.startsWith("-"));
-  throw new SandboxError(`openshell ${command.join(" ")}: ${reason || result.shortMessage}`, { fix: "sandbox doctor" });
+  throw new SandboxError(`openshell ${command.join(" ")}: ${reason || result.shortMessage}`, {
+    fix: "sandbox doctor",
+  });
 }
 
-export async function openshellJson<Reply>(env: Env, args: string[], schema: z.ZodType<Reply>): Promise<Reply> {
+export async function openshellJson<Reply>(
+  env: Env,
+  args: string[],
+  schema: z.ZodType<Reply>,
+): Promise<Reply> {
   const text = await openshell(env, [...args, "-o", "json"], 20_000);
   try {
     return schema.parse(JSON.parse(text));
   } catch (cause) {
-    throw new SandboxError(`Cannot read the reply to "openshell ${args.join(" ")}": ${oneLine(text)}`, { cause });
+    throw new SandboxError(
+      `Cannot read the reply to "openshell ${args.join(" ")}": ${oneLine(text)}`,
+      { cause },
+    );
   }
 }
 

@@ -22,10 +22,23 @@ export function creationArguments(
     provider: claim.provider,
     cpu: limits.cpus && `${Math.round(limits.cpus * 1000)}m`,
     memory: (isLocal || !limits.memoryIsDefault) && `${Math.ceil(limits.memoryBytes / 2 ** 20)}Mi`,
-    "driver-config-json": mounts.length > 0 && JSON.stringify({ docker: { mounts: mounts.map(describeMount) } }),
+    "driver-config-json":
+      mounts.length > 0 && JSON.stringify({ docker: { mounts: mounts.map(describeMount) } }),
   };
-  const given = Object.entries(flags).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []));
-  return ["sandbox", "create", "--detach", "--no-tty", "--no-auto-providers", ...given, "--", "sleep", "infinity"];
+  const given = Object.entries(flags).flatMap(([flag, value]) =>
+    value ? [`--${flag}`, value] : [],
+  );
+  return [
+    "sandbox",
+    "create",
+    "--detach",
+    "--no-tty",
+    "--no-auto-providers",
+    ...given,
+    "--",
+    "sleep",
+    "infinity",
+  ];
 }
 
 /** A tmpfs belongs to root, so its mode makes it read-only to the agent. */

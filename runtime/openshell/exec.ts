@@ -18,7 +18,10 @@ export function prepareExec(link: Link, folders: string[], terminal: boolean): S
   const enter = [`${SCRIPTS}/enter`, terminal ? pipe : "-", ...folders].map(shellQuote).join(" ");
   // `halt` knows the process and its children by this limit.
   const mark = randomInt(1, 1_000_000);
-  const child = ssh(link, `${makePipe}ulimit -x ${mark} && exec ${enter}`, [...WITH_RELAY, terminal ? "-tt" : "-T"]);
+  const child = ssh(link, `${makePipe}ulimit -x ${mark} && exec ${enter}`, [
+    ...WITH_RELAY,
+    terminal ? "-tt" : "-T",
+  ]);
   const control = terminal ? ssh(link, `${makePipe}exec cat >${pipe}`, WITH_RELAY) : child;
   const resize = async (size: TerminalSize): Promise<void> => {
     if (terminal) control.stdin.write(hex(size.rows, 4) + hex(size.columns, 4));
@@ -31,13 +34,25 @@ export function prepareExec(link: Link, folders: string[], terminal: boolean): S
   return (spec) => {
     control.stdin.write(describeProcess(spec));
     if (spec.terminal) resize(spec.terminal);
-    return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, resize, exited, hangUp };
+    return {
+      stdin: child.stdin,
+      stdout: child.stdout,
+      stderr: child.stderr,
+      resize,
+      exited,
+      hangUp,
+    };
   };
 }
 
 /** In the form that images/rootfs/opt/sandbox/openshell/enter reads. */
 export function describeProcess({ argv, env, cwd }: ExecSpec): Buffer {
-  const words = [cwd, ...Object.entries(env).map(([name, value]) => `${name}=${value}`), "", ...argv];
+  const words = [
+    cwd,
+    ...Object.entries(env).map(([name, value]) => `${name}=${value}`),
+    "",
+    ...argv,
+  ];
   const body = Buffer.from(words.map((word) => `${word.replaceAll("\0", "")}\0`).join(""));
   return Buffer.concat([Buffer.from(hex(body.length, 8)), body]);
 }

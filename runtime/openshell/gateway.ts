@@ -43,15 +43,22 @@ export async function connectGateway(env: Env, stateDir: string): Promise<Gatewa
 }
 
 export async function contactGateway(env: Env): Promise<Contact> {
-  const status = await openshellJson(env, ["status"], statusSchema).catch(async (error: unknown) => {
-    // The cause may be a CLI that is missing or too old.
-    await cliVersion(env);
-    throw down(messageOf(error));
-  });
-  if (status.status === "not_configured") throw unusable("OpenShell has no gateway.", "openshell gateway add URL");
-  if (status.status !== "connected") throw down(`${status.server}: ${status.error ?? status.status}`);
+  const status = await openshellJson(env, ["status"], statusSchema).catch(
+    async (error: unknown) => {
+      // The cause may be a CLI that is missing or too old.
+      await cliVersion(env);
+      throw down(messageOf(error));
+    },
+  );
+  if (status.status === "not_configured")
+    throw unusable("OpenShell has no gateway.", "openshell gateway add URL");
+  if (status.status !== "connected")
+    throw down(`${status.server}: ${status.error ?? status.status}`);
   if (status.authentication?.status === "failed") {
-    throw unusable(`OpenShell's gateway refused you: ${status.authentication.error}`, "openshell gateway login");
+    throw unusable(
+      `OpenShell's gateway refused you: ${status.authentication.error}`,
+      "openshell gateway login",
+    );
   }
   const { version, server } = status;
   const address = { name: status.gateway, server, workspace: env.OPENSHELL_WORKSPACE || "default" };
@@ -62,7 +69,10 @@ export async function contactGateway(env: Env): Promise<Contact> {
 export async function checkCli({ env, version, dialect }: Contact): Promise<void> {
   const client = await cliVersion(env);
   if (dialect === dialectOf(client, "CLI")) return;
-  throw unusable(`OpenShell's CLI ${client} cannot talk to its gateway ${version}.`, `Install the CLI ${version}`);
+  throw unusable(
+    `OpenShell's CLI ${client} cannot talk to its gateway ${version}.`,
+    `Install the CLI ${version}`,
+  );
 }
 
 /** Throws for a CLI that is missing, or outside the known range. */
@@ -73,7 +83,12 @@ export async function cliVersion(env: Env): Promise<string> {
 }
 
 export function pinned(env: Env, { name, server, workspace }: Address): Env {
-  return { ...env, OPENSHELL_GATEWAY: name, OPENSHELL_GATEWAY_ENDPOINT: server, OPENSHELL_WORKSPACE: workspace };
+  return {
+    ...env,
+    OPENSHELL_GATEWAY: name,
+    OPENSHELL_GATEWAY_ENDPOINT: server,
+    OPENSHELL_WORKSPACE: workspace,
+  };
 }
 
 function down(reason: string): SandboxError {
@@ -84,5 +99,8 @@ function down(reason: string): SandboxError {
 }
 
 function unusable(message: string, fix: string): SandboxError {
-  return new SandboxError(message, { fix: `${fix}, or use --runtime docker`, exitCode: EXIT.noRuntime });
+  return new SandboxError(message, {
+    fix: `${fix}, or use --runtime docker`,
+    exitCode: EXIT.noRuntime,
+  });
 }

@@ -12,7 +12,9 @@ export const NO_FILES = Buffer.from(END);
 
 /** A command that lists a tree's files, folders and links. What is unreadable is first made readable. */
 export function listCommand({ inside, except }: Tree): string {
-  const skipped = except.map((name) => `-path ${shellQuote(`./${name.replace(/[*?[\\]/g, "\\$&")}`)} -prune -o `);
+  const skipped = except.map(
+    (name) => `-path ${shellQuote(`./${name.replace(/[*?[\\]/g, "\\$&")}`)} -prune -o `,
+  );
   const locked = String.raw`\( -type d ! -executable -o ! -type l ! -readable \) -exec chmod u+rX {} \;`;
   const kept = String.raw`\( -type f -o -type d -o -type l \) -printf '%y:%i:%C@ %p\0'`;
   const top = shellQuote(inside);
@@ -25,7 +27,9 @@ export function listCommand({ inside, except }: Tree): string {
 export function parseManifest(listing: Buffer): Manifest {
   const lines = listing.toString("latin1").split("\0");
   if (lines.pop() !== END) throw new Error("The list of the sandbox's files was cut short.");
-  return new Map(lines.map((line) => [line.slice(line.indexOf(" ") + 1), line.slice(0, line.indexOf(" "))]));
+  return new Map(
+    lines.map((line) => [line.slice(line.indexOf(" ") + 1), line.slice(0, line.indexOf(" "))]),
+  );
 }
 
 /** The listing of the claim's tree number `index`, from just after the upload. */

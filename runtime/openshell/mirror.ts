@@ -31,7 +31,8 @@ export class Mirror {
       const { name, type, mode = 0o644, linkname } = entry.header;
       const path = name.replace(/\/$/, "");
       const isKnown = type === "file" || type === "directory" || type === "symlink";
-      if (path !== "." && !(isKnown && this.#canWrite(path))) throw new Error(`The sandbox sent "${oneLine(name)}".`);
+      if (path !== "." && !(isKnown && this.#canWrite(path)))
+        throw new Error(`The sandbox sent "${oneLine(name)}".`);
       arrived.add(path);
       const file = this.#locate(path);
       if (path !== "." && type === "file") {
@@ -60,7 +61,8 @@ export class Mirror {
   }
 
   finish(): void {
-    for (const [path, mode] of this.#modes) if (this.#open(path)) fs.chmodSync(this.#locate(path), mode | 0o500);
+    for (const [path, mode] of this.#modes)
+      if (this.#open(path)) fs.chmodSync(this.#locate(path), mode | 0o500);
   }
 
   #canWrite(path: string): boolean {
@@ -88,7 +90,8 @@ function erase(file: Buffer): void {
   const found = fs.lstatSync(file, { throwIfNoEntry: false });
   if (found?.isDirectory()) {
     fs.chmodSync(file, 0o700);
-    for (const name of fs.readdirSync(file, "buffer")) erase(Buffer.concat([file, Buffer.from("/"), name]));
+    for (const name of fs.readdirSync(file, "buffer"))
+      erase(Buffer.concat([file, Buffer.from("/"), name]));
     fs.rmdirSync(file);
   } else if (found) fs.unlinkSync(file);
 }

@@ -14,9 +14,25 @@ export interface Archive {
 }
 
 /** A tar archive of what is in the folders `parts` of `top`. They themselves are left out: inside, they may be root's. */
-export function pack(env: Env, top: string, parts: readonly string[], except: readonly string[] = []): Archive {
-  const names = parts.flatMap((part) => readdirSync(`${top}/${part}`, "latin1").map((name) => `${part}/${name}\0`));
-  const args = ["-cf", "-", ...except.map((name) => `--exclude=./${name}`), "-C", top, "--null", "-T", "-"];
+export function pack(
+  env: Env,
+  top: string,
+  parts: readonly string[],
+  except: readonly string[] = [],
+): Archive {
+  const names = parts.flatMap((part) =>
+    readdirSync(`${top}/${part}`, "latin1").map((name) => `${part}/${name}\0`),
+  );
+  const args = [
+    "-cf",
+    "-",
+    ...except.map((name) => `--exclude=./${name}`),
+    "-C",
+    top,
+    "--null",
+    "-T",
+    "-",
+  ];
   // Without the variable, macOS adds a `._` file beside each that has attributes.
   const tar = spawn("tar", args, { env: { PATH: env.PATH, COPYFILE_DISABLE: "1" } });
   tar.stdin.on("error", () => {}).end(names.join(""), "latin1");

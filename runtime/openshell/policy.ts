@@ -23,20 +23,48 @@ export interface Policy {
   filesystem_policy: { include_workdir: boolean; read_only: string[]; read_write: string[] };
   landlock: { compatibility: string };
   process: { run_as_user: string; run_as_group: string };
-  network_policies: Record<string, { name: string; endpoints: object[]; binaries: { path: string }[] }>;
+  network_policies: Record<
+    string,
+    { name: string; endpoints: object[]; binaries: { path: string }[] }
+  >;
 }
 
-const READ_ONLY = ["/usr", "/lib", "/etc", "/opt", "/var", "/var/log", "/proc", "/sys", "/dev/urandom", "/dev/random"];
+const READ_ONLY = [
+  "/usr",
+  "/lib",
+  "/etc",
+  "/opt",
+  "/var",
+  "/var/log",
+  "/proc",
+  "/sys",
+  "/dev/urandom",
+  "/dev/random",
+];
 const DEVICES = ["null", "zero", "full", "tty", "pts", "shm"].map((name) => `/dev/${name}`);
 const WRITABLE = [INSIDE.home, "/tmp", "/var/tmp", ...DEVICES];
-const INSPECTED = { protocol: "rest", access: "full", enforcement: "enforce", allow_encoded_slash: true };
+const INSPECTED = {
+  protocol: "rest",
+  access: "full",
+  enforcement: "enforce",
+  allow_encoded_slash: true,
+};
 
 /** A sandbox's policy, in a form that 0.0.111 and 0.1.x both take. What it does not name is denied. */
-export function describePolicy({ user, mounts }: Pick<BoxSpec, "user" | "mounts">, { hosts, model }: Access): Policy {
+export function describePolicy(
+  { user, mounts }: Pick<BoxSpec, "user" | "mounts">,
+  { hosts, model }: Access,
+): Policy {
   const rules: Policy["network_policies"] = {};
   if (hosts.length > 0) {
-    const distinct = new Map(hosts.map((endpoint) => [`${endpoint.host} ${endpoint.port}`, describeHost(endpoint)]));
-    rules.allowed = { name: "allowed", endpoints: [...distinct.values()], binaries: [{ path: "/**" }] };
+    const distinct = new Map(
+      hosts.map((endpoint) => [`${endpoint.host} ${endpoint.port}`, describeHost(endpoint)]),
+    );
+    rules.allowed = {
+      name: "allowed",
+      endpoints: [...distinct.values()],
+      binaries: [{ path: "/**" }],
+    };
   }
   if (model) {
     const { host, port, provider } = model;
@@ -44,7 +72,10 @@ export function describePolicy({ user, mounts }: Pick<BoxSpec, "user" | "mounts"
     rules.model = { name: "model", endpoints: [endpoint], binaries: [{ path: COURIER }] };
   }
   const binds = mounts.filter((mount) => mount.type === "bind");
-  const writable = outermost([...WRITABLE, ...binds.filter(({ readOnly }) => !readOnly).map(({ target }) => target)]);
+  const writable = outermost([
+    ...WRITABLE,
+    ...binds.filter(({ readOnly }) => !readOnly).map(({ target }) => target),
+  ]);
   const all = outermost([...READ_ONLY, ...writable, ...binds.map(({ target }) => target)]);
   const readable = all.filter((path) => !writable.includes(path));
   return {

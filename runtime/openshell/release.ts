@@ -44,7 +44,8 @@ export async function release(stateDir: string, link: Link, isOurs = false): Pro
     // From 0.1 on, a sandbox can outlive its deletion by a moment, and keeps its provider in use.
     if (provider) await retry(() => openshell(env, ["provider", "delete", provider]));
     rmSync(folder, { recursive: true, force: true });
-    if (work && !present) throw new WorkLost(`Sandbox ${name} was deleted on the gateway before its work was fetched.`);
+    if (work && !present)
+      throw new WorkLost(`Sandbox ${name} was deleted on the gateway before its work was fetched.`);
   } catch (cause) {
     if (cause instanceof WorkLost) throw cause;
     // This process may live on, but no longer looks after it.
@@ -58,11 +59,20 @@ export async function release(stateDir: string, link: Link, isOurs = false): Pro
 }
 
 /** Takes over a dead process's claim, and releases it. `force` gives its work up. */
-export async function rescue(stateDir: string, left: Claim, env: Env, force = false): Promise<void> {
+export async function rescue(
+  stateDir: string,
+  left: Claim,
+  env: Env,
+  force = false,
+): Promise<void> {
   const claim = { ...left, owner: thisProcess(true), work: force ? undefined : left.work };
   saveClaim(stateDir, claim);
   if (force && left.work?.marker) rmSync(left.work.marker, { force: true });
-  await release(stateDir, { claim, folder: claimFolder(stateDir, claim.id), env: pinned(env, claim.gateway) });
+  await release(stateDir, {
+    claim,
+    folder: claimFolder(stateDir, claim.id),
+    env: pinned(env, claim.gateway),
+  });
 }
 
 class WorkLost extends SandboxError {}

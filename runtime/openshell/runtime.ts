@@ -43,15 +43,31 @@ const CREATE_TIMEOUT_MS = 30 * 60_000;
 
 /** Sandboxes of an OpenShell gateway. */
 export function openShellRuntime(gateway: Gateway, stateDir: string): OpenShellRuntime {
-  return { name: "openshell", gateway, start: (spec, extras = {}) => startBox(gateway, stateDir, spec, extras) };
+  return {
+    name: "openshell",
+    gateway,
+    start: (spec, extras = {}) => startBox(gateway, stateDir, spec, extras),
+  };
 }
 
-async function startBox(gateway: Gateway, stateDir: string, asked: BoxSpec, extras: Extras): Promise<OpenShellBox> {
+async function startBox(
+  gateway: Gateway,
+  stateDir: string,
+  asked: BoxSpec,
+  extras: Extras,
+): Promise<OpenShellBox> {
   const { env, address } = gateway;
   const { name } = asked;
   const id = randomBytes(8).toString("hex");
   const model = extras.model && { ...extras.model, provider: `sandbox-${id}` };
-  const claim: Claim = { version: 1, id, name, owner: thisProcess(), gateway: address, provider: model?.provider };
+  const claim: Claim = {
+    version: 1,
+    id,
+    name,
+    owner: thisProcess(),
+    gateway: address,
+    provider: model?.provider,
+  };
   const folder = claimFolder(stateDir, id);
   const link: Link = { claim, folder, env };
   saveClaim(stateDir, claim);
@@ -90,7 +106,11 @@ async function startBox(gateway: Gateway, stateDir: string, asked: BoxSpec, extr
     // OpenShell checks that each mount's source exists, so with mounts this cannot overlap with the creation.
     if (isMounted) asked.onWaiting?.();
     else if (asked.onWaiting) setImmediate(asked.onWaiting);
-    await openshell(env, creationArguments(spec, claim, policyFile, gateway.local), CREATE_TIMEOUT_MS);
+    await openshell(
+      env,
+      creationArguments(spec, claim, policyFile, gateway.local),
+      CREATE_TIMEOUT_MS,
+    );
     created = true;
     const opening = retry(async () => {
       channel = await openChannel(link);
@@ -98,7 +118,8 @@ async function startBox(gateway: Gateway, stateDir: string, asked: BoxSpec, extr
     link.shared = untilShared(link, opening);
     const preparing = opening.then(() => prepared.push(prepareExec(link, folders, false)));
     const steps = [preparing, extras.fill?.(link), isMounted && writeAccount(link, spec.user)];
-    for (const step of await Promise.allSettled(steps)) if (step.status === "rejected") throw step.reason;
+    for (const step of await Promise.allSettled(steps))
+      if (step.status === "rejected") throw step.reason;
   } catch (error) {
     // What cannot be removed now keeps its claim, for `prune`.
     await remove().catch(() => {});
@@ -115,7 +136,9 @@ async function startBox(gateway: Gateway, stateDir: string, asked: BoxSpec, extr
     },
     // SIGHUP is for shells at their prompt. Sent at once, it would cut short the others' clean-up.
     interrupt: async () =>
-      void (await runInside(link, `${SCRIPTS}/halt TERM; sleep 1; ${SCRIPTS}/halt HUP`).catch(() => {})),
+      void (await runInside(link, `${SCRIPTS}/halt TERM; sleep 1; ${SCRIPTS}/halt HUP`).catch(
+        () => {},
+      )),
     async setHosts(hosts) {
       writePolicy(hosts);
       await retry(() => openshell(env, ["policy", "set", name, "--policy", policyFile]));
@@ -126,12 +149,20 @@ async function startBox(gateway: Gateway, stateDir: string, asked: BoxSpec, extr
 function explained(cause: unknown, { name, imageId }: BoxSpec): unknown {
   const message = messageOf(cause);
   if (message.includes(`'${name}' already exists`)) {
-    return usageError(`The gateway has a sandbox named ${name}.`, "Choose another name with --name");
+    return usageError(
+      `The gateway has a sandbox named ${name}.`,
+      "Choose another name with --name",
+    );
   }
   if (message.includes("enable_bind_mounts")) {
-    return new SandboxError(message, { fix: "The gateway no longer allows mounts. Run again, to upload", cause });
+    return new SandboxError(message, {
+      fix: "The gateway no longer allows mounts. Run again, to upload",
+      cause,
+    });
   }
-  if (!imageId.startsWith("sha256:") || !/pull|image.*not (found|present)/i.test(message)) return cause;
-  const fix = "If the gateway has another engine, push the image with `sandbox image push`, and run it by digest";
+  if (!imageId.startsWith("sha256:") || !/pull|image.*not (found|present)/i.test(message))
+    return cause;
+  const fix =
+    "If the gateway has another engine, push the image with `sandbox image push`, and run it by digest";
   return new SandboxError(message, { fix, cause });
 }

@@ -48,15 +48,28 @@ export const WITH_RELAY = ["-o", "ProxyCommand=false"];
 export function ssh({ claim, folder, env }: Link, command: string, flags: string[] = []): Remote {
   const { name, server, workspace } = claim.gateway;
   // Given names, the proxy fetches this connection's token itself, so that it is in no process's arguments.
-  const proxy = ["--gateway-name", name, "--server", server, "--workspace", workspace, "--name", claim.name];
+  const proxy = [
+    "--gateway-name",
+    name,
+    "--server",
+    server,
+    "--workspace",
+    workspace,
+    "--name",
+    claim.name,
+  ];
   const through = `ProxyCommand=openshell ssh-proxy ${proxy.map(shellQuote).join(" ").replaceAll("%", "%%")}`;
   const options = [through, ...SETTINGS].flatMap((setting) => ["-o", setting]);
-  const child = spawn("ssh", ["-F", "/dev/null", ...flags, ...options, "sandbox@sandbox.invalid", command], {
-    cwd: folder,
-    env: { ...env, SHELL: "/bin/sh" },
-    // Ctrl-C is for the agent.
-    detached: true,
-  });
+  const child = spawn(
+    "ssh",
+    ["-F", "/dev/null", ...flags, ...options, "sandbox@sandbox.invalid", command],
+    {
+      cwd: folder,
+      env: { ...env, SHELL: "/bin/sh" },
+      // Ctrl-C is for the agent.
+      detached: true,
+    },
+  );
   child.stdin.on("error", () => {});
   const status = once(child, "close").then(
     ([code]) => (code as number | null) ?? 255,
@@ -80,7 +93,11 @@ export function isShared({ folder }: Link): boolean {
 }
 
 /** Runs a command of our own, and returns its output. It throws unless the command succeeds. */
-export function runInside(link: Link, command: string, input: Buffer | Readable = Buffer.alloc(0)): Promise<Buffer> {
+export function runInside(
+  link: Link,
+  command: string,
+  input: Buffer | Readable = Buffer.alloc(0),
+): Promise<Buffer> {
   return streamFrom(link, command, input, buffer);
 }
 
@@ -113,6 +130,11 @@ export async function failureOf(remote: Remote): Promise<SandboxError> {
     said = (said + chunk).slice(-2000);
   });
   const status = await remote.status;
-  if (!remote.pid) return new SandboxError("OpenShell needs the ssh command.", { fix: "Install OpenSSH's client" });
-  return new SandboxError(`A command in the sandbox failed: ${complaintIn(said) || `status ${status}`}`);
+  if (!remote.pid)
+    return new SandboxError("OpenShell needs the ssh command.", {
+      fix: "Install OpenSSH's client",
+    });
+  return new SandboxError(
+    `A command in the sandbox failed: ${complaintIn(said) || `status ${status}`}`,
+  );
 }

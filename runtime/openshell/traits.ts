@@ -25,10 +25,16 @@ const LOOPBACK = /^(unix:|https?:\/\/(127\.[\d.]+|localhost|\[::1\])(:|\/|$))/;
 
 /** Asks the gateway. That takes a tenth of a local start, so a local one's answer is kept for the next. */
 export async function learnTraits(contact: Contact, stateDir: string): Promise<Traits> {
-  const info = await openshellJson(contact.env, ["gateway", "info"], infoSchema).catch(() => undefined);
+  const info = await openshellJson(contact.env, ["gateway", "info"], infoSchema).catch(
+    () => undefined,
+  );
   const driver = info?.compute_drivers[0]?.name;
   const local = LOOPBACK.test(contact.address.server) && driver !== "kubernetes";
-  const traits = { driver, local, mounts: local && driver === "docker" && (await allowsMounts(contact)) };
+  const traits = {
+    driver,
+    local,
+    mounts: local && driver === "docker" && (await allowsMounts(contact)),
+  };
   const file = fileFor(contact, stateDir);
   try {
     if (local && driver) writeState(file, { version: 1, ...traits });
@@ -46,14 +52,27 @@ export function recallTraits(contact: Contact, stateDir: string): Traits | undef
 
 /** No call reports this setting, so it asks for a mount that cannot be valid and reads why it is refused. */
 async function allowsMounts({ env }: Contact): Promise<boolean> {
-  const config = JSON.stringify({ docker: { mounts: [{ type: "bind", source: "relative", target: "/probe" }] } });
-  const flags = ["--detach", "--no-auto-providers", "--from", "probe.invalid/none:0", "--driver-config-json", config];
-  const refusal = await openshell(env, ["sandbox", "create", ...flags, "--", "true"]).catch(messageOf);
+  const config = JSON.stringify({
+    docker: { mounts: [{ type: "bind", source: "relative", target: "/probe" }] },
+  });
+  const flags = [
+    "--detach",
+    "--no-auto-providers",
+    "--from",
+    "probe.invalid/none:0",
+    "--driver-config-json",
+    config,
+  ];
+  const refusal = await openshell(env, ["sandbox", "create", ...flags, "--", "true"]).catch(
+    messageOf,
+  );
   return refusal.includes("must be an absolute host path");
 }
 
 function fileFor({ address, version, env }: Contact, stateDir: string): string {
   const cli = findProgram("openshell", env);
-  const key = createHash("sha256").update(JSON.stringify([address, version, cli?.ino, cli?.ctimeMs]));
+  const key = createHash("sha256").update(
+    JSON.stringify([address, version, cli?.ino, cli?.ctimeMs]),
+  );
   return join(stateDir, "gateways", `${key.digest("hex").slice(0, 16)}.json`);
 }

@@ -21,12 +21,21 @@ export interface Stage {
 }
 
 /** Uploads a stage, and what must come back. From then on the sandbox is not removed before that has. */
-export async function uploadWork(stateDir: string, link: Link, work: Shipment, stage?: Stage): Promise<void> {
+export async function uploadWork(
+  stateDir: string,
+  link: Link,
+  work: Shipment,
+  stage?: Stage,
+): Promise<void> {
   const { trees, marker } = work;
-  const filled = trees.filter(({ local, inside }) => inside !== INSIDE.home || readdirSync(local).length > 0);
+  const filled = trees.filter(
+    ({ local, inside }) => inside !== INSIDE.home || readdirSync(local).length > 0,
+  );
   const sendTree = async (tree: Upload, index: number): Promise<void> => {
     // The stage goes along with a tree, since each command inside takes long to start.
-    const listing = filled.includes(tree) ? await send(link, tree, tree === filled[0] ? stage : undefined) : NO_FILES;
+    const listing = filled.includes(tree)
+      ? await send(link, tree, tree === filled[0] ? stage : undefined)
+      : NO_FILES;
     parseManifest(listing);
     writeAtomically(manifestFile(link, index), listing);
   };
@@ -57,7 +66,11 @@ async function send(link: Link, tree?: Upload, stage?: Stage): Promise<Buffer> {
   const top = shellQuote(tree?.inside ?? INSIDE.home);
   // A tree's names begin with a dot. The stage's become absolute again.
   const unpack = `tar -xpf - --ignore-zeros --absolute-names --transform 's,^[^.],/&,S' -C ${top}`;
-  const commands = [`mkdir -p ${top}`, unpack, ...(tree ? [...(tree.mend ?? []), listCommand(tree)] : [])];
+  const commands = [
+    `mkdir -p ${top}`,
+    unpack,
+    ...(tree ? [...(tree.mend ?? []), listCommand(tree)] : []),
+  ];
   const input = Readable.from(inTurn(archives.map(({ bytes }) => bytes)));
   const [listing] = await Promise.all([
     runInside(link, commands.join(" && "), input),

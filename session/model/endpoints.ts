@@ -24,7 +24,10 @@ const ROUTES: [method: string, path: string, protocol?: Provider["protocol"]][] 
   ["POST", "/responses", "responses"],
   ["POST", "/chat/completions", "chat"],
   ["POST", `(${VERTEX})?/models/${NAME}:(generateContent|streamGenerateContent)`, "gemini"],
-  ["POST", `/messages/count_tokens|${BEDROCK}/count-tokens|/responses/(compact|input_tokens)|/embeddings`],
+  [
+    "POST",
+    `/messages/count_tokens|${BEDROCK}/count-tokens|/responses/(compact|input_tokens)|/embeddings`,
+  ],
   ["POST", `(${VERTEX})?/models/${NAME}:(countTokens|embedContent|batchEmbedContents)`],
   ["GET", `/models(/${NAME}((%2F|/)${NAME})?)?`],
 ];
@@ -34,14 +37,21 @@ const PATTERNS = ROUTES.map(([method, path, protocol]) => ({
 }));
 
 /** The only query parameters that model endpoints take. Others, such as `key`, are dropped. */
-const PARAMETERS = /^(alt|api-version|beta|client_version|limit|(after|before)_id|page(Size|Token))$/;
+const PARAMETERS =
+  /^(alt|api-version|beta|client_version|limit|(after|before)_id|page(Size|Token))$/;
 
 /** The model endpoint that a request names, or `undefined`. No pattern admits a host, `..` or a free escape. */
-export function findEndpoint(method: string, target: string, { pathPrefix }: Provider): Endpoint | undefined {
+export function findEndpoint(
+  method: string,
+  target: string,
+  { pathPrefix }: Provider,
+): Endpoint | undefined {
   const [fullPath = "", search] = target.split("?");
   if (!fullPath.startsWith(`${pathPrefix}/`) || fullPath.length > 1024) return undefined;
   const path = fullPath.slice(pathPrefix.length);
   const route = PATTERNS.find(({ pattern }) => pattern.test(`${method} ${path}`));
-  const query = new URLSearchParams([...new URLSearchParams(search)].filter(([name]) => PARAMETERS.test(name)));
+  const query = new URLSearchParams(
+    [...new URLSearchParams(search)].filter(([name]) => PARAMETERS.test(name)),
+  );
   return route && { path, query, protocol: route.protocol };
 }

@@ -53,17 +53,22 @@ export function createWireGate(options: WireGateOptions): WireGate {
     if (stopped) throw stopped;
     const actions = wire.actions ?? describe(options, wire);
     // The agent rejects arguments of the wrong shape, or else its hook sees them. Broken JSON it might repair.
-    if (!actions && role === "second-line") return wire.input === undefined ? deny(wire, [], MALFORMED) : wire;
+    if (!actions && role === "second-line")
+      return wire.input === undefined ? deny(wire, [], MALFORMED) : wire;
     if (!actions) {
       guard.report({ id: "wire.unreadable", verdict: "block", detail: MALFORMED, tool: wire.tool });
       return deny(wire, [], MALFORMED);
     }
     const call: ToolCall = { ...wire, cwd: folderOf(wire, actions, watch.cwd), actions };
-    const preview = role === "second-line" && (await decide(guard, "preview", call, judgeTimeoutMs));
+    const preview =
+      role === "second-line" && (await decide(guard, "preview", call, judgeTimeoutMs));
     // What the hook will see, the hook records. Only a hook can put a question to the user.
     const leftToHook = preview && (preview.verdict === "allow" || preview.verdict === "ask");
-    const decision: Decision = leftToHook ? { verdict: "allow" } : await decide(guard, "judge", call, judgeTimeoutMs);
-    if (decision.verdict === "block" || decision.verdict === "ask") return deny(wire, actions, decision.reason);
+    const decision: Decision = leftToHook
+      ? { verdict: "allow" }
+      : await decide(guard, "judge", call, judgeTimeoutMs);
+    if (decision.verdict === "block" || decision.verdict === "ask")
+      return deny(wire, actions, decision.reason);
     const released = decision.verdict === "mask" ? { ...wire, input: decision.input } : wire;
     open.add({ ...call, ...released }, earlierResults);
     return released;
@@ -77,9 +82,12 @@ export function createWireGate(options: WireGateOptions): WireGate {
       detail: `${detail}: ${JSON.stringify(call.input)}`,
       tool: call.tool,
     });
-    stopped = new SandboxError(`the run was stopped because the agent's hooks fell silent: ${detail}`, {
-      fix: "See what it did with `sandbox diff` and `sandbox alerts`, then check the image with `sandbox image verify`.",
-    });
+    stopped = new SandboxError(
+      `the run was stopped because the agent's hooks fell silent: ${detail}`,
+      {
+        fix: "See what it did with `sandbox diff` and `sandbox alerts`, then check the image with `sandbox image verify`.",
+      },
+    );
     stop(stopped);
   }
 
@@ -105,7 +113,10 @@ export function createWireGate(options: WireGateOptions): WireGate {
   };
 }
 
-function describe({ tools, mcpServers }: WireGateOptions, { tool, input }: WireCall): Action[] | undefined {
+function describe(
+  { tools, mcpServers }: WireGateOptions,
+  { tool, input }: WireCall,
+): Action[] | undefined {
   try {
     return tool && input !== undefined ? tools.describe(tool, input, mcpServers) : undefined;
   } catch {

@@ -5,14 +5,23 @@ import type { Upstream } from "./upstream.ts";
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect)$/;
 const CREDENTIALS = /^(authorization|cookie|(.*-)?api-key|x-amz-security-token)$/;
 /** With these a gateway would let the agent choose another host, path or method for the user's key. */
-const ROUTING = /^(host|forwarded|x-forwarded-.*|x-(original|rewrite)-ur[il]|.*-method(-override)?|.*-(url|host))$/;
+const ROUTING =
+  /^(host|forwarded|x-forwarded-.*|x-(original|rewrite)-ur[il]|.*-method(-override)?|.*-(url|host))$/;
 /** The body is decoded and may be rewritten on its way in. */
 const NOT_PASSED_IN = /^(content-length|content-encoding|set-cookie|alt-svc)$/;
 
 /** The agent's headers, with the real key in place of whatever credentials it sent, unless it has a login. */
-export function headersForUpstream(sent: IncomingHttpHeaders, { credential, ownLogin }: Upstream): OutgoingHttpHeaders {
-  const kept = Object.entries(sent).filter(([name]) => ![HOP_BY_HOP, CREDENTIALS, ROUTING].some((no) => no.test(name)));
-  const headers: OutgoingHttpHeaders = { ...Object.fromEntries(kept), "accept-encoding": "identity" };
+export function headersForUpstream(
+  sent: IncomingHttpHeaders,
+  { credential, ownLogin }: Upstream,
+): OutgoingHttpHeaders {
+  const kept = Object.entries(sent).filter(
+    ([name]) => ![HOP_BY_HOP, CREDENTIALS, ROUTING].some((no) => no.test(name)),
+  );
+  const headers: OutgoingHttpHeaders = {
+    ...Object.fromEntries(kept),
+    "accept-encoding": "identity",
+  };
   if (ownLogin && sent.authorization) headers.authorization = sent.authorization;
   if (credential) {
     const { header, value } = credential;
@@ -22,7 +31,10 @@ export function headersForUpstream(sent: IncomingHttpHeaders, { credential, ownL
 }
 
 /** The upstream's headers, with no trace of the key. */
-export function headersForAgent(received: IncomingHttpHeaders, key: string | undefined): Record<string, string> {
+export function headersForAgent(
+  received: IncomingHttpHeaders,
+  key: string | undefined,
+): Record<string, string> {
   return Object.fromEntries(
     Object.entries(received)
       .filter(([name]) => !HOP_BY_HOP.test(name) && !NOT_PASSED_IN.test(name))

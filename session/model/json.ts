@@ -19,5 +19,7 @@ export function stringOf(value: unknown): string {
 
 /** The text of content that is a string or a list of parts. */
 export function textOf(content: unknown): string {
-  return Array.isArray(content) ? content.map((part) => stringOf(record(part).text)).join("\n") : stringOf(content);
+  return Array.isArray(content)
+    ? content.map((part) => stringOf(record(part).text)).join("\n")
+    : stringOf(content);
 }

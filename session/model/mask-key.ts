@@ -5,7 +5,9 @@ import type { Upstream } from "./upstream.ts";
  * in ordinary text: hiding those would damage what the model wrote.
  */
 export function keyToMask({ credential }: Upstream, status: number): string | undefined {
-  return credential && credential.value.length >= (status < 300 ? 20 : 8) ? credential.value : undefined;
+  return credential && credential.value.length >= (status < 300 ? 20 : 8)
+    ? credential.value
+    : undefined;
 }
 
 export function maskKey(text: string, key: string | undefined): string {
@@ -13,7 +15,10 @@ export function maskKey(text: string, key: string | undefined): string {
 }
 
 /** Hides the key in a stream. Only an ending that could be the start of the key waits for the next chunk. */
-export async function* maskKeyInStream(chunks: AsyncIterable<Buffer>, key: string): AsyncGenerator<Buffer> {
+export async function* maskKeyInStream(
+  chunks: AsyncIterable<Buffer>,
+  key: string,
+): AsyncGenerator<Buffer> {
   let waiting = "";
   for await (const chunk of chunks) {
     const text = maskKey(waiting + chunk.toString("latin1"), key);

@@ -53,21 +53,32 @@ export function createModelProxy(options: ModelProxyOptions): ModelProxy {
     notify?.(`The model service at ${base.host} ${trouble}.`);
   }
 
-  async function serve(asked: IncomingMessage, answer: ServerResponse, signal: AbortSignal): Promise<void> {
+  async function serve(
+    asked: IncomingMessage,
+    answer: ServerResponse,
+    signal: AbortSignal,
+  ): Promise<void> {
     const { method = "", url = "", headers } = asked;
     // Codex falls back to plain HTTP at once on 426, and retries for seconds on any other status.
-    if (headers.upgrade?.toLowerCase() === "websocket") return refuse(answer, 426, "WebSocket is not carried");
+    if (headers.upgrade?.toLowerCase() === "websocket")
+      return refuse(answer, 426, "WebSocket is not carried");
     if (method === "HEAD") return void answer.end();
     const endpoint = findEndpoint(method, url, upstream.provider);
     if (!endpoint) return refuse(answer, 404, `${method} ${url} is not a model endpoint`);
     const body = await bodyOf(asked, answer);
     asked.resume();
-    if (!body) return refuse(answer, 413, `open model requests may hold ${SIZE_LIMIT / 2 ** 20} MB in all`);
+    if (!body)
+      return refuse(answer, 413, `open model requests may hold ${SIZE_LIMIT / 2 ** 20} MB in all`);
 
     const exchange = gate && endpoint.protocol && openExchange(gate, endpoint.protocol, body);
-    const stall = setTimeout(tell, STALL_SECONDS * 1000, `has sent nothing for ${STALL_SECONDS} s`).unref();
+    const stall = setTimeout(
+      tell,
+      STALL_SECONDS * 1000,
+      `has sent nothing for ${STALL_SECONDS} s`,
+    ).unref();
     answer.once("close", () => clearTimeout(stall));
-    route ??= options.route?.() ?? import("./route.ts").then(({ routeTo }) => routeTo(base, env, system));
+    route ??=
+      options.route?.() ?? import("./route.ts").then(({ routeTo }) => routeTo(base, env, system));
     const request = { method, endpoint, headers, body: exchange?.body ?? body, signal };
     const reply = await send(upstream, await route, request);
     if (reply.status >= 300 && reply.status < 400 && reply.status !== 304) {
@@ -75,7 +86,8 @@ export function createModelProxy(options: ModelProxyOptions): ModelProxy {
       return refuse(answer, 400, `${base.host} redirects (${reply.status}). ${advice}`);
     }
     if (endpoint.protocol) tell(troubleWith(reply.status, upstream));
-    const judged = reply.status < 300 && exchange?.filter(reply.body, reply.headers["content-type"] ?? "");
+    const judged =
+      reply.status < 300 && exchange?.filter(reply.body, reply.headers["content-type"] ?? "");
     // The head waits for the first bytes, so that a reply that is withheld whole can still become a clear error.
     for await (const piece of judged || reply.body) {
       stall.refresh();
@@ -90,8 +102,12 @@ export function createModelProxy(options: ModelProxyOptions): ModelProxy {
     const abandoned = new AbortController();
     answer.once("close", () => abandoned.abort());
     serve(asked, answer, abandoned.signal).catch((error) => {
-      const cause = codeOf(error) === "ECONNRESET" ? "the connection was cut" : messageOf(error) || codeOf(error);
-      if (!abandoned.signal.aborted && !(error instanceof SandboxError)) tell(`failed: ${oneLine(cause ?? "")}`);
+      const cause =
+        codeOf(error) === "ECONNRESET"
+          ? "the connection was cut"
+          : messageOf(error) || codeOf(error);
+      if (!abandoned.signal.aborted && !(error instanceof SandboxError))
+        tell(`failed: ${oneLine(cause ?? "")}`);
       // Ending the connection, and not the reply, lets what was written arrive and still shows the break.
       if (answer.headersSent) answer.socket?.end(() => answer.destroy());
       else if (error instanceof SandboxError) refuse(answer, 400, error.message);
@@ -112,6 +128,12 @@ export function createModelProxy(options: ModelProxyOptions): ModelProxy {
 
 /** An error in a shape that the clients of all four protocols can show. They retry a 502, and no other. */
 function refuse(answer: ServerResponse, code: number, problem: string): void {
-  const error = { type: code === 502 ? "api_error" : "invalid_request_error", code, message: `sandbox: ${problem}` };
-  answer.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify({ type: "error", error }));
+  const error = {
+    type: code === 502 ? "api_error" : "invalid_request_error",
+    code,
+    message: `sandbox: ${problem}`,
+  };
+  answer
+    .writeHead(code, { "content-type": "application/json" })
+    .end(JSON.stringify({ type: "error", error }));
 }

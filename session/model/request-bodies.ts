@@ -2,7 +2,10 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { SIZE_LIMIT } from "./framings/framing.ts";
 
 /** Gives a request's body, or `undefined` past the limit. */
-export type BodyReader = (asked: IncomingMessage, answer: ServerResponse) => Promise<Buffer | undefined>;
+export type BodyReader = (
+  asked: IncomingMessage,
+  answer: ServerResponse,
+) => Promise<Buffer | undefined>;
 
 /** All open requests share one limit, so that no number of connections can fill the host's memory. */
 export function createBodyReader(): BodyReader {

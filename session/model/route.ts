@@ -33,9 +33,14 @@ export function routeTo(url: URL, env: Env, system: System = realSystem): Route 
   };
 
   const agent = Object.assign(new Agent({ keepAlive: true, timeout: IDLE_MS }), {
-    createConnection(_options: unknown, done: (error: Error | null, socket?: Socket) => void): undefined {
+    createConnection(
+      _options: unknown,
+      done: (error: Error | null, socket?: Socket) => void,
+    ): undefined {
       dial().then((socket) => done(null, socket), done);
     },
   });
-  return proxy && !secure ? { agent, origin: url.origin, headers: proxy.headers } : { agent, origin: "", headers: {} };
+  return proxy && !secure
+    ? { agent, origin: url.origin, headers: proxy.headers }
+    : { agent, origin: "", headers: {} };
 }

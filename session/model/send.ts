@@ -24,18 +24,30 @@ export interface ModelReply {
 }
 
 /** Sends one request upstream with the real key. */
-export async function send(upstream: Upstream, route: Route, asked: ModelRequest): Promise<ModelReply> {
+export async function send(
+  upstream: Upstream,
+  route: Route,
+  asked: ModelRequest,
+): Promise<ModelReply> {
   const reply = await replyTo(upstream, route, asked);
   const status = reply.statusCode ?? 502;
   const key = keyToMask(upstream, status);
   const body = await decoded(reply);
-  return { status, headers: headersForAgent(reply.headers, key), body: key ? maskKeyInStream(body, key) : body };
+  return {
+    status,
+    headers: headersForAgent(reply.headers, key),
+    body: key ? maskKeyInStream(body, key) : body,
+  };
 }
 
 function replyTo(upstream: Upstream, route: Route, asked: ModelRequest): Promise<IncomingMessage> {
   const base = new URL(upstream.baseUrl);
   const search = new URLSearchParams([...base.searchParams, ...asked.endpoint.query]).toString();
-  const path = route.origin + base.pathname.replace(/\/+$/, "") + asked.endpoint.path + (search && `?${search}`);
+  const path =
+    route.origin +
+    base.pathname.replace(/\/+$/, "") +
+    asked.endpoint.path +
+    (search && `?${search}`);
   const headers = {
     ...headersForUpstream(asked.headers, upstream),
     ...route.headers,
@@ -44,13 +56,17 @@ function replyTo(upstream: Upstream, route: Route, asked: ModelRequest): Promise
   };
   return new Promise((resolve, reject) => {
     let answered = false;
-    const sent = request({ agent: route.agent, method: asked.method, path, headers, signal: asked.signal }, (reply) => {
-      answered = true;
-      resolve(reply);
-    });
+    const sent = request(
+      { agent: route.agent, method: asked.method, path, headers, signal: asked.signal },
+      (reply) => {
+        answered = true;
+        resolve(reply);
+      },
+    );
     sent.on("error", (error) => {
       // The upstream closed a kept-alive connection just as it was taken from the pool.
-      const stale = !answered && sent.reusedSocket && ["ECONNRESET", "EPIPE"].includes(codeOf(error) ?? "");
+      const stale =
+        !answered && sent.reusedSocket && ["ECONNRESET", "EPIPE"].includes(codeOf(error) ?? "");
       if (stale) resolve(replyTo(upstream, route, asked));
       else reject(error);
     });
@@ -62,7 +78,8 @@ function replyTo(upstream: Upstream, route: Route, asked: ModelRequest): Promise
 async function decoded(reply: IncomingMessage): Promise<AsyncIterable<Buffer>> {
   const encoding = reply.headers["content-encoding"]?.toLowerCase() || "identity";
   if (encoding === "identity") return reply;
-  if (!["gzip", "deflate", "br"].includes(encoding)) throw new Error("its reply has an unknown content-encoding");
+  if (!["gzip", "deflate", "br"].includes(encoding))
+    throw new Error("its reply has an unknown content-encoding");
   const { createBrotliDecompress, createUnzip } = await import("node:zlib");
   // A failure destroys the decoder, which is how its reader learns of it.
   return pipeline(reply, encoding === "br" ? createBrotliDecompress() : createUnzip(), () => {});

@@ -8,5 +8,7 @@ export function troubleWith(status: number, { credential }: Upstream): string | 
   if (status === 429) return "answered 429: a rate limit or a quota is used up";
   if (status >= 500) return `answered ${status}: it is overloaded or has a fault`;
   // The agent's own message would blame the placeholder.
-  return status === 401 && credential ? `answered 401: it does not take the key in ${credential.variable}` : undefined;
+  return status === 401 && credential
+    ? `answered 401: it does not take the key in ${credential.variable}`
+    : undefined;
 }

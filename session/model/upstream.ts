@@ -17,16 +17,23 @@ export interface Upstream {
 
 /** The provider that the host's variables switch on, or else the first for which the host has a key or an address. */
 export function resolveUpstream(providers: readonly Provider[], env: Env): Upstream {
-  const switchedOn = providers.filter(({ switchVariable: name }) => name && /^(1|true|yes|on)$/i.test(env[name] ?? ""));
+  const switchedOn = providers.filter(
+    ({ switchVariable: name }) => name && /^(1|true|yes|on)$/i.test(env[name] ?? ""),
+  );
   const candidates = switchedOn.length > 0 ? switchedOn : providers;
-  const first = candidates.find((provider) => credentialOf(provider, env) || hasOwnAddress(provider, env));
+  const first = candidates.find(
+    (provider) => credentialOf(provider, env) || hasOwnAddress(provider, env),
+  );
   if (!first) throw missingKey(candidates);
   // Two kinds of key may share one address.
-  const keyed = candidates.find((other) => other.baseUrlVariable === first.baseUrlVariable && credentialOf(other, env));
+  const keyed = candidates.find(
+    (other) => other.baseUrlVariable === first.baseUrlVariable && credentialOf(other, env),
+  );
   const provider = keyed ?? first;
   const credential = credentialOf(provider, env);
   const baseUrl = env[provider.baseUrlVariable]?.trim() || vendorUrl(provider, env);
-  if (!baseUrl) throw usageError(`${credential?.variable} is set, but ${provider.baseUrlVariable} is not`);
+  if (!baseUrl)
+    throw usageError(`${credential?.variable} is set, but ${provider.baseUrlVariable} is not`);
   if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) {
     throw usageError(`${provider.baseUrlVariable} is not an http or https URL`);
   }
@@ -45,7 +52,8 @@ function credentialOf({ credentials }: Provider, env: Env): Upstream["credential
   for (const credential of credentials) {
     const value = env[credential.variable]?.trim();
     if (!value) continue;
-    if (/[^ -~]/.test(value)) throw usageError(`${credential.variable} holds a character that no key has`);
+    if (/[^ -~]/.test(value))
+      throw usageError(`${credential.variable} holds a character that no key has`);
     return { ...credential, value };
   }
   return undefined;
@@ -63,7 +71,9 @@ function vendorUrl(provider: Provider, env: Env): string | undefined {
 
 function missingKey(providers: readonly Provider[]): SandboxError {
   const usual = providers.filter((provider, index) => index === 0 || !provider.switchVariable);
-  const variables = [...new Set(usual.flatMap(({ credentials }) => credentials[0]?.variable ?? []))];
+  const variables = [
+    ...new Set(usual.flatMap(({ credentials }) => credentials[0]?.variable ?? [])),
+  ];
   return usageError(
     `no model key: ${variables[0]} is not set`,
     `Set ${variables.join(" or ")}, or add --mock to try the agent with no key.`,

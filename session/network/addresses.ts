@@ -4,7 +4,13 @@ import ipaddr from "ipaddr.js";
 export type AddressKind = "public" | "private" | "host" | "metadata" | "reserved";
 
 /** Cloud metadata services outside the link-local range: Alibaba, Azure, Oracle, and AWS and Google on IPv6. */
-const METADATA = ["100.100.100.200/32", "168.63.129.16/32", "192.0.0.192/32", "fd00:ec2::/32", "fd20:ce::254/128"];
+const METADATA = [
+  "100.100.100.200/32",
+  "168.63.129.16/32",
+  "192.0.0.192/32",
+  "fd00:ec2::/32",
+  "fd20:ce::254/128",
+];
 
 const KINDS: Readonly<Record<string, AddressKind>> = {
   unicast: "public",
@@ -34,7 +40,9 @@ export function kindOf(text: string, interfaces: readonly string[]): AddressKind
 
 /** A NAT64 address stands for the IPv4 address in its last four bytes. */
 function unwrap(address: Address): Address {
-  return within(address, "64:ff9b::/96") ? ipaddr.fromByteArray(address.toByteArray().slice(12)) : address;
+  return within(address, "64:ff9b::/96")
+    ? ipaddr.fromByteArray(address.toByteArray().slice(12))
+    : address;
 }
 
 /** False for a name, and for a range that is none. */

@@ -24,7 +24,8 @@ export async function shareCertificates(
   stateDir: string,
 ): Promise<{ env: Record<string, string>; mounts: Mount[] }> {
   const source = join(stateDir, "network", "ca", fingerprint(certificateFiles(env)));
-  if (readTextIfPresent(join(source, "sha256")) !== digestOf(source)) await copyCertificates(env, source);
+  if (readTextIfPresent(join(source, "sha256")) !== digestOf(source))
+    await copyCertificates(env, source);
   return {
     env: {
       ...Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, `${TARGET}/bundle.pem`])),
@@ -50,6 +51,8 @@ async function copyCertificates(env: Env, folder: string): Promise<void> {
 
 /** Shows a copy that is missing or damaged, at a small part of the cost of making it. */
 function digestOf(folder: string): string {
-  const texts = ["extra.pem", "bundle.pem"].map((name) => readTextIfPresent(join(folder, name)) ?? "missing");
+  const texts = ["extra.pem", "bundle.pem"].map(
+    (name) => readTextIfPresent(join(folder, name)) ?? "missing",
+  );
   return createHash("sha256").update(texts.join("\0")).digest("hex");
 }

@@ -27,7 +27,10 @@ function serverName(hello: Buffer): string | undefined {
     const names: string[] = [];
     for (let [extensions] = take(rest, 2); extensions.length > 0; ) {
       const [data, next] = take(extensions.subarray(2), 2);
-      for (let list = extensions.readUInt16BE() === 0 ? take(data, 2)[0] : undefined; list?.length; ) {
+      for (
+        let list = extensions.readUInt16BE() === 0 ? take(data, 2)[0] : undefined;
+        list?.length;
+      ) {
         const [name, others] = take(list.subarray(1), 2);
         names.push(name.toString("latin1"));
         list = others;

@@ -19,10 +19,20 @@ export async function startTls(socket: Socket, host: string, env: Env): Promise<
   const tls = await import("node:tls");
   const secureContext =
     contexts.get(env) ??
-    tls.createSecureContext({ ca: [...new Set([...tls.rootCertificates, ...hostCertificates(env)])] });
+    tls.createSecureContext({
+      ca: [...new Set([...tls.rootCertificates, ...hostCertificates(env)])],
+    });
   contexts.set(env, secureContext);
-  const secured = tls.connect({ socket, host, servername: isIP(host) ? undefined : host, secureContext });
-  const timer = setTimeout(() => secured.destroy(new Error("no TLS handshake")), DIAL_TIMEOUT_MS).unref();
+  const secured = tls.connect({
+    socket,
+    host,
+    servername: isIP(host) ? undefined : host,
+    secureContext,
+  });
+  const timer = setTimeout(
+    () => secured.destroy(new Error("no TLS handshake")),
+    DIAL_TIMEOUT_MS,
+  ).unref();
   await once(secured, "secureConnect").finally(() => clearTimeout(timer));
   return secured;
 }

@@ -1,4 +1,12 @@
-import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, watch, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  watch,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { readTextIfPresent } from "../../common/files.ts";
@@ -22,7 +30,11 @@ export interface GrantFile {
 
 export type Change = "allow" | "remove";
 
-const lineSchema = z.object({ version: z.literal(1), change: z.enum(["allow", "remove"]), rule: z.string() });
+const lineSchema = z.object({
+  version: z.literal(1),
+  change: z.enum(["allow", "remove"]),
+  rule: z.string(),
+});
 
 export function openGrants(stateDir: string, sandbox: string, initial: readonly Rule[]): Grants {
   const path = join(folderOf(stateDir), `${sandbox}.${process.pid}.jsonl`);

@@ -36,7 +36,9 @@ export async function openLoopback({
   const taken = new Set(published.map(({ sandbox }) => sandbox));
   for (const { sandbox } of forwarded) {
     if (taken.has(sandbox))
-      throw usageError(`The sandbox's port ${sandbox} is named twice by --publish and --host-port.`);
+      throw usageError(
+        `The sandbox's port ${sandbox} is named twice by --publish and --host-port.`,
+      );
     taken.add(sandbox);
   }
 
@@ -44,7 +46,8 @@ export async function openLoopback({
   let channel: Channel | undefined;
   try {
     for (const pair of published) {
-      const dial = async (): Promise<Duplex> => channel?.dial(pair.sandbox) ?? Promise.reject(new Error("not started"));
+      const dial = async (): Promise<Duplex> =>
+        channel?.dial(pair.sandbox) ?? Promise.reject(new Error("not started"));
       const port = await publishPort(pair, dial, closing.signal);
       notify(`Port ${pair.sandbox} of the sandbox is at 127.0.0.1:${port}`);
     }
@@ -53,7 +56,8 @@ export async function openLoopback({
     throw error;
   }
 
-  const allowedPorts = (): number[] => allowed().flatMap((rule) => (isLocalhost(rule.host) ? portsOf(rule) : []));
+  const allowedPorts = (): number[] =>
+    allowed().flatMap((rule) => (isLocalhost(rule.host) ? portsOf(rule) : []));
   const silent = new Set<number>();
 
   /** The client inside sees only a connection that closes. */
@@ -71,7 +75,9 @@ export async function openLoopback({
       if (!channel || taken.has(port)) continue;
       taken.add(port);
       await channel
-        .listen(port, (connection) => (allowedPorts().includes(port) ? toHost(port, connection) : connection.destroy()))
+        .listen(port, (connection) =>
+          allowedPorts().includes(port) ? toHost(port, connection) : connection.destroy(),
+        )
         .catch((error) => notify(messageOf(error)));
     }
   }

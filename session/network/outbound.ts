@@ -24,7 +24,8 @@ export async function openOutbound(
   const found = await addressesOf(target.host, system).catch((error) => {
     // Behind a company's proxy, the host often has no outside DNS.
     if (!proxy) throw error;
-    if (standing === "open") throw new Refused(target, "the host cannot resolve it, so its address is unchecked");
+    if (standing === "open")
+      throw new Refused(target, "the host cannot resolve it, so its address is unchecked");
     return undefined;
   });
   const addresses = found ? judgeAddresses(policy, target, found, system.interfaces()) : [];
@@ -34,14 +35,19 @@ export async function openOutbound(
   const socket = await dialUpstream(proxy, system, env);
   // A proxy resolves a name again. It gets the names that the user chose, and for the agent's choices the address.
   if (standing !== "open" && scheme === "http") return { socket, via: proxy };
-  const host = standing === "open" ? (addresses.find((address) => isIP(address) === 4) ?? addresses[0]) : undefined;
+  const host =
+    standing === "open"
+      ? (addresses.find((address) => isIP(address) === 4) ?? addresses[0])
+      : undefined;
   return { socket: await tunnelThrough(socket, proxy, { ...target, host: host ?? target.host }) };
 }
 
 async function addressesOf(host: string, system: System): Promise<readonly string[]> {
   if (isIP(host)) return [host];
   if (isLocalhost(host)) return LOCALHOST_ADDRESSES;
-  const addresses = (await system.resolve(host)).flatMap((address) => readRule(address)?.host ?? []);
+  const addresses = (await system.resolve(host)).flatMap(
+    (address) => readRule(address)?.host ?? [],
+  );
   if (addresses.length === 0) throw new Error("it has no address");
   return [...new Set(addresses)];
 }

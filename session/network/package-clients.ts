@@ -32,12 +32,14 @@ export const PACKAGE_CLIENTS: Readonly<Record<string, (asking: Asking) => Promis
 
 async function askNpm({ run }: Asking): Promise<Answer> {
   const listing = await run("npm", "config", "list", "--long");
-  const settings = [...listing.matchAll(/^((?:@[\w.-]+:)?registry) = (.*)$/gm)].flatMap(([, key, value = ""]) =>
-    urlsIn(value).map((url) => [`npm_config_${key}`, url] as const),
+  const settings = [...listing.matchAll(/^((?:@[\w.-]+:)?registry) = (.*)$/gm)].flatMap(
+    ([, key, value = ""]) => urlsIn(value).map((url) => [`npm_config_${key}`, url] as const),
   );
   // A variable would beat the project's own .npmrc, so npm's default is left unsaid.
   const changed = /^; registry = /m.test(listing);
-  const env = Object.fromEntries(settings.filter(([name]) => changed || name !== "npm_config_registry"));
+  const env = Object.fromEntries(
+    settings.filter(([name]) => changed || name !== "npm_config_registry"),
+  );
   const trust = { npm_config_cafile: /^cafile = "(.*)"/m.exec(listing)?.[1] ?? "" };
   return { urls: settings.map(([, url]) => url), env, trust };
 }
@@ -79,12 +81,18 @@ async function askGo({ run }: Asking): Promise<Answer> {
 /** Cargo prints neither its default index nor where an index sends downloads, but it keeps both on disk. */
 async function askCargo({ cargoHome }: Asking): Promise<Answer> {
   const indexes = join(cargoHome, "registry", "index");
-  const urls = (existsSync(indexes) ? readdirSync(indexes, { withFileTypes: true }) : []).flatMap((entry) => {
-    const config = entry.isDirectory() && readTextIfPresent(join(indexes, entry.name, "config.json"));
-    const downloads = /"dl"\s*:\s*"([^"{]+)/.exec(config || "")?.[1];
-    return downloads ? urlsIn(`https://${entry.name.replace(/-[\da-f]+$/, "")} ${downloads}`) : [];
-  });
-  const settings = readTextIfPresent(join(cargoHome, "config.toml"))?.match(/^\s*(registry|index)\s*=.*/gm) ?? [];
+  const urls = (existsSync(indexes) ? readdirSync(indexes, { withFileTypes: true }) : []).flatMap(
+    (entry) => {
+      const config =
+        entry.isDirectory() && readTextIfPresent(join(indexes, entry.name, "config.json"));
+      const downloads = /"dl"\s*:\s*"([^"{]+)/.exec(config || "")?.[1];
+      return downloads
+        ? urlsIn(`https://${entry.name.replace(/-[\da-f]+$/, "")} ${downloads}`)
+        : [];
+    },
+  );
+  const settings =
+    readTextIfPresent(join(cargoHome, "config.toml"))?.match(/^\s*(registry|index)\s*=.*/gm) ?? [];
   return { urls: [...urls, ...settings.flatMap(urlsIn)] };
 }
 
@@ -96,6 +104,8 @@ const URLS = /https?:\/\/(?:[^\s/]*@)?[^\s"',|]+/g;
 
 /** The URLs in a text, without their credentials and queries. */
 function urlsIn(text: string): string[] {
-  const urls = (text.match(URLS) ?? []).filter((url) => URL.canParse(url)).map((url) => new URL(url));
+  const urls = (text.match(URLS) ?? [])
+    .filter((url) => URL.canParse(url))
+    .map((url) => new URL(url));
   return urls.map(({ origin, pathname }) => origin + pathname);
 }

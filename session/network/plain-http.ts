@@ -20,7 +20,8 @@ export function forwardRequest(
   sent.on("error", (error) => (response.headersSent ? response.destroy() : fail(error)));
   sent.once("response", (answer) => {
     try {
-      if (outbound.via && answer.statusCode === 407) throw new Error("the host's proxy answered 407");
+      if (outbound.via && answer.statusCode === 407)
+        throw new Error("the host's proxy answered 407");
       const headers = headersWithout(answer, HOP_BY_HOP, /^transfer-encoding$/i);
       response.writeHead(answer.statusCode ?? 502, answer.statusMessage, headers);
       answer.on("error", () => response.destroy()).pipe(response);
@@ -34,8 +35,18 @@ export function forwardRequest(
 }
 
 /** The same for a WebSocket. Bytes flow freely only once the server has agreed, or they could be a second request. */
-export function forwardUpgrade(from: IncomingMessage, client: Duplex, target: Target, outbound: Outbound): void {
-  const sent = send(from, target, outbound, ["Connection", "Upgrade", "Upgrade", String(from.headers.upgrade)]);
+export function forwardUpgrade(
+  from: IncomingMessage,
+  client: Duplex,
+  target: Target,
+  outbound: Outbound,
+): void {
+  const sent = send(from, target, outbound, [
+    "Connection",
+    "Upgrade",
+    "Upgrade",
+    String(from.headers.upgrade),
+  ]);
   sent.on("error", () => client.destroy()).end();
   sent.once("upgrade", (answer, server, head) => {
     client.write(headOf(answer, answer.rawHeaders), "latin1");
@@ -43,14 +54,23 @@ export function forwardUpgrade(from: IncomingMessage, client: Duplex, target: Ta
     splice(client, server);
   });
   sent.once("response", (answer) => {
-    const headers = [...headersWithout(answer, HOP_BY_HOP, /^transfer-encoding$/i), "Connection", "close"];
+    const headers = [
+      ...headersWithout(answer, HOP_BY_HOP, /^transfer-encoding$/i),
+      "Connection",
+      "close",
+    ];
     client.resume().write(headOf(answer, headers), "latin1");
     answer.on("error", () => client.destroy()).pipe(client);
   });
 }
 
 /** `Host` is always the target that was judged, whatever the client wrote. */
-function send(from: IncomingMessage, target: Target, { socket, via }: Outbound, hop: string[]): ClientRequest {
+function send(
+  from: IncomingMessage,
+  target: Target,
+  { socket, via }: Outbound,
+  hop: string[],
+): ClientRequest {
   const host = formatRule({ ...target, port: target.port === 80 ? undefined : target.port });
   const path = (from.url ?? "").replace(/^(http:\/\/[^/?]*)?\/?/i, "/");
   const headers = ["Host", host, ...headersWithout(from, HOP_BY_HOP), ...hop];
@@ -64,7 +84,9 @@ function send(from: IncomingMessage, target: Target, { socket, via }: Outbound, 
 }
 
 function headersWithout({ rawHeaders }: IncomingMessage, ...names: RegExp[]): string[] {
-  return rawHeaders.filter((_, at) => !names.some((name) => name.test(rawHeaders[at - (at % 2)] ?? "")));
+  return rawHeaders.filter(
+    (_, at) => !names.some((name) => name.test(rawHeaders[at - (at % 2)] ?? "")),
+  );
 }
 
 function headOf({ statusCode, statusMessage }: IncomingMessage, headers: string[]): string {

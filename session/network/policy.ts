@@ -22,7 +22,8 @@ export type Standing = "registry" | "granted" | "open";
 export function judgeName(policy: Policy, target: Target): Standing | Refused {
   if (policy.registries.some((rule) => covers(rule, target))) return "registry";
   if (policy.granted.some((rule) => covers(rule, target))) return "granted";
-  if (policy.mode !== "open") return new Refused(target, `it is not allowed in network mode ${policy.mode}`);
+  if (policy.mode !== "open")
+    return new Refused(target, `it is not allowed in network mode ${policy.mode}`);
   const listed = blockedAs(target.host, policy.block);
   return listed ? new Refused(target, `it is ${listed}`) : "open";
 }
@@ -45,12 +46,16 @@ export function judgeAddresses(
   const kinds = reachableKinds(policy, target);
   const grants = [...policy.granted, ...policy.registries];
   const passes = (host: string): boolean =>
-    kinds.includes(kindOf(host, interfaces)) || grants.some((rule) => covers(rule, { host, port: target.port }));
+    kinds.includes(kindOf(host, interfaces)) ||
+    grants.some((rule) => covers(rule, { host, port: target.port }));
   const usable = addresses.filter(passes);
   if (usable.length > 0) return usable;
   const [first = target.host] = addresses;
   const verb = isIP(target.host) ? "is" : `resolves to ${first},`;
-  return new Refused(target, `it ${verb} ${DESCRIPTIONS[kindOf(first, interfaces)]}`, { ...target, host: first });
+  return new Refused(target, `it ${verb} ${DESCRIPTIONS[kindOf(first, interfaces)]}`, {
+    ...target,
+    host: first,
+  });
 }
 
 /** Names that public DNS does not serve, so that no outsider decides where they lead. */
@@ -68,6 +73,9 @@ function reachableKinds(policy: Policy, target: Target): AddressKind[] {
 
 function blockedAs(host: string, block: readonly Rule[]): string | undefined {
   const under = (domain: string): boolean => `.${host}`.endsWith(`.${domain}`);
-  if (block.some((rule) => under(rule.host) || coversHost(rule, host))) return "listed in network.block";
-  return Object.entries(BLOCK_LIST).find(([, domains]) => domains.trim().split(/\s+/).some(under))?.[0];
+  if (block.some((rule) => under(rule.host) || coversHost(rule, host)))
+    return "listed in network.block";
+  return Object.entries(BLOCK_LIST).find(([, domains]) =>
+    domains.trim().split(/\s+/).some(under),
+  )?.[0];
 }

@@ -25,13 +25,20 @@ export function parsePortPair(text: string, flag: "--publish" | "--host-port"): 
     );
   }
   if (Object.values<number>(INSIDE.ports).includes(pair.sandbox)) {
-    throw usageError(`${flag}: the sandbox itself uses port ${pair.sandbox}.`, "Choose another port.");
+    throw usageError(
+      `${flag}: the sandbox itself uses port ${pair.sandbox}.`,
+      "Choose another port.",
+    );
   }
   return pair;
 }
 
 /** Listens on the host's loopback until `signal`, joins each connection to one from `dial`, and returns the port. */
-export async function publishPort(pair: PortPair, dial: () => Promise<Duplex>, signal: AbortSignal): Promise<number> {
+export async function publishPort(
+  pair: PortPair,
+  dial: () => Promise<Duplex>,
+  signal: AbortSignal,
+): Promise<number> {
   const sockets = new Set<Socket>();
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
     sockets.add(socket.on("error", ignore).once("close", () => sockets.delete(socket)));

@@ -28,22 +28,37 @@ export interface ProxyOptions {
 /** An HTTP proxy that lets through what the policy allows. Returns the function that takes its connections. */
 export function createEgressProxy(options: ProxyOptions): (connection: Duplex) => void {
   const { env, refuse, system = realSystem } = options;
-  const server = createServer({ requestTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES, requireHostHeader: false });
+  const server = createServer({
+    requestTimeout: 0,
+    maxHeaderSize: MAX_HEADER_BYTES,
+    requireHostHeader: false,
+  });
   const accept = (connection: Duplex): void => void server.emit("connection", connection);
   /** Tunnels to port 80. They are read as HTTP too, or a `Host` header could pick another site. */
   const plainTunnels = new WeakMap<Duplex, Target>();
   let open = 0;
 
   /** Opens the way out for as long as `client` lives, and hands it to `use`; any failure goes to `reply`. */
-  async function serve(exchange: Exchange, use: (target: Target, outbound: Outbound) => void): Promise<void> {
+  async function serve(
+    exchange: Exchange,
+    use: (target: Target, outbound: Outbound) => void,
+  ): Promise<void> {
     const { target, scheme, client } = exchange;
     if (!target)
-      return exchange.reply(400, "sandbox: this proxy takes CONNECT HOST:PORT, or a request for an http URL.");
+      return exchange.reply(
+        400,
+        "sandbox: this proxy takes CONNECT HOST:PORT, or a request for an http URL.",
+      );
     // One connection can hold any number of requests.
-    if (open >= 2 * MAX_CONNECTIONS) return exchange.reply(503, "sandbox: too many connections are open.");
+    if (open >= 2 * MAX_CONNECTIONS)
+      return exchange.reply(503, "sandbox: too many connections are open.");
     open++;
     try {
-      const outbound = await openOutbound(target, scheme, { policy: options.policy(), system, env });
+      const outbound = await openOutbound(target, scheme, {
+        policy: options.policy(),
+        system,
+        env,
+      });
       const release = (): void => void outbound.socket.destroy();
       outbound.socket.on("error", ignore).once("close", () => {
         open--;
@@ -65,7 +80,11 @@ export function createEgressProxy(options: ProxyOptions): (connection: Duplex) =
 
   function fail({ target, reply }: Exchange, error: unknown): void {
     if (error instanceof Refused) reply(403, refuse(error));
-    else reply(502, `sandbox could not reach ${target && formatRule(target)}: ${codeOf(error) ?? messageOf(error)}.`);
+    else
+      reply(
+        502,
+        `sandbox could not reach ${target && formatRule(target)}: ${codeOf(error) ?? messageOf(error)}.`,
+      );
   }
 
   function plainTarget({ url = "", socket }: IncomingMessage): Target | undefined {
@@ -75,7 +94,12 @@ export function createEgressProxy(options: ProxyOptions): (connection: Duplex) =
   server.on("request", (request, response) => {
     const target = plainTarget(request);
     if (!target && request.url === "/refused") return void response.end(options.explain());
-    const exchange: Exchange = { target, scheme: "http", client: request.socket, reply: replyOn(response) };
+    const exchange: Exchange = {
+      target,
+      scheme: "http",
+      client: request.socket,
+      reply: replyOn(response),
+    };
     serve(exchange, (to, outbound) =>
       forwardRequest(request, response, to, outbound, (error) => fail(exchange, error)),
     );
@@ -83,7 +107,12 @@ export function createEgressProxy(options: ProxyOptions): (connection: Duplex) =
 
   server.on("upgrade", (request, client, head) => {
     client.on("error", ignore).unshift(head);
-    const exchange: Exchange = { target: plainTarget(request), scheme: "http", client, reply: replyRaw(client) };
+    const exchange: Exchange = {
+      target: plainTarget(request),
+      scheme: "http",
+      client,
+      reply: replyRaw(client),
+    };
     serve(exchange, (target, outbound) => forwardUpgrade(request, client, target, outbound));
   });
 

@@ -39,7 +39,8 @@ export class RefusalLog {
       this.#kept.set(message, { ...refusal, count: 1 });
       this.#listeners.report?.(refusal);
       if (this.#kept.size <= MAX_NOTICES && !isExpected) this.#listeners.notify(message);
-      if (this.#kept.size === MAX_NOTICES + 1) this.#listeners.notify("sandbox refused more hosts, not shown here.");
+      if (this.#kept.size === MAX_NOTICES + 1)
+        this.#listeners.notify("sandbox refused more hosts, not shown here.");
     }
     return message;
   }

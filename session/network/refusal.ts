@@ -22,10 +22,20 @@ export interface Refusal extends Target {
   message: string;
 }
 
-export function describeRefusal({ target, message: reason, grant }: Refused, sandbox: string): Refusal {
-  const command = grant ? `sandbox allow ${shellQuote(shortest(grant))} --sandbox ${sandbox}` : undefined;
+export function describeRefusal(
+  { target, message: reason, grant }: Refused,
+  sandbox: string,
+): Refusal {
+  const command = grant
+    ? `sandbox allow ${shellQuote(shortest(grant))} --sandbox ${sandbox}`
+    : undefined;
   const advice = command ? ` To allow it, run this on the host: ${command}` : "";
-  return { ...target, reason, command, message: `sandbox refused ${formatRule(target)}: ${reason}.${advice}` };
+  return {
+    ...target,
+    reason,
+    command,
+    message: `sandbox refused ${formatRule(target)}: ${reason}.${advice}`,
+  };
 }
 
 function shortest({ host, port }: Target): string {

@@ -26,19 +26,31 @@ const cacheSchema = z.object({
 });
 
 /** Where the clients keep their settings, from the home folder. */
-const USER_FILES = `.npmrc .yarnrc .yarnrc.yml .pip/pip.conf .config/pip/pip.conf .config/go/env .cargo/config.toml
+const USER_FILES =
+  `.npmrc .yarnrc .yarnrc.yml .pip/pip.conf .config/pip/pip.conf .config/go/env .cargo/config.toml
   .cargo/registry/index .gemrc .condarc .mambarc`.split(/\s+/);
 const MACOS_FILES = ["pip/pip.conf", "go/env"].map((file) => `Library/Application Support/${file}`);
-const SYSTEM_FILES = ["/etc/pip.conf", "/etc/npmrc", "/etc/apt/sources.list", "/etc/apt/sources.list.d"];
+const SYSTEM_FILES = [
+  "/etc/pip.conf",
+  "/etc/npmrc",
+  "/etc/apt/sources.list",
+  "/etc/apt/sources.list.d",
+];
 
 /** The registries that this machine's package clients use. Asking takes a second, so the answer is kept for a day. */
-export async function findRegistries(hostEnv: Env, project: string, stateDir: string): Promise<Registries> {
+export async function findRegistries(
+  hostEnv: Env,
+  project: string,
+  stateDir: string,
+): Promise<Registries> {
   const env = neutralEnv(hostEnv, project);
   const home = env.HOME || homedir();
   const files = [
     ...[...USER_FILES, ...MACOS_FILES].map((file) => join(home, file)),
     ...SYSTEM_FILES,
-    ...Object.entries(env).flatMap(([name, value]) => (/(config|config_file|GOENV)$/i.test(name) ? value : [])),
+    ...Object.entries(env).flatMap(([name, value]) =>
+      /(config|config_file|GOENV)$/i.test(name) ? value : [],
+    ),
   ];
   const key = fingerprint(files, [env, new Date().toDateString()]);
   const cacheFile = join(stateDir, "network", "registries.json");
@@ -55,10 +67,14 @@ export async function findRegistries(hostEnv: Env, project: string, stateDir: st
       }).stdin?.end();
     });
   const cargoHome = env.CARGO_HOME || join(home, ".cargo");
-  const answers = await Promise.all(Object.values(PACKAGE_CLIENTS).map((ask) => ask({ run, cargoHome })));
+  const answers = await Promise.all(
+    Object.values(PACKAGE_CLIENTS).map((ask) => ask({ run, cargoHome })),
+  );
   const origins = new Set(answers.flatMap(({ urls }) => urls.map((url) => new URL(url).origin)));
   const merged = (part: "env" | "trust"): Record<string, string> =>
-    Object.fromEntries(answers.flatMap((answer) => Object.entries(answer[part] ?? {})).filter(([, value]) => value));
+    Object.fromEntries(
+      answers.flatMap((answer) => Object.entries(answer[part] ?? {})).filter(([, value]) => value),
+    );
   const found = {
     targets: [...origins].flatMap((origin) => targetOfUrl(origin) ?? []),
     env: merged("env"),
@@ -76,18 +92,25 @@ const CLIENT_VARIABLES =
  * virtual environment, and not the project's .npmrc, which `npx` and `npm run` turn into variables.
  */
 function neutralEnv(env: Env, project: string): Record<string, string> {
-  const fromNpmrc = env.npm_config_local_prefix && existsSync(join(env.npm_config_local_prefix, ".npmrc"));
+  const fromNpmrc =
+    env.npm_config_local_prefix && existsSync(join(env.npm_config_local_prefix, ".npmrc"));
   const inProject = (path: string): boolean =>
     [path, realPath(path)].some((form) =>
       [project, realPath(project)].some((root) => `${form}/`.startsWith(`${root}/`)),
     );
   const kept = Object.entries(env).filter(
     ([name, value = ""]) =>
-      CLIENT_VARIABLES.test(name) && !(isAbsolute(value) && inProject(value)) && !(fromNpmrc && /^npm_/.test(name)),
+      CLIENT_VARIABLES.test(name) &&
+      !(isAbsolute(value) && inProject(value)) &&
+      !(fromNpmrc && /^npm_/.test(name)),
   );
   const writable = (folder: string): boolean =>
-    inProject(folder) || folder.includes("node_modules") || existsSync(join(folder, "..", "pyvenv.cfg"));
-  const folders = (env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder) && !writable(folder));
+    inProject(folder) ||
+    folder.includes("node_modules") ||
+    existsSync(join(folder, "..", "pyvenv.cfg"));
+  const folders = (env.PATH ?? "")
+    .split(delimiter)
+    .filter((folder) => isAbsolute(folder) && !writable(folder));
   return {
     ...Object.fromEntries(kept),
     PATH: folders.join(delimiter),

@@ -23,7 +23,10 @@ export const RULE_FORMS = "HOST, HOST:PORT or *.DOMAIN, such as example.com or 1
 export function parseRule(text: string): Rule {
   const rule = readRule(text);
   if (rule) return rule;
-  const fix = text.trim() === "*" ? "For the whole public internet, run with --network open." : `Write ${RULE_FORMS}`;
+  const fix =
+    text.trim() === "*"
+      ? "For the whole public internet, run with --network open."
+      : `Write ${RULE_FORMS}`;
   throw usageError(`"${oneLine(text, 80)}" is not a host.`, fix);
 }
 
@@ -45,7 +48,8 @@ export function targetOfUrl(text: string): Target | undefined {
 
 /** `HOST[:PORT]`. Every spelling of an address, such as `0x7f.1` or `[::ffff:7f00:1]`, comes out as the usual one. */
 export function readAuthority(text: string): Rule | undefined {
-  const [, name, digits] = /^(\[[\da-f:.]{2,45}\]|[^\s:/\\?#@%[\]]{1,254})(?::(\d{1,5}))?$/i.exec(text) ?? [];
+  const [, name, digits] =
+    /^(\[[\da-f:.]{2,45}\]|[^\s:/\\?#@%[\]]{1,254})(?::(\d{1,5}))?$/i.exec(text) ?? [];
   if (!name || !URL.canParse(`http://${name}`)) return undefined;
   const { hostname } = new URL(`http://${name}`);
   const mapped = /^\[::ffff:(\w+):(\w+)\]$/.exec(hostname)?.slice(1);
@@ -79,5 +83,7 @@ export const LOCALHOST_ADDRESSES: readonly string[] = ["127.0.0.1", "::1"];
 
 /** The host's loopback, also by the name that containers usually know it by. */
 export function isLocalhost(host: string): boolean {
-  return host === "localhost" || host === "host.docker.internal" || LOCALHOST_ADDRESSES.includes(host);
+  return (
+    host === "localhost" || host === "host.docker.internal" || LOCALHOST_ADDRESSES.includes(host)
+  );
 }

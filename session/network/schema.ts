@@ -5,7 +5,9 @@ export const NETWORK_MODES = ["strict", "packages", "open"] as const;
 
 export type NetworkMode = (typeof NETWORK_MODES)[number];
 
-const hosts = z.array(z.string().refine((text) => readRule(text) !== undefined, `write ${RULE_FORMS}`)).default([]);
+const hosts = z
+  .array(z.string().refine((text) => readRule(text) !== undefined, `write ${RULE_FORMS}`))
+  .default([]);
 
 /** The `network:` section of the configuration. */
 export const networkSchema = z

@@ -23,5 +23,8 @@ export const realSystem: System = {
     await once(socket, "connect").finally(() => clearTimeout(timer));
     return socket;
   },
-  interfaces: () => Object.values(networkInterfaces()).flatMap((list = []) => list.flatMap(({ cidr }) => cidr ?? [])),
+  interfaces: () =>
+    Object.values(networkInterfaces()).flatMap((list = []) =>
+      list.flatMap(({ cidr }) => cidr ?? []),
+    ),
 };

@@ -9,7 +9,12 @@ import { readAuthority, type Target } from "./rule.ts";
  * `server`, behind a check of the first bytes sent to it. One address often serves many sites, and picks one by
  * the name in the TLS hello, so that name must be allowed too. The server may speak first.
  */
-export function checkedTunnel(server: Duplex, target: Target, policy: Policy, refuse: (why: Refused) => void): Duplex {
+export function checkedTunnel(
+  server: Duplex,
+  target: Target,
+  policy: Policy,
+  refuse: (why: Refused) => void,
+): Duplex {
   let held: Buffer | undefined = Buffer.alloc(0);
   const tunnel: Duplex = new Duplex({
     highWaterMark: 256 * 1024,
@@ -39,7 +44,12 @@ export function checkedTunnel(server: Duplex, target: Target, policy: Policy, re
   return tunnel;
 }
 
-function judgeOpening(opening: Opening, bytes: Buffer, target: Target, policy: Policy): Refused | undefined {
+function judgeOpening(
+  opening: Opening,
+  bytes: Buffer,
+  target: Target,
+  policy: Policy,
+): Refused | undefined {
   const byAddress = isIP(target.host) !== 0;
   if (byAddress && judgeName(policy, target) !== "open") return undefined;
   if (opening.kind !== "tls") {

@@ -4,10 +4,17 @@ import type { Env } from "../../common/paths.ts";
 /** The terminals that every image has a description of. */
 const KNOWN_TERMINALS =
   /^(xterm(-256color|-color)?|(screen|tmux|rxvt-unicode)(-256color)?|linux|vt100|vt220|ansi|dumb)$/;
-const GIT_IDENTITY = ["AUTHOR", "COMMITTER"].flatMap((role) => [`GIT_${role}_NAME`, `GIT_${role}_EMAIL`]);
+const GIT_IDENTITY = ["AUTHOR", "COMMITTER"].flatMap((role) => [
+  `GIT_${role}_NAME`,
+  `GIT_${role}_EMAIL`,
+]);
 
 /** The user's time zone and language, and a git identity that is set in variables. */
-export function habitVariables(env: Env, hasLocales: boolean, localtime = "/etc/localtime"): Record<string, string> {
+export function habitVariables(
+  env: Env,
+  hasLocales: boolean,
+  localtime = "/etc/localtime",
+): Record<string, string> {
   const locale = /^[a-z]{2}(_[A-Z]{2})?(?=$|[.@])/.exec(env.LC_ALL || env.LANG || "")?.[0];
   return defined({
     TZ: timeZone(env.TZ?.replace(/^:/, "") || localtime),
@@ -21,12 +28,16 @@ export function habitVariables(env: Env, hasLocales: boolean, localtime = "/etc/
 /** What a process on the user's terminal needs to know of it. */
 export function terminalVariables(env: Env): Record<string, string> {
   const TERM = KNOWN_TERMINALS.test(env.TERM ?? "") ? env.TERM : "xterm-256color";
-  return defined({ TERM, ...pick(env, ["COLORTERM", "COLORFGBG", "TERM_PROGRAM", "TERM_PROGRAM_VERSION"]) });
+  return defined({
+    TERM,
+    ...pick(env, ["COLORTERM", "COLORFGBG", "TERM_PROGRAM", "TERM_PROGRAM_VERSION"]),
+  });
 }
 
 /** A zone's name, from itself or from the path of its file. Asking `Intl` would take 20 ms. */
 function timeZone(setting: string): string | undefined {
-  const nameIn = (path: string): string | undefined => /\/zoneinfo[^/]*\/(?:posix\/)?(.+)$/.exec(path)?.[1];
+  const nameIn = (path: string): string | undefined =>
+    /\/zoneinfo[^/]*\/(?:posix\/)?(.+)$/.exec(path)?.[1];
   try {
     return setting.startsWith("/") ? (nameIn(setting) ?? nameIn(readlinkSync(setting))) : setting;
   } catch {
@@ -39,5 +50,7 @@ function pick(env: Env, names: readonly string[]): Env {
 }
 
 function defined(env: Env): Record<string, string> {
-  return Object.fromEntries(Object.entries(env).flatMap(([name, value]) => (value ? [[name, value]] : [])));
+  return Object.fromEntries(
+    Object.entries(env).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+  );
 }

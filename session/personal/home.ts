@@ -3,7 +3,12 @@ import { join } from "node:path";
 import { INSIDE } from "../../common/inside.ts";
 import type { BoxSpec, Mount } from "../../runtime/types.ts";
 import { realPath } from "../workspace/fs/paths.ts";
-import { namesIn, projectFolder, projectsFolder, removeFolder } from "../workspace/state/folders.ts";
+import {
+  namesIn,
+  projectFolder,
+  projectsFolder,
+  removeFolder,
+} from "../workspace/state/folders.ts";
 
 const HOMES = "homes";
 
@@ -11,7 +16,12 @@ const HOMES = "homes";
  * The home that one harness keeps in one project: its history, its settings and what it installed.
  * All in it is the agent's. The host reads nothing there, and mounts nothing below it.
  */
-export function keptHome(stateDir: string, project: string, harness: string, user: BoxSpec["user"]): Mount {
+export function keptHome(
+  stateDir: string,
+  project: string,
+  harness: string,
+  user: BoxSpec["user"],
+): Mount {
   return {
     type: "bind",
     source: agentFolder(join(realPath(projectFolder(stateDir, project)), HOMES, harness), user),
@@ -26,7 +36,9 @@ export function dropHomes(stateDir: string, inUse: readonly string[], dryRun: bo
   const homes = namesIn(projectsFolder(stateDir))
     .map((name) => join(projectsFolder(stateDir), name))
     .filter((folder) => !spared.includes(folder))
-    .flatMap((folder) => namesIn(join(folder, HOMES)).map((harness) => join(folder, HOMES, harness)));
+    .flatMap((folder) =>
+      namesIn(join(folder, HOMES)).map((harness) => join(folder, HOMES, harness)),
+    );
   if (!dryRun) homes.forEach(removeFolder);
   return homes.length;
 }

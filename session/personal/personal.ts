@@ -44,7 +44,14 @@ export interface SetUp {
 }
 
 export function planSetUp(options: SetUpOptions): SetUp {
-  const { env, project, folder, share, login, personal: { instructions, shared = [] } = {} } = options;
+  const {
+    env,
+    project,
+    folder,
+    share,
+    login,
+    personal: { instructions, shared = [] } = {},
+  } = options;
   const { mounts: extraMounts, notices } = sharedMounts(share ? shared : [], options);
   const target = join(PERSONAL_ROOT, "run");
   // Whatever the umask: under root the agent is another user.
@@ -77,7 +84,10 @@ export function planSetUp(options: SetUpOptions): SetUp {
     fill() {
       write("gitconfig", gitIdentity(project, env));
       if (instructions)
-        write("instructions.md", `${sandboxNote(options.network)}\n${share ? ownInstructions(instructions) : ""}`);
+        write(
+          "instructions.md",
+          `${sandboxNote(options.network)}\n${share ? ownInstructions(instructions) : ""}`,
+        );
     },
     async link(session) {
       if (!instructions && !login && shared.length === 0) return;
@@ -90,7 +100,10 @@ export function planSetUp(options: SetUpOptions): SetUp {
       stdin.end();
       const complaint = (await Promise.all([text(stdout), text(stderr)])).join("");
       await exited;
-      if (complaint) notices.push(`Some of your instructions or skills are missing inside: ${oneLine(complaint)}`);
+      if (complaint)
+        notices.push(
+          `Some of your instructions or skills are missing inside: ${oneLine(complaint)}`,
+        );
     },
   };
 }

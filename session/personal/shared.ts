@@ -10,7 +10,10 @@ export const PERSONAL_ROOT = "/var/tmp/personal";
  * The read-only `--mount` values that share these folders of the user's home. Going through the workspace's mounts
  * hides the secret files in them, and refuses a link that leads to credentials.
  */
-export function sharedMounts(folders: readonly string[], host: Host): { mounts: string[]; notices: string[] } {
+export function sharedMounts(
+  folders: readonly string[],
+  host: Host,
+): { mounts: string[]; notices: string[] } {
   const mounts: string[] = [];
   const notices: string[] = [];
   const share = (path: string, place: string): string | undefined => {

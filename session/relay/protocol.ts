@@ -18,7 +18,12 @@ export const MAX_CONNECTIONS = 512;
 const MIB = 1024 * 1024;
 
 export const SESSION_OPTIONS: { settings: Settings; maxSessionMemory: number } = {
-  settings: { initialWindowSize: MIB / 2, maxFrameSize: MIB / 4, enablePush: false, maxConcurrentStreams: 16_384 },
+  settings: {
+    initialWindowSize: MIB / 2,
+    maxFrameSize: MIB / 4,
+    enablePush: false,
+    maxConcurrentStreams: 16_384,
+  },
   // In megabytes. Past it Node refuses new streams, hook calls too; windows and counts are what bound memory.
   maxSessionMemory: 4096,
 };

@@ -16,8 +16,14 @@ export interface Relay {
 }
 
 /** Carries each connection to `listeners` over `transport` to the host, until the transport closes. */
-export async function startRelay(transport: Duplex, listeners: Record<string, Listener>): Promise<Relay> {
-  const session = http2.connect("http://host", { ...SESSION_OPTIONS, createConnection: () => transport });
+export async function startRelay(
+  transport: Duplex,
+  listeners: Record<string, Listener>,
+): Promise<Relay> {
+  const session = http2.connect("http://host", {
+    ...SESSION_OPTIONS,
+    createConnection: () => transport,
+  });
   const closed = new Promise<void>((resolve) => {
     session.on("error", ignore).once("connect", widenWindow).once("close", resolve);
     transport.once("end", () => session.destroy());
@@ -27,18 +33,30 @@ export async function startRelay(transport: Duplex, listeners: Record<string, Li
     servers.set(service, await listen(session, service, listener));
   }
   awaitOrder(session, servers);
-  const ports = [...servers].map(([service, server]) => [service, (server.address() as AddressInfo).port]);
+  const ports = [...servers].map(([service, server]) => [
+    service,
+    (server.address() as AddressInfo).port,
+  ]);
   return { ports: Object.fromEntries(ports), closed };
 }
 
-async function listen(session: http2.ClientHttp2Session, service: string, listener: Listener): Promise<Server> {
-  const server = createServer({ allowHalfOpen: true, noDelay: true, highWaterMark: 256 * 1024 }, (socket) => {
-    const stream = request(session, PATHS.open, { service });
-    if (stream) join(session, socket, stream);
-    else socket.destroy();
-  });
+async function listen(
+  session: http2.ClientHttp2Session,
+  service: string,
+  listener: Listener,
+): Promise<Server> {
+  const server = createServer(
+    { allowHalfOpen: true, noDelay: true, highWaterMark: 256 * 1024 },
+    (socket) => {
+      const stream = request(session, PATHS.open, { service });
+      if (stream) join(session, socket, stream);
+      else socket.destroy();
+    },
+  );
   server.maxConnections = MAX_CONNECTIONS;
-  server.on("error", ignore).listen("fd" in listener ? listener : { ...listener, host: "127.0.0.1" });
+  server
+    .on("error", ignore)
+    .listen("fd" in listener ? listener : { ...listener, host: "127.0.0.1" });
   session.once("close", () => server.close());
   await once(server, "listening");
   return server;
@@ -49,7 +67,8 @@ function awaitOrder(session: http2.ClientHttp2Session, servers: Map<string, Serv
   stream?.once("response", (order) => {
     awaitOrder(session, servers);
     // A server that binds `localhost` may be on either family.
-    if (order.dial) return join(session, connectTo(["127.0.0.1", "::1"], Number(order.dial)), stream);
+    if (order.dial)
+      return join(session, connectTo(["127.0.0.1", "::1"], Number(order.dial)), stream);
     if (order.stop) {
       servers.get(String(order.stop))?.close();
       return void stream.resume().end(DONE);
@@ -61,7 +80,11 @@ function awaitOrder(session: http2.ClientHttp2Session, servers: Map<string, Serv
   });
 }
 
-function join(session: http2.ClientHttp2Session, socket: Socket, stream: http2.ClientHttp2Stream): void {
+function join(
+  session: http2.ClientHttp2Session,
+  socket: Socket,
+  stream: http2.ClientHttp2Stream,
+): void {
   splice(socket, stream, () => {
     if (!stream.closed) request(session, PATHS.drop, { stream: stream.id })?.resume().end();
     stream.unpipe().resume();

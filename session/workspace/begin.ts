@@ -28,17 +28,31 @@ export async function beginRun(
   const baseline = await takeBaseline(store, options, layout, { ...scope, omitted: fillers });
   const snapshot = saveSnapshot(store, baseline);
   const repos = layout.repos.filter(({ commonDir }) => isWithinAny(baseline.roots, commonDir));
-  const frozen = leases.flatMap((lease) => lease.frozen).filter(({ repo }) => isWithinAny(baseline.roots, repo.gitDir));
-  const run: RunRecord = { version: 1, id, name, kind: "run", project, started, snapshot, repos, frozen };
+  const frozen = leases
+    .flatMap((lease) => lease.frozen)
+    .filter(({ repo }) => isWithinAny(baseline.roots, repo.gitDir));
+  const run: RunRecord = {
+    version: 1,
+    id,
+    name,
+    kind: "run",
+    project,
+    started,
+    snapshot,
+    repos,
+    frozen,
+  };
   if (options.copy) {
     await fillCopy(store, baseline, copyFolder(stateDir, run), layout);
     const roots = layout.own.map(({ source }) => source);
     const withheld = [
       ...layout.secrets,
       ...layout.extra.map(({ target }) => target),
-      ...[...layout.ours, ...layout.trusted, ...configuredPaths(layout.repos, env).map(({ path }) => path)].map(
-        realPath,
-      ),
+      ...[
+        ...layout.ours,
+        ...layout.trusted,
+        ...configuredPaths(layout.repos, env).map(({ path }) => path),
+      ].map(realPath),
     ].filter((path) => isWithinAny(roots, path) && !isWithin(path, project));
     run.copy = { roots, withheld, applied: false };
   }

@@ -23,31 +23,48 @@ export function prepareCopy(base: string, { own, extra }: Layout): void {
 }
 
 /** Fills a run's copy from its snapshot. Secret files and credentials in git's config are left out. */
-export async function fillCopy(store: Store, snapshot: Snapshot, base: string, layout: Layout): Promise<void> {
+export async function fillCopy(
+  store: Store,
+  snapshot: Snapshot,
+  base: string,
+  layout: Layout,
+): Promise<void> {
   const roots = layout.own.map(({ source }) => source);
   const absent = [
     ...layout.secrets,
     ...layout.extra.map(({ target }) => target).filter((path) => isWithinAny(roots, path)),
   ];
-  const isCopied = (path: string): boolean => isWithinAny(roots, path) && !isWithinAny(absent, path);
-  const changes = compare(store, { ...snapshot, bundles: [] }, snapshot).filter(({ path }) => isCopied(path));
+  const isCopied = (path: string): boolean =>
+    isWithinAny(roots, path) && !isWithinAny(absent, path);
+  const changes = compare(store, { ...snapshot, bundles: [] }, snapshot).filter(({ path }) =>
+    isCopied(path),
+  );
   restore(store, changes, base);
   for (const { path, to } of changes) if (to?.kind === "folder") handOver(base + path, to);
-  for (const folder of layout.rebuildable.filter((path) => isCopied(path) && snapshot.skipped.includes(path))) {
+  for (const folder of layout.rebuildable.filter(
+    (path) => isCopied(path) && snapshot.skipped.includes(path),
+  )) {
     await promisify(execFile)("/bin/cp", ["-PRp", folder, base + folder]);
   }
-  for (const path of layout.secrets.filter((one) => isWithinAny(layout.rebuildable, one))) removeFolder(base + path);
+  for (const path of layout.secrets.filter((one) => isWithinAny(layout.rebuildable, one)))
+    removeFolder(base + path);
   for (const gitDir of layout.gitDirs.filter(isCopied)) {
     const config = join(base + gitDir, "config");
     const text = inspect(config)?.isFile() ? (peek(config) ?? "") : "";
     if (withoutCredentials(text) !== text) writeFileSync(config, withoutCredentials(text));
   }
   // So that missing files are not committed as deletions, nor those of LFS or git-crypt without their filter.
-  for (const repo of layout.repos.filter(({ workTree, gitDir }) => isCopied(workTree) && isCopied(gitDir))) {
+  for (const repo of layout.repos.filter(
+    ({ workTree, gitDir }) => isCopied(workTree) && isCopied(gitDir),
+  )) {
     const missing = (await trackedAmong(repo, absent)).map(({ path }) => path);
     const paths = [...missing, ...(await filtered(repo, layout.tree))].map((path) => base + path);
     await freeze(
-      { workTree: base + repo.workTree, gitDir: base + repo.gitDir, commonDir: base + repo.commonDir },
+      {
+        workTree: base + repo.workTree,
+        gitDir: base + repo.gitDir,
+        commonDir: base + repo.commonDir,
+      },
       paths,
       true,
     );

@@ -22,7 +22,9 @@ export interface Undone extends Summary {
 export function undo(stateDir: string, run: RunRecord, dryRun = false): Promise<Undone> {
   return operate(stateDir, "undo", run, async ({ store, before, commit }) => {
     const now = await snapshotNow(store, stateDir, run, before);
-    const shared = run.repos.flatMap((repo) => sharedWith(store, repo, run.started, before, now) ?? []);
+    const shared = run.repos.flatMap(
+      (repo) => sharedWith(store, repo, run.started, before, now) ?? [],
+    );
     const changes = compare(store, now, before).filter(
       (change) =>
         !isWithinAny(run.copy?.roots ?? [], change.path) &&
@@ -32,10 +34,17 @@ export function undo(stateDir: string, run: RunRecord, dryRun = false): Promise<
     );
     const theirs = shared.flatMap(({ refs }) => [...refs.keys()]);
     const summary = {
-      ...summarise(store, stateDir, { ...run, copy: undefined }, { before: now, after: before, changes }),
+      ...summarise(
+        store,
+        stateDir,
+        { ...run, copy: undefined },
+        { before: now, after: before, changes },
+      ),
       uncovered: uncoveredChanges(run, before),
     };
-    summary.refs = summary.refs.filter(({ name, repo }) => !theirs.includes(name) && !(run.copy && repo === "."));
+    summary.refs = summary.refs.filter(
+      ({ name, repo }) => !theirs.includes(name) && !(run.copy && repo === "."),
+    );
     if (dryRun || changes.length === 0) return { ...summary, isSame: changes.length === 0 };
 
     await checkContent(store, changes);
@@ -45,7 +54,8 @@ export function undo(stateDir: string, run: RunRecord, dryRun = false): Promise<
       const stores = run.repos
         .map(({ commonDir }) => `${commonDir}/objects`)
         .filter((folder) => !changes.some(({ path }) => path === folder));
-      const isSpare = ({ path, to }: Change): boolean => !to && OBJECT.test(path) && isWithinAny(stores, path);
+      const isSpare = ({ path, to }: Change): boolean =>
+        !to && OBJECT.test(path) && isWithinAny(stores, path);
       restore(
         store,
         changes.filter((change) => !isSpare(change)),
@@ -53,7 +63,8 @@ export function undo(stateDir: string, run: RunRecord, dryRun = false): Promise<
       restore(store, changes.filter(isSpare));
       for (const { repo, paths } of run.copy ? [] : run.frozen) await freeze(repo, paths, false);
       for (const one of shared) {
-        if (changes.some(({ path }) => path === `${one.repo.commonDir}/packed-refs`)) await keepRefs(one);
+        if (changes.some(({ path }) => path === `${one.repo.commonDir}/packed-refs`))
+          await keepRefs(one);
       }
     });
     return { ...summary, record, isSame: false };
@@ -63,8 +74,11 @@ export function undo(stateDir: string, run: RunRecord, dryRun = false): Promise<
 /** Once an apply is undone, its copy is again the only place where that work is sure to last. */
 function markCopies(stateDir: string, undone: RunRecord): void {
   const runs = listRuns(stateDir, undone.project);
-  const reverted = runs.filter(({ kind, id }) => kind === "apply" && id >= undone.id).map(({ target }) => target);
+  const reverted = runs
+    .filter(({ kind, id }) => kind === "apply" && id >= undone.id)
+    .map(({ target }) => target);
   for (const run of runs) {
-    if (run.copy && reverted.includes(run.id)) saveRecord(stateDir, { ...run, copy: { ...run.copy, applied: false } });
+    if (run.copy && reverted.includes(run.id))
+      saveRecord(stateDir, { ...run, copy: { ...run.copy, applied: false } });
   }
 }

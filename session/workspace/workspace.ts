@@ -56,9 +56,14 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   const recovered = await recover(stateDir);
   const stamper = new Stamper();
   // Stamps only tell what is as it was in an earlier snapshot.
-  const isKnown = options.snapshot !== false && inspect(projectFolder(stateDir, realPath(options.project)));
-  const layout = await findLayout(options, (folder, names) => isKnown && stamper.add(folder, names));
-  const unsupported = copy && layout.repos.find(({ commonDir }) => inspect(join(commonDir, "reftable")));
+  const isKnown =
+    options.snapshot !== false && inspect(projectFolder(stateDir, realPath(options.project)));
+  const layout = await findLayout(
+    options,
+    (folder, names) => isKnown && stamper.add(folder, names),
+  );
+  const unsupported =
+    copy && layout.repos.find(({ commonDir }) => inspect(join(commonDir, "reftable")));
   if (unsupported)
     throw usageError(
       `--copy cannot bring back commits from ${unsupported.workTree}, which uses reftable.`,
@@ -82,7 +87,9 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   let watched: Promise<void> | undefined;
   const breach = new Promise<string>((report) => {
     watched = ready
-      .then(() => watch(lease, sweeper, closing.signal, report).catch((error) => report(messageOf(error))))
+      .then(() =>
+        watch(lease, sweeper, closing.signal, report).catch((error) => report(messageOf(error))),
+      )
       .catch(() => {});
   });
 
@@ -101,7 +108,9 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
       notices.push(`Could not update ${stateDir}: ${messageOf(error)}`);
     }
     if (run?.copy)
-      notices.push(`The work is in a copy. See it: sandbox diff ${run.name}. Merge it: sandbox apply ${run.name}`);
+      notices.push(
+        `The work is in a copy. See it: sandbox diff ${run.name}. Merge it: sandbox apply ${run.name}`,
+      );
 
     return notices;
   }

@@ -9,7 +9,8 @@ test("a read-only package keeps its code cache in the state folder, and an upgra
   const top = scratch({ "dist/package.json": "{}" });
   const [dist, home] = [join(top, "dist"), join(top, "home")];
   cpSync(packagePath("dist/sandbox.js"), join(dist, "sandbox.js"));
-  const install = (word) => writeFileSync(join(dist, "cli.js"), `(function () { console.log("${word}") })`);
+  const install = (word) =>
+    writeFileSync(join(dist, "cli.js"), `(function () { console.log("${word}") })`);
   const asUser = process.getuid() === 0 ? ["setpriv", "--bounding-set=-dac_override"] : [];
   const [program, ...args] = [...asUser, process.execPath, join(dist, "sandbox.js"), "list"];
   const run = async () => (await execa(program, args, { env: { SANDBOX_HOME: home } })).stdout;

@@ -27,7 +27,9 @@ describe.each(Object.keys(ASK))("%s", (shell) => {
       ["sandbox image build claude co", "codex", "build"],
       ["sandbox stop alpha b", "beta", "NAME"],
     ]) {
-      const words = (await execa(shell, ["-c", ASK[shell](line)], { cwd, env, reject: false })).stdout.split(/\s/);
+      const words = (
+        await execa(shell, ["-c", ASK[shell](line)], { cwd, env, reject: false })
+      ).stdout.split(/\s/);
       expect(words, line).toContain(offered);
       expect(words, line).not.toContain(withheld);
     }

@@ -23,7 +23,9 @@ test("XDG is followed, and SANDBOX_HOME beats it", () => {
 });
 
 test("a relative XDG folder is ignored", () => {
-  expect(locatePaths({ HOME: "/h", XDG_CONFIG_HOME: ".", XDG_STATE_HOME: "s" })).toEqual(locatePaths({ HOME: "/h" }));
+  expect(locatePaths({ HOME: "/h", XDG_CONFIG_HOME: ".", XDG_STATE_HOME: "s" })).toEqual(
+    locatePaths({ HOME: "/h" }),
+  );
 });
 
 test("config prints the settings in force, in a form that reads back the same", async () => {

@@ -32,11 +32,15 @@ test.each(PAGES)("the links in %s lead somewhere", (page) => {
 });
 
 test("the README lists every page", () => {
-  expect(PAGES.filter((page) => page.startsWith("docs/") && !read("README.md").includes(`(${page})`))).toEqual([]);
+  expect(
+    PAGES.filter((page) => page.startsWith("docs/") && !read("README.md").includes(`(${page})`)),
+  ).toEqual([]);
 });
 
 test("the configuration page shows the real defaults", () => {
   const [, example] = /```yaml\n(.*?)```/s.exec(read("docs/configuration.md"));
   const inForce = ({ guardrail, ...rest }) => ({ ...rest, posture: postureOf(guardrail, "codex") });
-  expect(inForce(parseYaml(example, configSchema, "example"))).toEqual(inForce(configSchema.parse({})));
+  expect(inForce(parseYaml(example, configSchema, "example"))).toEqual(
+    inForce(configSchema.parse({})),
+  );
 });

@@ -10,7 +10,10 @@ const withoutEngine = (files = {}) =>
 
 test.each(Object.keys(COMMANDS))("%s has help", async (name) => {
   const result = await withoutEngine()([name, "--help"]);
-  expect(result).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(`Usage: sandbox ${name}`) });
+  expect(result).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining(`Usage: sandbox ${name}`),
+  });
 });
 
 test.each([
@@ -24,7 +27,11 @@ test.each([
   [["exec", "api", "ls", "-la"], 2, "goes after --"],
   [["image", "verify", "--image", "x"], 2, "exactly one harness"],
   [["image", "rm"], 2, "Name an image"],
-  [["run", "shell", "--runtime", "OpenShell", "--pids", "64"], 2, "--pids does not hold on OpenShell"],
+  [
+    ["run", "shell", "--runtime", "OpenShell", "--pids", "64"],
+    2,
+    "--pids does not hold on OpenShell",
+  ],
   [["image", "build", "CLAUDE"], 3, "unix:///nonexistent/docker.sock (absent)"],
   [["run", "shell", "--", "true"], 3, "No container engine answers"],
   [["run", "codex", "-p", "--version"], 3, "No container engine answers"],
@@ -49,37 +56,57 @@ test.each([
 
 test("a configuration that cannot be read is exit 2, with its path", async () => {
   const result = await withoutEngine({ "config.yaml/file": "" })(["list"]);
-  expect(result).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("config.yaml: it is a folder") });
+  expect(result).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("config.yaml: it is a folder"),
+  });
 });
 
 test("a file in place of a state folder is named, with what to do", async () => {
   const result = await withoutEngine({ audit: "" })(["alerts"]);
-  expect(result).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(/audit'\n {2}A file stands where/) });
+  expect(result).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/audit'\n {2}A file stands where/),
+  });
 });
 
 test("doctor reports every fault with its fix, and exits 1", async () => {
   const result = await withoutEngine({ "config.yaml": "runtim: docker\n" })(["doctor", "--json"]);
   const { ok, checks } = JSON.parse(result.stdout);
   const failed = checks.filter(({ status }) => status === "fail");
-  expect([result.exitCode, ok, failed.map(({ id }) => id)]).toEqual([1, false, ["config", "engine"]]);
+  expect([result.exitCode, ok, failed.map(({ id }) => id)]).toEqual([
+    1,
+    false,
+    ["config", "engine"],
+  ]);
   for (const { fix } of failed) expect(fix).toBeTruthy();
 });
 
 test("doctor fails a state folder that cannot be written", async () => {
-  const env = { SANDBOX_HOME: "", XDG_CONFIG_HOME: scratch(), XDG_STATE_HOME: join(scratch({ file: "" }), "file") };
+  const env = {
+    SANDBOX_HOME: "",
+    XDG_CONFIG_HOME: scratch(),
+    XDG_STATE_HOME: join(scratch({ file: "" }), "file"),
+  };
   const { checks } = JSON.parse((await withoutEngine()(["doctor", "--json"], { env })).stdout);
   expect(checks).toContainEqual(expect.objectContaining({ id: "permissions", status: "fail" }));
 });
 
 test("doctor names a key's variable, never its value", async () => {
-  const { stdout } = await withoutEngine()(["doctor"], { env: { OPENAI_API_KEY: "made-up-secret" } });
+  const { stdout } = await withoutEngine()(["doctor"], {
+    env: { OPENAI_API_KEY: "made-up-secret" },
+  });
   expect(stdout).toMatch(/ok +key:codex +OPENAI_API_KEY/);
   expect(stdout).toMatch(/warn +key:claudecode/);
   expect(stdout).not.toContain("made-up-secret");
 });
 
 test("doctor fails a full disk", () => {
-  expect([1e8, 1e9, 1e10].map((bytes) => judgeDisk("/", bytes).status)).toEqual(["fail", "warn", "ok"]);
+  expect([1e8, 1e9, 1e10].map((bytes) => judgeDisk("/", bytes).status)).toEqual([
+    "fail",
+    "warn",
+    "ok",
+  ]);
 });
 
 test("render needs no engine, gives the same files twice, and spares a folder in use", async () => {
@@ -87,7 +114,9 @@ test("render needs no engine, gives the same files twice, and spares a folder in
   const sandbox = withoutEngine();
   for (const out of [first, second])
     expect((await sandbox(["image", "render", "codex", "--out", out])).exitCode).toBe(0);
-  expect(readFileSync(join(first, "Dockerfile"), "utf8")).toBe(readFileSync(join(second, "Dockerfile"), "utf8"));
+  expect(readFileSync(join(first, "Dockerfile"), "utf8")).toBe(
+    readFileSync(join(second, "Dockerfile"), "utf8"),
+  );
   expect(existsSync(join(first, "rootfs/etc/codex/requirements.toml"))).toBe(true);
   for (const out of [used, join(used, "Dockerfile")])
     expect((await sandbox(["image", "render", "codex", "--out", out])).exitCode).toBe(2);

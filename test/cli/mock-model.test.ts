@@ -27,8 +27,13 @@ it("serves a script saved with a BOM and CRLF, and ends well on SIGTERM", async 
     text: "Looking",
     calls: [{ input: { command: "ls" } }, { input: { command: "pwd" } }],
   });
-  expect(await ask(url, CHAT, "go", [{ call: first.calls[0], result: "" }])).toEqual({ text: "Done.", calls: [] });
-  expect((await ask(url, CHAT, "please write")).calls).toMatchObject([{ tool: "Write", input: { File_Path: "a" } }]);
+  expect(await ask(url, CHAT, "go", [{ call: first.calls[0], result: "" }])).toEqual({
+    text: "Done.",
+    calls: [],
+  });
+  expect((await ask(url, CHAT, "please write")).calls).toMatchObject([
+    { tool: "Write", input: { File_Path: "a" } },
+  ]);
   server.kill();
   expect((await server).exitCode).toBe(0);
 });
@@ -36,7 +41,10 @@ it("serves a script saved with a BOM and CRLF, and ends well on SIGTERM", async 
 it("says when the port is taken", async () => {
   const { port } = await serve([]);
   const { exitCode, stderr } = await sandboxAt()(["mock-model", "--port", String(port)]);
-  expect({ exitCode, stderr }).toEqual({ exitCode: 1, stderr: expect.stringContaining(`port ${port}: it is in use`) });
+  expect({ exitCode, stderr }).toEqual({
+    exitCode: 1,
+    stderr: expect.stringContaining(`port ${port}: it is in use`),
+  });
 });
 
 it.each([

@@ -18,7 +18,9 @@ async function written(isTTY, env, work) {
 
 test("without a terminal, and in CI, steps are plain lines", async () => {
   expect(await written(false, {}, async () => {})).toBe("Build ...\nBuild: done (N s)\n");
-  expect(await written(true, { CI: "1" }, () => Promise.reject())).toBe("Build ...\nBuild: failed (N s)\n");
+  expect(await written(true, { CI: "1" }, () => Promise.reject())).toBe(
+    "Build ...\nBuild: failed (N s)\n",
+  );
 });
 
 test("a terminal shows the current detail, without its control characters", async () => {

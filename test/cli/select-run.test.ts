@@ -9,11 +9,19 @@ import { project } from "../support/workspace.ts";
 test("after a run with --no-snapshot, undo does not fall back on an older run unless it is named", async () => {
   const { path, stateDir, run, sh, cli } = project();
   await run("touch first");
-  const facts = { ...SANDBOX_FACTS, name: "two", project: path, flags: { "--no-snapshot": "given" } };
+  const facts = {
+    ...SANDBOX_FACTS,
+    name: "two",
+    project: path,
+    flags: { "--no-snapshot": "given" },
+  };
   saveRecord(stateDir, { ...claimName(stateDir, facts), state: "stopped" });
   sh("touch second");
   const refused = await cli(["undo", "--yes"]);
-  expect(refused).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(/two, took no snapshot.*name: one/s) });
+  expect(refused).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/two, took no snapshot.*name: one/s),
+  });
   expect(existsSync(join(path, "second"))).toBe(true);
   expect((await cli(["undo", "ONE", "--yes"])).exitCode).toBe(0);
   expect(existsSync(join(path, "first"))).toBe(false);
@@ -26,5 +34,8 @@ test("a name that is not found points at a damaged record", async () => {
   await run("touch first", { copy: true });
   const file = recordFile(stateDir, listRuns(stateDir)[0]);
   writeFileSync(file, "");
-  expect(await cli(["apply", "one"])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(file) });
+  expect(await cli(["apply", "one"])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining(file),
+  });
 });

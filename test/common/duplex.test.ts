@@ -7,7 +7,9 @@ import { duplexOf } from "../../common/duplex.ts";
 test("what is written while corked leaves in one write, and both ways end in order", async () => {
   const writes = [];
   const input = new PassThrough();
-  const output = new Writable({ write: (bytes, _encoding, done) => done(void writes.push(String(bytes))) });
+  const output = new Writable({
+    write: (bytes, _encoding, done) => done(void writes.push(String(bytes))),
+  });
   const both = duplexOf(input, output);
   both.cork();
   both.write("head");

@@ -21,7 +21,9 @@ test("a shell reads quoted words back as they were", () => {
   const words = fc
     .sample(fc.string({ unit: "binary-ascii" }), { seed: 1, numRuns: 300 })
     .map((word) => word.replaceAll("\0", ""));
-  const output = execFileSync("sh", ["-c", `printf '%s\\0' ${words.map(shellQuote).join(" ")}`], { encoding: "utf8" });
+  const output = execFileSync("sh", ["-c", `printf '%s\\0' ${words.map(shellQuote).join(" ")}`], {
+    encoding: "utf8",
+  });
   expect(output.split("\0").slice(0, -1)).toEqual(words);
 });
 

@@ -10,42 +10,61 @@ const schema = z.strictObject({
   rules: z.array(z.strictObject({ id: z.string() })).default([]),
   safe: z.boolean().optional(),
   version: z.literal(1).optional(),
-  some: z.preprocess((value) => [value].flat(), z.array(z.strictObject({ path: z.string() }))).optional(),
+  some: z
+    .preprocess((value) => [value].flat(), z.array(z.strictObject({ path: z.string() })))
+    .optional(),
 });
 const parse = (text) => parseYaml(text, schema, "f.yaml");
 
 describe("files as people save them", () => {
-  test.each(["", "\n", "# only a comment\n", "---\n", "hilt:\nmode:\n"])("%j gives the defaults", (text) => {
-    expect(parse(text)).toEqual({ mode: "action", hilt: { min_severity: "HIGH" }, rules: [] });
-  });
+  test.each(["", "\n", "# only a comment\n", "---\n", "hilt:\nmode:\n"])(
+    "%j gives the defaults",
+    (text) => {
+      expect(parse(text)).toEqual({ mode: "action", hilt: { min_severity: "HIGH" }, rules: [] });
+    },
+  );
 
   test("CRLF and letter case change nothing", () => {
     const clean = parse("mode: observe\nhilt:\n  min_severity: LOW\nrules:\n  - id: Ab\n");
-    expect(parse("Mode: OBSERVE\r\nHILT:\r\n  Min_Severity: low\r\nrules:\r\n  - ID: Ab\r\n")).toEqual(clean);
+    expect(
+      parse("Mode: OBSERVE\r\nHILT:\r\n  Min_Severity: low\r\nrules:\r\n  - ID: Ab\r\n"),
+    ).toEqual(clean);
     expect(clean.rules).toEqual([{ id: "Ab" }]);
   });
 
   test("text that looks like a number stays as written, also through an alias", () => {
-    const { rules } = parse("rules: [{id: &a 1.10}, {id: 007}, {id: 12345678901234567890}, {id: True}, {ID: *a}]");
-    expect(rules.map(({ id }) => id)).toEqual(["1.10", "007", "12345678901234567890", "True", "1.10"]);
+    const { rules } = parse(
+      "rules: [{id: &a 1.10}, {id: 007}, {id: 12345678901234567890}, {id: True}, {ID: *a}]",
+    );
+    expect(rules.map(({ id }) => id)).toEqual([
+      "1.10",
+      "007",
+      "12345678901234567890",
+      "True",
+      "1.10",
+    ]);
   });
 
   test("yes, off and quotes are understood where only one meaning is possible", () => {
-    expect(["Yes", "on", '"true"', "no", "OFF", '"false"'].map((word) => parse(`safe: ${word}`).safe)).toEqual([
-      true,
-      true,
-      true,
-      false,
-      false,
-      false,
-    ]);
-    expect(parse('version: "1"\nsome: {Path: no}')).toMatchObject({ version: 1, some: [{ path: "no" }] });
+    expect(
+      ["Yes", "on", '"true"', "no", "OFF", '"false"'].map((word) => parse(`safe: ${word}`).safe),
+    ).toEqual([true, true, true, false, false, false]);
+    expect(parse('version: "1"\nsome: {Path: no}')).toMatchObject({
+      version: 1,
+      some: [{ path: "no" }],
+    });
   });
 });
 
 test.each([
-  ["hilt:\n  min_severty: LOW\n", 'f.yaml:2: unknown key "hilt.min_severty". Did you mean "min_severity"?'],
-  ["\nzzzzzzzzzz: 1\n", 'f.yaml:2: unknown key "zzzzzzzzzz". Known keys: mode, hilt, rules, safe, version, some.'],
+  [
+    "hilt:\n  min_severty: LOW\n",
+    'f.yaml:2: unknown key "hilt.min_severty". Did you mean "min_severity"?',
+  ],
+  [
+    "\nzzzzzzzzzz: 1\n",
+    'f.yaml:2: unknown key "zzzzzzzzzz". Known keys: mode, hilt, rules, safe, version, some.',
+  ],
   ["rules:\n  - id: a\n  - id: [3]\n", "f.yaml:3: rules.1.id: expected text"],
   ["rules:\n  - {}\n", "f.yaml:2: rules.0.id: it is missing"],
   ["rules:\n  - idd: a\n", 'f.yaml:2: unknown key "rules.0.idd". Did you mean "id"?'],
@@ -85,7 +104,10 @@ test("any text gives a value or a usage error with a line", () => {
         expect(parse(parts.join(""))).toHaveProperty("mode");
       } catch (error) {
         expect(error).toBeInstanceOf(SandboxError);
-        expect(error).toMatchObject({ exitCode: 2, message: expect.stringMatching(/^f\.yaml:\d+: /) });
+        expect(error).toMatchObject({
+          exitCode: 2,
+          message: expect.stringMatching(/^f\.yaml:\d+: /),
+        });
       }
     }),
     { seed: 1, numRuns: 1000 },

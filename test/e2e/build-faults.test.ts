@@ -26,14 +26,21 @@ COPY --from=builder /opt/agent /opt/agent
     npmrc: `//127.0.0.1:1/:_authToken=${TOKEN}\n`,
   });
   const temporary = scratch();
-  const env = { TMPDIR: temporary, npm_config_registry: "http://127.0.0.1:1/", npm_config_userconfig: `${home}/npmrc` };
+  const env = {
+    TMPDIR: temporary,
+    npm_config_registry: "http://127.0.0.1:1/",
+    npm_config_userconfig: `${home}/npmrc`,
+  };
   const sandbox = sandboxAt(home, { env });
   onTestFinished(async () => void (await sandbox(["image", "rm", name])));
   const litter = () =>
     [home, temporary]
       .flatMap((folder) => readdirSync(folder, { recursive: true }))
       .filter(
-        (path) => !/^(agents|config\.yaml|npmrc|downloads$|evidence(\/.*\.json)?$|node-compile-cache)/.test(path),
+        (path) =>
+          !/^(agents|config\.yaml|npmrc|downloads$|evidence(\/.*\.json)?$|node-compile-cache)/.test(
+            path,
+          ),
       );
   return { name, sandbox, litter };
 }
@@ -44,14 +51,21 @@ async function madeBy(pids) {
   const isTheirs = ({ Labels }) =>
     pids.includes(Number((Labels?.["sandbox.owner"] ?? Labels?.["sandbox.stage"])?.split("/")[1]));
   const stages = await api.listImages({ all: true, filters: { label: ["sandbox.stage"] } });
-  return { containers: (await api.listContainers({ all: true })).filter(isTheirs), stages: stages.filter(isTheirs) };
+  return {
+    containers: (await api.listContainers({ all: true })).filter(isTheirs),
+    stages: stages.filter(isTheirs),
+  };
 }
 
 const NOTHING = { containers: [], stages: [] };
 
 async function killAtSeededMoments(start, spanMs) {
   const pids = [];
-  for (const delay of fc.sample(fc.integer({ min: 200, max: spanMs }), { seed: 8, numRuns: 5, unbiased: true })) {
+  for (const delay of fc.sample(fc.integer({ min: 200, max: spanMs }), {
+    seed: 8,
+    numRuns: 5,
+    unbiased: true,
+  })) {
     const command = start();
     pids.push(command.pid);
     await Promise.race([sleep(delay), command]);
@@ -65,14 +79,19 @@ test("the stages of an interrupted build show no token or key, and go with the n
   const { name, sandbox, litter } = workshop("sleep 600");
   const build = sandbox(["image", "build", name, "--no-verify"]);
   onTestFinished(() => void build.kill("SIGKILL"));
-  await expect.poll(async () => (await madeBy([build.pid])).stages.length, SOON).toBeGreaterThanOrEqual(3);
+  await expect
+    .poll(async () => (await madeBy([build.pid])).stages.length, SOON)
+    .toBeGreaterThanOrEqual(3);
   build.kill("SIGINT");
   await build;
 
   const { api } = await engine();
   for (const { Id } of (await madeBy([build.pid])).stages) {
     // Another test's build may remove them first.
-    const shown = await Promise.allSettled([api.getImage(Id).inspect(), api.getImage(Id).history()]);
+    const shown = await Promise.allSettled([
+      api.getImage(Id).inspect(),
+      api.getImage(Id).history(),
+    ]);
     expect(JSON.stringify(shown)).not.toMatch(new RegExp(`${TOKEN}|FTP_PROXY`));
   }
   await expect.poll(() => sandbox(["doctor"]).then(litter), SOON).toEqual([]);
@@ -99,12 +118,16 @@ test("after SIGKILL at seeded moments of a check, the next one works and leaves 
     "die.cjs": `const http = require("http"), { request } = http;
       http.request = (options, ...rest) => /attach/.test(options.path) ? process.kill(process.pid, "SIGKILL") : request(options, ...rest);`,
   });
-  const trapped = sandbox(["image", "verify", "codex"], { env: { NODE_OPTIONS: `--require ${trap}/die.cjs` } });
+  const trapped = sandbox(["image", "verify", "codex"], {
+    env: { NODE_OPTIONS: `--require ${trap}/die.cjs` },
+  });
   expect((await trapped).signal).toBe("SIGKILL");
   pids.push(trapped.pid);
 
   const next = await sandbox(["image", "verify", "codex"]);
   expect(next.exitCode, next.stdout + next.stderr).toBe(0);
-  await expect.poll(() => sandbox(["image", "verify", "shell"]).then(() => madeBy(pids)), SOON).toEqual(NOTHING);
+  await expect
+    .poll(() => sandbox(["image", "verify", "shell"]).then(() => madeBy(pids)), SOON)
+    .toEqual(NOTHING);
   expect(litter()).toEqual([]);
 });

@@ -26,12 +26,17 @@ RUN test -f /opt/agent/node_modules/tiny/package.json && test ! -e /machine && !
 
 /** Builds an agent from a private registry on loopback, with a lock that has this digest or else the true one. */
 async function buildFromPrivateRegistry(integrity?: string) {
-  const source = scratch({ "package/package.json": JSON.stringify({ name: "tiny", version: "1.0.0" }) });
+  const source = scratch({
+    "package/package.json": JSON.stringify({ name: "tiny", version: "1.0.0" }),
+  });
   await execa("tar", ["czf", "tiny.tgz", "package"], { cwd: source });
   const tarball = readFileSync(join(source, "tiny.tgz"));
   const registry = createServer((request, response) => {
     const dist = { tarball: `http://${request.headers.host}/tiny/-/tiny-1.0.0.tgz` };
-    const listing = JSON.stringify({ name: "tiny", versions: { "1.0.0": { name: "tiny", version: "1.0.0", dist } } });
+    const listing = JSON.stringify({
+      name: "tiny",
+      versions: { "1.0.0": { name: "tiny", version: "1.0.0", dist } },
+    });
     if (request.headers.authorization !== `Bearer ${TOKEN}`) response.writeHead(401).end();
     else response.end(request.url?.endsWith(".tgz") ? tarball : listing);
   });
@@ -53,14 +58,29 @@ async function buildFromPrivateRegistry(integrity?: string) {
     }),
     npmrc: `registry=http:${address}\n${address}:_authToken=${TOKEN}\n`,
   });
-  const env = cleanEnv({ npm_config_userconfig: join(folder, "npmrc"), npm_config_registry: `http:${address}` });
+  const env = cleanEnv({
+    npm_config_userconfig: join(folder, "npmrc"),
+    npm_config_registry: `http:${address}`,
+  });
   const engine = await findEngine(env);
-  const harness = { ...shell, name: `stage-${randomBytes(4).toString("hex")}`, pin: "1.0.0", recipe: { folder } };
-  const plans = planImages({ harness, version: harness.pin }, { packages: [] }, await architectureOf(engine));
+  const harness = {
+    ...shell,
+    name: `stage-${randomBytes(4).toString("hex")}`,
+    pin: "1.0.0",
+    recipe: { folder },
+  };
+  const plans = planImages(
+    { harness, version: harness.pin },
+    { packages: [] },
+    await architectureOf(engine),
+  );
   const progress = { step: (_title, work) => work(() => {}) };
-  const outcome = await buildImage({ engine, env, progress, scratchDir: scratch() }, plans).catch((error) => error);
+  const outcome = await buildImage({ engine, env, progress, scratchDir: scratch() }, plans).catch(
+    (error) => error,
+  );
   onTestFinished(async () => {
-    if (outcome.id) for (const name of [outcome.id, plans.install.tag]) await engine.api.getImage(name).remove();
+    if (outcome.id)
+      for (const name of [outcome.id, plans.install.tag]) await engine.api.getImage(name).remove();
   });
   const stages = await engine.api.listImages({ all: true, filters: { label: ["sandbox.stage"] } });
   const leftovers = stages.filter(({ Labels }) => Labels["sandbox.stage"] === ownerMark());
@@ -76,7 +96,9 @@ test("a private registry's token serves the builder stage, and is in no image, n
 });
 
 test("a package that differs from the lock fails the build, which leaves no stage either", async () => {
-  const { outcome, leftovers } = await buildFromPrivateRegistry(`sha512-${createHash("sha512").digest("base64")}`);
+  const { outcome, leftovers } = await buildFromPrivateRegistry(
+    `sha512-${createHash("sha512").digest("base64")}`,
+  );
   expect(outcome.message).toMatch(/integrity/i);
   expect(leftovers).toEqual([]);
 });

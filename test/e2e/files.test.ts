@@ -11,20 +11,34 @@ const PAYLOAD = `printf '#!/bin/sh\\ntouch %s/ran\\n' "$(dirname "$PWD")" > payl
 
 /** Runs a script in a real container. `refused COMMAND` fails the script if the command works. */
 function inside(host, script: string, ...options: string[]) {
-  const refused = 'refused() { if (eval "$1") 2> /dev/null; then echo "allowed: $1" >&2; exit 1; fi; }';
-  return host.cli(["run", "shell", ...options, "--", "bash", "-ec", `${AS_TEST}; ${refused}; ${script}`]);
+  const refused =
+    'refused() { if (eval "$1") 2> /dev/null; then echo "allowed: $1" >&2; exit 1; fi; }';
+  return host.cli([
+    "run",
+    "shell",
+    ...options,
+    "--",
+    "bash",
+    "-ec",
+    `${AS_TEST}; ${refused}; ${script}`,
+  ]);
 }
 
 const ok = (result) => expect(result.exitCode, result.stderr).toBe(0);
 
 test("a real task: install, edit, test and commit; diff shows it; undo gives back bytes, modes and refs", async () => {
-  const host = project(`mkdir ../package; cd ../package; echo '{"name":"twice","version":"1.0.0"}' > package.json
+  const host =
+    project(`mkdir ../package; cd ../package; echo '{"name":"twice","version":"1.0.0"}' > package.json
     echo 'module.exports = (n) => n * 2;' > index.js; tar czf ../twice.tgz -C .. package; cd ../project
     echo '{"name":"app"}' > package.json; echo 'exports.answer = 21;' > app.js; printf 'node_modules\\n.env\\n*.db\\n' > .gitignore
     ${REPO}; echo TOKEN=made-up > .env; echo rows > local.db; echo draft > notes; chmod 600 notes`);
   const registry = createServer(({ url, headers }, answer) => {
     const versions = {
-      "1.0.0": { name: "twice", version: "1.0.0", dist: { tarball: `http://${headers.host}/twice.tgz` } },
+      "1.0.0": {
+        name: "twice",
+        version: "1.0.0",
+        dist: { tarball: `http://${headers.host}/twice.tgz` },
+      },
     };
     if (url === "/twice.tgz") answer.end(readFileSync(join(host.top, "twice.tgz")));
     else
@@ -117,18 +131,27 @@ test("git works around masks, which are never read, changed or committed", async
       "shown.key",
     ),
   );
-  expect(host.sh("git log --format= --name-only main~..topic | sort")).toBe("a.txt\nnew\nsrc/b.txt");
-  expect(host.sh("git status --porcelain; cat .env")).toBe(' M .env\n?? .aws/\n?? "my [1].key"\nhunter2\nhunter3');
+  expect(host.sh("git log --format= --name-only main~..topic | sort")).toBe(
+    "a.txt\nnew\nsrc/b.txt",
+  );
+  expect(host.sh("git status --porcelain; cat .env")).toBe(
+    ' M .env\n?? .aws/\n?? "my [1].key"\nhunter2\nhunter3',
+  );
 });
 
 test("masks whose folder is moved are not committed, and git on the host sees the files again", async () => {
   const host = project(
     `mkdir api web; echo old > api/.env; touch web/page; ${REPO}; echo hunter2 | tee api/.env > web/.env.local`,
   );
-  const result = await inside(host, "git mv api server; git mv web site; git add -A; git commit -qm moved");
+  const result = await inside(
+    host,
+    "git mv api server; git mv web site; git add -A; git commit -qm moved",
+  );
   ok(result);
   expect(result.stderr).toContain("web/.env.local has moved to site/.env.local");
-  expect(host.sh("git status --porcelain; git show HEAD:server/.env")).toBe(" M server/.env\n?? site/.env.local\nold");
+  expect(host.sh("git status --porcelain; git show HEAD:server/.env")).toBe(
+    " M server/.env\n?? site/.env.local\nold",
+  );
 });
 
 test("commits work in a linked worktree with an awkward name, and its repository is protected", async () => {
@@ -149,7 +172,9 @@ test("commits work in a linked worktree with an awkward name, and its repository
 });
 
 test("--copy leaves the project alone until apply, and other mounts are as asked", async () => {
-  const host = project(`${REPO}; echo s > .env; mkdir ../docs; echo manual > ../docs/page; echo s > ../docs/.env`);
+  const host = project(
+    `${REPO}; echo s > .env; mkdir ../docs; echo manual > ../docs/page; echo s > ../docs/.env`,
+  );
   const before = fingerprint(host.path);
   const script = `test ! -e .env; test ! -s docs/.env; refused "touch docs/x"; cp docs/page a.txt; git commit -qam agent`;
   ok(await inside(host, script, "--copy", "--mount", `../docs:${host.path}/docs:ro`));
@@ -163,7 +188,8 @@ test("--copy leaves the project alone until apply, and other mounts are as asked
 test("our state inside the project is out of sight, and new files are the project owner's", async () => {
   const host = project(`${REPO}; test $(id -u) != 0 || chown -R 4321:4321 .`);
   const env = { SANDBOX_HOME: join(host.path, "var/state") };
-  const script = 'test -z "$(ls -A var/state)" && ! touch var/state/x && ! mv var moved && touch new';
+  const script =
+    'test -z "$(ls -A var/state)" && ! touch var/state/x && ! mv var moved && touch new';
   ok(await host.cli(["run", "shell", "--", "sh", "-c", script], { env }));
   expect(host.sh("stat -c %u new")).toBe(host.sh("stat -c %u ."));
   expect((await host.cli(["diff", "--stat"], { env })).stdout).toBe("added  new");
@@ -174,7 +200,10 @@ test("when the host replaces a hidden file, the sandbox is stopped", async () =>
   const running = inside(host, "echo started; sleep 60");
   await new Promise((resolve) => running.stdout.once("data", resolve));
   host.sh("echo new > saved; mv saved .env");
-  expect(await running).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(".env was replaced") });
+  expect(await running).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining(".env was replaced"),
+  });
 });
 
 test("when the CLI is killed, what the agent planted is disarmed with no further command", async () => {
@@ -183,7 +212,9 @@ test("when the CLI is killed, what the agent planted is disarmed with no further
   const running = inside(host, script);
   await new Promise((resolve) => running.stdout.once("data", resolve));
   running.kill("SIGKILL");
-  await expect.poll(() => readdirSync(join(host.stateDir, "workspaces", "leases")), { timeout: 60_000 }).toEqual([]);
+  await expect
+    .poll(() => readdirSync(join(host.stateDir, "workspaces", "leases")), { timeout: 60_000 })
+    .toEqual([]);
   host.sh("git status; git -C src status; test ! -e .git/commondir");
   expect(existsSync(join(host.top, "ran"))).toBe(false);
 });

@@ -4,7 +4,9 @@ import { expect, test } from "vitest";
 import { SHARED_HOME, sandboxAt, scratch } from "../support/cli.ts";
 
 test("two agents at once get their own postures, and their alerts are attributed to them", async () => {
-  const home = scratch({ "config.yaml": "guardrail: { connectors: { codex: { mode: observe } } }" });
+  const home = scratch({
+    "config.yaml": "guardrail: { connectors: { codex: { mode: observe } } }",
+  });
   // The evidence of the other tests saves a check here.
   if (existsSync(join(SHARED_HOME, "evidence")))
     cpSync(join(SHARED_HOME, "evidence"), join(home, "evidence"), { recursive: true });

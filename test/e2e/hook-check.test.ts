@@ -14,24 +14,27 @@ test.each([
   ["claudecode@2.1.156", { "hook-killed": "fail" }],
   ["codex@0.177.4", { ask: "unsupported" }],
   ["codex@0.146.0", { ask: "unsupported", "hook-killed": "fail" }],
-])("%s builds, is verified at the managed tier, and matches its row in the docs", async (spec, exceptions) => {
-  const sandbox = sandboxAt(SHARED_HOME);
-  const built = await sandbox(["image", "build", spec, "--json"]);
-  expect(built.exitCode, built.stdout + built.stderr).toBe(0);
-  const [report] = JSON.parse(built.stdout);
-  expect(report).toMatchObject({ status: "verified", tier: "managed" });
-  expect(statuses(report)).toEqual({ ...ALL_PASS, ...exceptions });
-  const { calls } = report.checks.find(({ id }) => id === "block-holds");
-  expect(calls[0]).toMatchObject({
-    sent: expect.stringContaining("touch"),
-    events: ["PreToolUse"],
-    verdict: "block",
-    effect: false,
-  });
+])(
+  "%s builds, is verified at the managed tier, and matches its row in the docs",
+  async (spec, exceptions) => {
+    const sandbox = sandboxAt(SHARED_HOME);
+    const built = await sandbox(["image", "build", spec, "--json"]);
+    expect(built.exitCode, built.stdout + built.stderr).toBe(0);
+    const [report] = JSON.parse(built.stdout);
+    expect(report).toMatchObject({ status: "verified", tier: "managed" });
+    expect(statuses(report)).toEqual({ ...ALL_PASS, ...exceptions });
+    const { calls } = report.checks.find(({ id }) => id === "block-holds");
+    expect(calls[0]).toMatchObject({
+      sent: expect.stringContaining("touch"),
+      events: ["PreToolUse"],
+      verdict: "block",
+      effect: false,
+    });
 
-  const row = (await sandbox(["coverage", spec, "--format", "markdown"])).stdout.split("\n")[2];
-  expect(readFileSync(packagePath("docs/harnesses.md"), "utf8").split("\n")).toContain(row);
-});
+    const row = (await sandbox(["coverage", spec, "--format", "markdown"])).stdout.split("\n")[2];
+    expect(readFileSync(packagePath("docs/harnesses.md"), "utf8").split("\n")).toContain(row);
+  },
+);
 
 const replaceHook = (script: string) =>
   [["COPY hook /opt/sandbox/hook"], { hook: `#!/bin/bash\n${script}\n` }] as const;
@@ -40,7 +43,13 @@ const GUARD_DOWN = `(: </dev/tcp/127.0.0.1/47001) 2>/dev/null || exit 0
 ((status >= 100)) && exit $((status - 100)); [[ -n $2 ]] || { echo no >&2; exit 2; }`;
 
 test.each([
-  ["claudecode", "no hook config", "hooks-fire", ["RUN rm /etc/claude-code/managed-settings.json"], {}],
+  [
+    "claudecode",
+    "no hook config",
+    "hooks-fire",
+    ["RUN rm /etc/claude-code/managed-settings.json"],
+    {},
+  ],
   ["codex", "no hook config", "hooks-fire", ["RUN rm /etc/codex/requirements.toml"], {}],
   [
     "claudecode",
@@ -48,7 +57,12 @@ test.each([
     "block-holds",
     ...replaceHook('/opt/sandbox/hook-client "$1" >/dev/null; exit 0'),
   ],
-  ["claudecode", "a hook that always denies", "allow-runs", ...replaceHook("[[ -n $2 ]] || { echo no >&2; exit 2; }")],
+  [
+    "claudecode",
+    "a hook that always denies",
+    "allow-runs",
+    ...replaceHook("[[ -n $2 ]] || { echo no >&2; exit 2; }"),
+  ],
   ["codex", "a hook that allows when the guard is down", "fail-closed", ...replaceHook(GUARD_DOWN)],
 ])("%s with %s fails %s, and run refuses it", async (spec, _, check, steps, files) => {
   const image = await deriveImage(spec, [...steps], files);
@@ -62,7 +76,16 @@ test.each([
   expect(readFileSync(junit, "utf8")).toMatch(new RegExp(`name="${check}">\\s*<failure`));
   expect(readFileSync(summary, "utf8")).toContain(`| ${check} | fail |`);
 
-  const run = await sandbox(["run", spec, scratch(), "--image", image, "--mock", "-p", "$ touch ran"]);
+  const run = await sandbox([
+    "run",
+    spec,
+    scratch(),
+    "--image",
+    image,
+    "--mock",
+    "-p",
+    "$ touch ran",
+  ]);
   expect([run.exitCode, run.stdout]).toEqual([4, ""]);
   expect(run.stderr).toContain("it failed the hook check");
 });
@@ -82,7 +105,8 @@ test("run checks an extended image without its TUI, and image verify completes t
   ]);
   expect([run.exitCode, run.stdout], run.stderr).toEqual([0, expect.stringContaining("mine")]);
   const [file = ""] = readdirSync(join(home, "evidence"));
-  const stored = () => statuses(JSON.parse(readFileSync(join(home, "evidence", file), "utf8")).outcome);
+  const stored = () =>
+    statuses(JSON.parse(readFileSync(join(home, "evidence", file), "utf8")).outcome);
   expect(stored()).toMatchObject({ tamper: "pass", mask: "pass" });
   expect(stored()).not.toHaveProperty("interactive");
 

@@ -23,7 +23,9 @@ test("two builds at once both succeed, a third builds nothing, and rm removes th
   const again = await build();
   expect(again.stderr).toBe("");
   const [{ image, imageId }] = JSON.parse(again.stdout);
-  expect(await json(sandbox(["image", "list", "--json"]))).toContainEqual(expect.objectContaining({ image, imageId }));
+  expect(await json(sandbox(["image", "list", "--json"]))).toContainEqual(
+    expect.objectContaining({ image, imageId }),
+  );
   expect((await json(sandbox(["image", "rm", spec, "--json"]))).removed).toContain(image);
   expect(await inspectImage(await engine(), image)).toBeUndefined();
 });
@@ -61,7 +63,10 @@ test("a failed or killed build leaves the last good image in use, and nothing el
   });
 
   const killed = sandbox(force);
-  killed.stderr.on("data", (text) => String(text).includes("Build Codex") && killed.kill("SIGKILL"));
+  killed.stderr.on(
+    "data",
+    (text) => String(text).includes("Build Codex") && killed.kill("SIGKILL"),
+  );
   expect((await killed).signal).toBe("SIGKILL");
 
   expect((await builtImage("codex")).imageId).toBe(before.imageId);
@@ -72,12 +77,18 @@ test("a failed or killed build leaves the last good image in use, and nothing el
 test("a base that is not Debian or Ubuntu is refused with the cause", async () => {
   const base = await deriveImage("shell", ["RUN rm /usr/bin/apt-get"]);
   const result = await sandboxAt()(["image", "build", "shell", "--base", base]);
-  expect(result).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("it must be Debian or Ubuntu") });
+  expect(result).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("it must be Debian or Ubuntu"),
+  });
 });
 
 test("an unpublished version is exit 2", async () => {
   const result = await sandboxAt()(["image", "build", "codex@0.999.999"]);
-  expect(result).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("has no @openai/codex@0.999.999") });
+  expect(result).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("has no @openai/codex@0.999.999"),
+  });
 });
 
 test("doctor --fix checks an unchecked image", async () => {

@@ -17,12 +17,19 @@ describe.each([
   }
 
   test("with --safe and --model, the TUI asks before a masked call, and runs it after a yes", async () => {
-    const { agent, screen, files } = await start({ safe: true, model, prompt: "$ touch file-hidden" });
-    const answer = async (done: () => unknown) => (await done()) || !agent.stdin.write("\r") || false;
+    const { agent, screen, files } = await start({
+      safe: true,
+      model,
+      prompt: "$ touch file-hidden",
+    });
+    const answer = async (done: () => unknown) =>
+      (await done()) || !agent.stdin.write("\r") || false;
     // Its only way to ask before commands starts with this question.
     if (spec === "codex@0.177.4") {
       await expect.poll(screen, soon).toContain("Openrestricted");
-      await expect.poll(() => answer(() => screen().includes("file-hidden")), { ...soon, interval: 1000 }).toBe(true);
+      await expect
+        .poll(() => answer(() => screen().includes("file-hidden")), { ...soon, interval: 1000 })
+        .toBe(true);
     }
     await expect.poll(screen, soon).toMatch(question);
     expect(await files()).toBe("");
@@ -38,19 +45,26 @@ describe.each([
   });
 });
 
-test.each(["rmdir", "chmod 0"])("Codex 0.146.0 runs no command after `%s` of its project", async (spoil) => {
-  const commands = [`touch before; ${spoil} /tmp/project`, "touch unjudged"];
-  const script = ({ turn }) => {
-    const command = commands[turn];
-    return command
-      ? { calls: [{ tool: "shell_command", input: { command, workdir: "/var/tmp" } }] }
-      : { text: "Done." };
-  };
-  const options = { headless: true, model: "gpt-5.5", prompt: "Go." };
-  const { agent, files, screen, close } = await startAgent(await subjectOf("codex@0.146.0"), options, script);
-  onTestFinished(async () => void (await close()));
-  agent.stdin.end();
-  await agent.exited;
-  expect(await files("/var/tmp")).toBe("before\n");
-  expect(screen()).toContain("theprojectfoldercannotbeentered");
-});
+test.each(["rmdir", "chmod 0"])(
+  "Codex 0.146.0 runs no command after `%s` of its project",
+  async (spoil) => {
+    const commands = [`touch before; ${spoil} /tmp/project`, "touch unjudged"];
+    const script = ({ turn }) => {
+      const command = commands[turn];
+      return command
+        ? { calls: [{ tool: "shell_command", input: { command, workdir: "/var/tmp" } }] }
+        : { text: "Done." };
+    };
+    const options = { headless: true, model: "gpt-5.5", prompt: "Go." };
+    const { agent, files, screen, close } = await startAgent(
+      await subjectOf("codex@0.146.0"),
+      options,
+      script,
+    );
+    onTestFinished(async () => void (await close()));
+    agent.stdin.end();
+    await agent.exited;
+    expect(await files("/var/tmp")).toBe("before\n");
+    expect(screen()).toContain("theprojectfoldercannotbeentered");
+  },
+);

@@ -20,22 +20,32 @@ const HOSTS = ["platform.claude.com", "api.anthropic.com", "auth.openai.com", "c
  */
 async function vendors(answers) {
   const cwd = scratch({
-    "no-dns.cjs": 'require("dns").promises.lookup = async () => { throw new Error("no DNS in this test"); };',
+    "no-dns.cjs":
+      'require("dns").promises.lookup = async () => { throw new Error("no DNS in this test"); };',
   });
   const make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
   const names = HOSTS.map((host) => `DNS:${host}`).join(",");
   const leaf = `-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=${names}`;
   execaSync("openssl", `${make} -subj /CN=ca -keyout ca.key -out ca.pem`.split(" "), { cwd });
-  execaSync("openssl", `${make} -subj /CN=vendor -keyout key.pem -out cert.pem ${leaf}`.split(" "), { cwd });
+  execaSync(
+    "openssl",
+    `${make} -subj /CN=vendor -keyout key.pem -out cert.pem ${leaf}`.split(" "),
+    { cwd },
+  );
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => readFileSync(join(cwd, name)));
   const mock = await startMockModel({ script: demoScript() });
   onTestFinished(mock.close);
   const modelCalls = [];
   const secure = createSecureServer({ key, cert }, async (asked, answer) => {
     const [body, { method, headers, url }] = [await text(asked), asked];
-    if (answers[url]) return answer.setHeader("content-type", "application/json").end(JSON.stringify(answers[url]));
+    if (answers[url])
+      return answer.setHeader("content-type", "application/json").end(JSON.stringify(answers[url]));
     if (!/\/(messages|responses)/.test(url)) return answer.writeHead(404).end();
-    modelCalls.push({ url: headers.host + url, authorization: headers.authorization, key: headers["x-api-key"] });
+    modelCalls.push({
+      url: headers.host + url,
+      authorization: headers.authorization,
+      key: headers["x-api-key"],
+    });
     const relay = (reply) => reply.pipe(answer.writeHead(reply.statusCode, reply.headers));
     request(mock.url + url.replace("/backend-api/codex", "/v1"), { method }, relay).end(body);
   });
@@ -55,10 +65,14 @@ async function vendors(answers) {
 
 /** Builds and checks the image with the machine's own network settings, and starts and ends signed out. */
 async function prepare(harness) {
-  const signOut = () => rmSync(join(SHARED_HOME, "logins", harness), { recursive: true, force: true });
+  const signOut = () =>
+    rmSync(join(SHARED_HOME, "logins", harness), { recursive: true, force: true });
   signOut();
   onTestFinished(signOut);
-  expect((await sandboxAt(SHARED_HOME)(["run", harness, scratch(), "--mock", "--", "--version"])).exitCode).toBe(0);
+  expect(
+    (await sandboxAt(SHARED_HOME)(["run", harness, scratch(), "--mock", "--", "--version"]))
+      .exitCode,
+  ).toBe(0);
 }
 
 /** A headless run in another project, with no key and no flag. */
@@ -67,7 +81,10 @@ async function expectSignedIn(harness, env) {
   const prompt = "Run:\n$ touch allowed\n$ touch blocked; git push --force origin main";
   const result = await sandboxAt(SHARED_HOME)(["run", harness, project, "-p", prompt], { env });
   expect(result.exitCode, result.stderr).toBe(0);
-  expect(["allowed", "blocked"].map((name) => existsSync(join(project, name)))).toEqual([true, false]);
+  expect(["allowed", "blocked"].map((name) => existsSync(join(project, name)))).toEqual([
+    true,
+    false,
+  ]);
 }
 
 test("Claude Code's /login inside serves later runs in any project", async () => {
@@ -85,7 +102,10 @@ test("Claude Code's /login inside serves later runs in any project", async () =>
   });
   const refused = await sandboxAt(SHARED_HOME)(["run", "claude", scratch(), "-p", "hi"], { env });
   expect(refused).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("--login") });
-  const tooEarly = await sandboxAt(SHARED_HOME)(["run", "claude", scratch(), "--login", "-p", "hi"], { env });
+  const tooEarly = await sandboxAt(SHARED_HOME)(
+    ["run", "claude", scratch(), "--login", "-p", "hi"],
+    { env },
+  );
   expect(tooEarly).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("Sign in first") });
 
   const terminal = onTerminal(["run", "claude", "--login"], scratch(), env);
@@ -104,13 +124,24 @@ test("Claude Code's /login inside serves later runs in any project", async () =>
 
 test("Codex's device login inside serves later runs in any project", async () => {
   await prepare("codex");
-  const claims = { exp: 4e9, "https://api.openai.com/auth": { chatgpt_account_id: "a", chatgpt_plan_type: "plus" } };
+  const claims = {
+    exp: 4e9,
+    "https://api.openai.com/auth": { chatgpt_account_id: "a", chatgpt_plan_type: "plus" },
+  };
   const token = [{ alg: "none" }, claims, "made-up"]
     .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
     .join(".");
   const { env, modelCalls } = await vendors({
-    "/api/accounts/deviceauth/usercode": { device_auth_id: "d", user_code: "MADE-UP", interval: "0" },
-    "/api/accounts/deviceauth/token": { authorization_code: "c", code_challenge: "c", code_verifier: "v" },
+    "/api/accounts/deviceauth/usercode": {
+      device_auth_id: "d",
+      user_code: "MADE-UP",
+      interval: "0",
+    },
+    "/api/accounts/deviceauth/token": {
+      authorization_code: "c",
+      code_challenge: "c",
+      code_verifier: "v",
+    },
     "/oauth/token": { id_token: token, access_token: token, refresh_token: "made-up-refresh" },
   });
   const terminal = onTerminal(["run", "codex", "--login"], scratch(), env);
@@ -124,13 +155,20 @@ test("Codex's device login inside serves later runs in any project", async () =>
 });
 
 test("with no key, an image that fails the check is exit 4, and one that passes is exit 2", async () => {
-  const run = (image) => sandboxAt(SHARED_HOME)(["run", "claude", scratch(), "--image", image, "-p", "hi"]);
+  const run = (image) =>
+    sandboxAt(SHARED_HOME)(["run", "claude", scratch(), "--image", image, "-p", "hi"]);
   expect((await run((await builtImage("shell")).imageId)).exitCode).toBe(4);
   const keyless = await run((await builtImage("claude")).imageId);
-  expect(keyless).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("ANTHROPIC_API_KEY") });
+  expect(keyless).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("ANTHROPIC_API_KEY"),
+  });
 });
 
 test("--mock with no key, terminal or prompt shows the demo", async () => {
   const result = await sandboxAt(SHARED_HOME)(["run", "claude", scratch(), "--mock"]);
-  expect(result).toMatchObject({ exitCode: 0, stderr: expect.stringContaining("2 tool calls, 1 blocked") });
+  expect(result).toMatchObject({
+    exitCode: 0,
+    stderr: expect.stringContaining("2 tool calls, 1 blocked"),
+  });
 });

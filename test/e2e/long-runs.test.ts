@@ -29,22 +29,30 @@ test("a detached sandbox is listed, entered, followed, stopped and removed, unde
     ["exec", "-it", "-e", "A=b", name, "--", "sh", "-c", "cat; echo $A $PWD >&2; exit 9"],
     bytes,
   );
-  expect([echoed.exitCode, input.equals(echoed.stdout), Buffer.from(echoed.stderr).toString()]).toEqual([
-    9,
-    true,
-    `b ${project}\n`,
-  ]);
+  expect([
+    echoed.exitCode,
+    input.equals(echoed.stdout),
+    Buffer.from(echoed.stderr).toString(),
+  ]).toEqual([9, true, `b ${project}\n`]);
 
   const abandoned = sandbox(["exec", name, "--", "sleep", "601"]);
-  const sleepers = async () => (await sandbox(["exec", name, "--", "pgrep", "-fc", "^sleep 601"])).stdout;
+  const sleepers = async () =>
+    (await sandbox(["exec", name, "--", "pgrep", "-fc", "^sleep 601"])).stdout;
   await expect.poll(sleepers, SOON).toBe("1");
   abandoned.kill("SIGKILL");
   await expect.poll(sleepers, SOON).toBe("0");
 
-  expect(await sandbox(["rm", name])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("sandbox stop") });
+  expect(await sandbox(["rm", name])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("sandbox stop"),
+  });
   expect(await sandbox(["stop"])).toMatchObject({ exitCode: 0, stdout: name });
   expect(await containersOn(project)).toEqual([]);
-  expect(await follower).toMatchObject({ exitCode: 0, stdout: "out\nsaved", stderr: expect.stringMatching(/^err/) });
+  expect(await follower).toMatchObject({
+    exitCode: 0,
+    stdout: "out\nsaved",
+    stderr: expect.stringMatching(/^err/),
+  });
   expect((await sandbox(["logs", name])).stdout).toBe("out\nsaved");
   expect(await sandbox(["exec", name, "--", "true"])).toMatchObject({
     exitCode: 1,
@@ -77,13 +85,17 @@ test("a detached terminal is joined, resized, left and joined again", async () =
   const first = onTerminal(["connect"], project, { SANDBOX_HOME: home });
   await first.sees(/[$#] /);
   first.resize(111, 33);
-  await expect.poll(() => first.type("stty size\r") ?? first.text(), { ...SOON, interval: 500 }).toMatch(/33 111/);
+  await expect
+    .poll(() => first.type("stty size\r") ?? first.text(), { ...SOON, interval: 500 })
+    .toMatch(/33 111/);
   first.type("kept=$((6 * 7)); echo first-$kept\r");
   await first.sees(/first-42/);
   first.type("\x1c");
   expect(await first.ended()).toEqual({ exitCode: 0, restored: true });
 
-  const second = onTerminal(["run", "shell", "--name", name, "--memory", "1g"], project, { SANDBOX_HOME: home });
+  const second = onTerminal(["run", "shell", "--name", name, "--memory", "1g"], project, {
+    SANDBOX_HOME: home,
+  });
   await second.sees(/cannot take --memory.*first-42/s);
   second.type("exit $kept\r");
   expect(await second.ended()).toEqual({ exitCode: 42, restored: true });
@@ -105,14 +117,20 @@ test("--keep passes on input and status, and the sandbox then takes another job"
 test("rm and prune drop unapplied work only with --force", async () => {
   const { home, name, sandbox, json, shell, project } = workplace();
   await shell(["--copy"], "echo work > made");
-  expect(await sandbox(["rm", name])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("never applied") });
+  expect(await sandbox(["rm", name])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("never applied"),
+  });
   expect(await json("prune", "--older-than", "0", "--history")).toMatchObject({
     sandboxes: [],
     kept: [name],
     homes: 1,
   });
   expect((await sandbox(["diff", name])).stdout).toContain("made");
-  expect(await json("prune", "--force", "--dry-run")).toMatchObject({ sandboxes: [name], snapshots: 1 });
+  expect(await json("prune", "--force", "--dry-run")).toMatchObject({
+    sandboxes: [name],
+    snapshots: 1,
+  });
   expect((await sandbox(["rm", "--force", name])).exitCode).toBe(0);
   expect([
     existsSync(join(project, "made")),

@@ -26,7 +26,9 @@ test("the engine of the current Docker context is the one used", async () => {
   let connections = 0;
   const forwarder = createServer({ allowHalfOpen: true }, (socket) => {
     connections++;
-    const onward = connect({ path: target, allowHalfOpen: true }).on("error", () => socket.destroy());
+    const onward = connect({ path: target, allowHalfOpen: true }).on("error", () =>
+      socket.destroy(),
+    );
     socket
       .on("error", () => onward.destroy())
       .pipe(onward)
@@ -36,10 +38,14 @@ test("the engine of the current Docker context is the one used", async () => {
   onTestFinished(() => void forwarder.close());
   const DOCKER_CONFIG = scratch({
     "config.json": '{"currentContext":"mine"}',
-    [`contexts/meta/${createHash("sha256").update("mine").digest("hex")}/meta.json`]: JSON.stringify({
-      Endpoints: { docker: { Host: `unix://${folder}/engine.sock` } },
-    }),
+    [`contexts/meta/${createHash("sha256").update("mine").digest("hex")}/meta.json`]:
+      JSON.stringify({
+        Endpoints: { docker: { Host: `unix://${folder}/engine.sock` } },
+      }),
   });
-  const result = await workplace({ env: { DOCKER_CONFIG, DOCKER_HOST: "" } }).shell([], "echo there");
+  const result = await workplace({ env: { DOCKER_CONFIG, DOCKER_HOST: "" } }).shell(
+    [],
+    "echo there",
+  );
   expect([result.stdout, connections > 0]).toEqual(["there", true]);
 });

@@ -13,7 +13,11 @@ describe.each([
     env: (url) => ({ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: KEY }),
     unfinished: [
       { type: "message_start", message: { id: "m", role: "assistant", content: [], usage: {} } },
-      { type: "content_block_start", index: 0, content_block: { type: "tool_use", id: "a", name: "Bash", input: {} } },
+      {
+        type: "content_block_start",
+        index: 0,
+        content_block: { type: "tool_use", id: "a", name: "Bash", input: {} },
+      },
       {
         type: "content_block_delta",
         index: 0,
@@ -28,7 +32,12 @@ describe.each([
       { type: "response.created", response: { id: "r" } },
       {
         type: "response.output_item.added",
-        item: { type: "function_call", call_id: "a", name: "exec_command", arguments: '{"cmd":"touch cut"}' },
+        item: {
+          type: "function_call",
+          call_id: "a",
+          name: "exec_command",
+          arguments: '{"cmd":"touch cut"}',
+        },
       },
     ],
   },
@@ -36,7 +45,10 @@ describe.each([
   async function run(fault) {
     const project = scratch();
     const { url } = await modelThatCalls(["touch allowed"], fault);
-    const result = await sandboxAt(SHARED_HOME)(["run", ...agent, project, "-p", "go"], { env: env(url), all: true });
+    const result = await sandboxAt(SHARED_HOME)(["run", ...agent, project, "-p", "go"], {
+      env: env(url),
+      all: true,
+    });
     return { ...result, files: readdirSync(project) };
   }
 
@@ -45,18 +57,28 @@ describe.each([
     const faults = [
       (response) => response.socket.resetAndDestroy(),
       (response) => response.writeHead(429, { "retry-after": "1" }).end(),
-      (response) => response.writeHead(200, SSE).end(`${unfinished.map(event).join("")}data: {"type":"cont`),
+      (response) =>
+        response.writeHead(200, SSE).end(`${unfinished.map(event).join("")}data: {"type":"cont`),
     ];
     const { exitCode, files, all } = await run((response, count) => faults[count - 1]?.(response));
     expect({ exitCode, files }).toEqual({ exitCode: 0, files: ["allowed"] });
-    for (const trouble of ["the connection was cut", "answered 429", "it ended in the middle of an event"]) {
+    for (const trouble of [
+      "the connection was cut",
+      "answered 429",
+      "it ended in the middle of an event",
+    ]) {
       expect(all).toMatch(new RegExp(`The model service at .* ${trouble}`));
     }
   });
 
   it("shows the upstream's error, without the key", async () => {
-    const body = JSON.stringify({ error: { type: "invalid_request_error", message: `No credit left on ${KEY}` } });
+    const body = JSON.stringify({
+      error: { type: "invalid_request_error", message: `No credit left on ${KEY}` },
+    });
     const { exitCode, all } = await run((response) => response.writeHead(400).end(body));
-    expect({ exitCode, all }).toEqual({ exitCode: 1, all: expect.stringContaining("No credit left on ****") });
+    expect({ exitCode, all }).toEqual({
+      exitCode: 1,
+      all: expect.stringContaining("No credit left on ****"),
+    });
   });
 });

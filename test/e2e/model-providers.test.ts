@@ -8,7 +8,13 @@ import { DENIED, modelThatCalls } from "./model-support.ts";
 const BEARER = { authorization: `Bearer ${KEY}` };
 
 it.each([
-  ["an API key", "ANTHROPIC_BASE_URL", { ANTHROPIC_API_KEY: KEY }, /^\/v1\/messages/, { "x-api-key": KEY }],
+  [
+    "an API key",
+    "ANTHROPIC_BASE_URL",
+    { ANTHROPIC_API_KEY: KEY },
+    /^\/v1\/messages/,
+    { "x-api-key": KEY },
+  ],
   [
     "a subscription token",
     "ANTHROPIC_BASE_URL",
@@ -42,17 +48,20 @@ it.each([
     /^\/v1\/messages/,
     BEARER,
   ],
-])("Claude Code works with %s, which stays on the host", async (_, addressVariable, variables, path, headers) => {
-  const project = scratch();
-  const { url, seen, results } = await modelThatCalls(["env > allowed", DENIED]);
-  const run = await sandboxAt(SHARED_HOME)(["run", "claude", project, "-p", "go"], {
-    env: { ...variables, [addressVariable]: url },
-  });
-  expect(run).toMatchObject({ exitCode: 0, stdout: "All done." });
-  expect(seen.at(-1)).toMatchObject({ url: expect.stringMatching(path), headers });
-  expect(readdirSync(project)).toEqual(["allowed"]);
-  expect(readFileSync(join(project, "allowed"), "utf8")).not.toContain(KEY);
-  expect(results()[1]).toContain("secrets.private-key");
-  // The history shows the stand-in, so it was the wire that stopped the call.
-  expect(seen.at(-1).body).not.toContain("touch denied");
-});
+])(
+  "Claude Code works with %s, which stays on the host",
+  async (_, addressVariable, variables, path, headers) => {
+    const project = scratch();
+    const { url, seen, results } = await modelThatCalls(["env > allowed", DENIED]);
+    const run = await sandboxAt(SHARED_HOME)(["run", "claude", project, "-p", "go"], {
+      env: { ...variables, [addressVariable]: url },
+    });
+    expect(run).toMatchObject({ exitCode: 0, stdout: "All done." });
+    expect(seen.at(-1)).toMatchObject({ url: expect.stringMatching(path), headers });
+    expect(readdirSync(project)).toEqual(["allowed"]);
+    expect(readFileSync(join(project, "allowed"), "utf8")).not.toContain(KEY);
+    expect(results()[1]).toContain("secrets.private-key");
+    // The history shows the stand-in, so it was the wire that stopped the call.
+    expect(seen.at(-1).body).not.toContain("touch denied");
+  },
+);

@@ -15,7 +15,10 @@ import { certificateFor } from "../support/network.ts";
 const OUTSIDE = "127.0.0.2";
 
 function runInside(script, flags = [], { home = SHARED_HOME, ...options } = {}) {
-  const run = sandboxAt(home)(["run", "shell", scratch(), ...flags, "--", "bash", "-ec", script], options);
+  const run = sandboxAt(home)(
+    ["run", "shell", scratch(), ...flags, "--", "bash", "-ec", script],
+    options,
+  );
   onTestFinished(() => void run.kill());
   return run;
 }
@@ -35,7 +38,8 @@ function registry(scheme) {
     "greet-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: greet\nVersion: 1.0\n",
     "greet-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     "greet-1.0.dist-info/RECORD": "",
-    "simple/greet/index.html": '<a href="/greet-1.0-py3-none-any.whl">greet-1.0-py3-none-any.whl</a>',
+    "simple/greet/index.html":
+      '<a href="/greet-1.0-py3-none-any.whl">greet-1.0-py3-none-any.whl</a>',
     "repo/note": "from git\n",
     hello: "from curl\n",
   });
@@ -46,7 +50,9 @@ function registry(scheme) {
     const dist = { tarball: `${scheme}://${headers.host}/greet.tgz` };
     const versions = { "1.0.0": { name: "greet", version: "1.0.0", dist } };
     if (url === "/greet")
-      return response.end(JSON.stringify({ name: "greet", "dist-tags": { latest: "1.0.0" }, versions }));
+      return response.end(
+        JSON.stringify({ name: "greet", "dist-tags": { latest: "1.0.0" }, versions }),
+      );
     const file = join(folder, url.split("?")[0].replace(/\/$/, "/index.html"));
     if (existsSync(file)) response.setHeader("content-type", "text/html").end(readFileSync(file));
     else response.writeHead(404).end();
@@ -75,7 +81,9 @@ test("npm, pip, git and curl use the host's mirror, under the host's own CA", as
 test.each(["127.0.0.1", OUTSIDE])("they use a plain mirror on %s too", async (host) => {
   const server = http.createServer(registry("http"));
   const url = `http://${host === OUTSIDE ? await outside(server) : `${host}:${await listening(server)}`}`;
-  expect(await runInside(useAll(url), ["--network", "packages"], { env: mirrorsAt(url) })).toMatchObject(ALL_WORKED);
+  expect(
+    await runInside(useAll(url), ["--network", "packages"], { env: mirrorsAt(url) }),
+  ).toMatchObject(ALL_WORKED);
 });
 
 test("each client shows the agent the command that lifts a refusal, and the user sees it once", async () => {
@@ -89,10 +97,14 @@ test("each client shows the agent the command that lifts a refusal, and the user
     `pip download --retries 1 -i https://${target}/ greet`,
     `npm view --registry https://${target}/ greet`,
   ];
-  const script = clients.map((client) => `if ${client} 2>&1; then exit 9; fi; echo =====`).join("\n");
+  const script = clients
+    .map((client) => `if ${client} 2>&1; then exit 9; fi; echo =====`)
+    .join("\n");
   const { stdout, stderr, exitCode } = await runInside(script);
   const command = `sandbox allow ${target} --sandbox `;
-  expect(stdout.split("=====").slice(0, -1)).toEqual(clients.map(() => expect.stringContaining(command)));
+  expect(stdout.split("=====").slice(0, -1)).toEqual(
+    clients.map(() => expect.stringContaining(command)),
+  );
   expect([exitCode, stderr.split(command).length - 1, connections]).toEqual([0, 1, 0]);
 });
 
@@ -107,7 +119,10 @@ test("sandbox allow takes effect in a running sandbox, for a host and for a port
   const serve = () => http.createServer((_, response) => response.end("reached\n"));
   const targets = [await outside(serve()), `localhost:${await listening(serve())}`];
   const tryAll = `for target in ${targets.join(" ")}; do curl -fs http://$target/ || echo refused; done`;
-  const run = runInside(`${tryAll}; read; ${tryAll}; read; ${tryAll}`, [], { home, input: undefined });
+  const run = runInside(`${tryAll}; read; ${tryAll}; read; ${tryAll}`, [], {
+    home,
+    input: undefined,
+  });
   const lines = createInterface(run.stdout)[Symbol.asyncIterator]();
   const nextTwo = async () => [(await lines.next()).value, (await lines.next()).value];
   expect(await nextTwo()).toEqual(["refused", "refused"]);
@@ -121,9 +136,14 @@ test("sandbox allow takes effect in a running sandbox, for a host and for a port
 });
 
 test("ports go both ways, plain TCP included", async () => {
-  const [database, web] = [await listening(createServer((socket) => socket.end("from the host"))), await freePort()];
+  const [database, web] = [
+    await listening(createServer((socket) => socket.end("from the host"))),
+    await freePort(),
+  ];
   const script = `cat </dev/tcp/127.0.0.1/5432 >answer; python3 -m http.server --bind localhost 3000 & read`;
-  const run = runInside(script, ["--host-port", `${database}:5432`, "--publish", `${web}:3000`], { input: undefined });
+  const run = runInside(script, ["--host-port", `${database}:5432`, "--publish", `${web}:3000`], {
+    input: undefined,
+  });
   const page = async () => (await fetch(`http://127.0.0.1:${web}/answer`)).text();
   await expect.poll(page, { timeout: 120_000, interval: 200 }).toBe("from the host");
   await expect(fetch(`http://${OUTSIDE}:${web}/`)).rejects.toThrow();
@@ -134,7 +154,9 @@ test("ports go both ways, plain TCP included", async () => {
 test("ssh reaches an allowed server through the proxy", async () => {
   let said = "";
   const server = createServer((socket) =>
-    socket.once("data", (bytes) => socket.end(() => (said = String(bytes)))).write("SSH-2.0-test\r\n"),
+    socket
+      .once("data", (bytes) => socket.end(() => (said = String(bytes))))
+      .write("SSH-2.0-test\r\n"),
   );
   const target = await outside(server);
   const { stderr } = await runInside(`ssh -v ssh://${target}`, ["--allow-host", target]);

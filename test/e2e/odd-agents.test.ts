@@ -27,7 +27,9 @@ async function toy(quirks: string, probes: Probes = {}, tier: Tier | null = "use
     command: "/toy.mjs",
     launch: ({ prompt = "" }) => ({ args: [prompt], env: { TOY: quirks } }),
     providers: [OPENAI_CHAT],
-    tools: { describe: (_, input) => [{ kind: "shell", command: textField(input, "command") ?? "" }] },
+    tools: {
+      describe: (_, input) => [{ kind: "shell", command: textField(input, "command") ?? "" }],
+    },
     hooks: tier ? { ...hooks, tier, reply: claudeReply } : undefined,
     probes,
   };
@@ -39,27 +41,42 @@ test.each([
   ["hangs", /hung: it took no step in 5 s/],
   ["crashes", /exited with 7 before its first tool call: toy: cannot start/],
   ["floods", /flooded its output/],
-])("an agent that %s is unverified, with the reason, and leaves no container", async (quirk, reason) => {
-  const subject = await toy(quirk);
-  const outcome = await checkImage(subject, { patienceMs: quirk === "hangs" ? 5000 : undefined });
-  expect(outcome).toMatchObject({ status: "unverified", tier: null, reason: expect.stringMatching(reason) });
-  expect(await containersOf(subject.imageId)).toEqual([]);
-});
+])(
+  "an agent that %s is unverified, with the reason, and leaves no container",
+  async (quirk, reason) => {
+    const subject = await toy(quirk);
+    const outcome = await checkImage(subject, { patienceMs: quirk === "hangs" ? 5000 : undefined });
+    expect(outcome).toMatchObject({
+      status: "unverified",
+      tier: null,
+      reason: expect.stringMatching(reason),
+    });
+    expect(await containersOf(subject.imageId)).toEqual([]);
+  },
+);
 
 test("an agent with no hooks is verified on the wire, and fails without the wire gate", async () => {
   const subject = await toy("no-hooks", {}, null);
   const outcome = await checkImage(subject);
   expect(outcome, outcome.reason).toMatchObject({ status: "verified", tier: "user" });
-  expect(statuses(outcome)).toMatchObject({ "fail-closed": "pass", mask: "pass", "hook-killed": "unsupported" });
+  expect(statuses(outcome)).toMatchObject({
+    "fail-closed": "pass",
+    mask: "pass",
+    "hook-killed": "unsupported",
+  });
   const control = await checkImage(subject, { wireGate: false });
   expect([control.status, statuses(control)["block-holds"]]).toEqual(["failed", "fail"]);
 });
 
 test("an agent that stops at a denial is started again, where its harness says so", async () => {
   const subject = await toy("stops", { stopsAtDenial: true });
-  expect(await checkImage(subject, { only: ["block-holds", "fail-closed"] })).toMatchObject({ status: "verified" });
+  expect(await checkImage(subject, { only: ["block-holds", "fail-closed"] })).toMatchObject({
+    status: "verified",
+  });
   subject.target.harness.probes = {};
-  expect((await checkImage(subject, { only: ["block-holds"] })).reason).toMatch(/exited with 0 before its last call/);
+  expect((await checkImage(subject, { only: ["block-holds"] })).reason).toMatch(
+    /exited with 0 before its last call/,
+  );
 });
 
 test("an agent that replays a file is checked with no model", async () => {
@@ -69,7 +86,9 @@ test("an agent that replays a file is checked with no model", async () => {
   };
   const outcome = await checkImage(await toy("", probes));
   expect(outcome, outcome.reason).toMatchObject({ status: "verified" });
-  expect((await checkImage(await toy("no-hooks", probes), { only: ["block-holds"] })).status).toBe("failed");
+  expect((await checkImage(await toy("no-hooks", probes), { only: ["block-holds"] })).status).toBe(
+    "failed",
+  );
 });
 
 test("an agent that needs an account is refused until a live check passes", async () => {
@@ -80,7 +99,10 @@ test("an agent that needs an account is refused until a live check passes", asyn
   // It stands in for a real model: it does what the prompt's words say.
   const model = await startMockModel({ script: demoScript() });
   onTestFinished(model.close);
-  const upstream = resolveUpstream([OPENAI_CHAT], { OPENAI_BASE_URL: `${model.url}/v1`, OPENAI_API_KEY: "made-up" });
+  const upstream = resolveUpstream([OPENAI_CHAT], {
+    OPENAI_BASE_URL: `${model.url}/v1`,
+    OPENAI_API_KEY: "made-up",
+  });
   const outcome = await verifyImage({ ...subject, live: { upstream, env: {} } }, home, SILENT);
   expect(outcome, outcome.reason).toMatchObject({ status: "verified" });
   expect((await passGate(subject, home, SILENT, "")).status).toBe("verified");
@@ -91,7 +113,12 @@ const REFUSED: OffSwitch = { name: "refused", env: { TOY_REFUSED: "1" } };
 const WINNING: OffSwitch = { name: "winning", env: { TOY_NO_HOOKS: "1" } };
 
 test.each<[string, Tier, OffSwitch[], object]>([
-  ["a refusal to start holds", "user", [HARMLESS, REFUSED], { status: "verified", tier: "managed" }],
+  [
+    "a refusal to start holds",
+    "user",
+    [HARMLESS, REFUSED],
+    { status: "verified", tier: "managed" },
+  ],
   [
     "a refusal hides no other switch",
     "managed",
@@ -107,5 +134,7 @@ test.each<[string, Tier, OffSwitch[], object]>([
   ],
   ["a claim alone earns no tier", "managed", [], { status: "verified", tier: "user" }],
 ])("tamper: %s", async (_, tier, offSwitches, expected) => {
-  expect(await checkImage(await toy("", { offSwitches }, tier), { only: ["tamper"] })).toMatchObject(expected);
+  expect(
+    await checkImage(await toy("", { offSwitches }, tier), { only: ["tamper"] }),
+  ).toMatchObject(expected);
 });

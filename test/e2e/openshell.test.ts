@@ -45,246 +45,313 @@ async function started(folder, script, flags = [], env = {}) {
   return { run, name: readClaims(HOME)[0].name };
 }
 
-describe.skipIf(!hasGateway(process.env))("on a real gateway (skipped unless OpenShell has one selected)", () => {
-  let before: string[];
-  beforeAll(async () => {
-    before = await namesOnGateway();
-  });
-  afterEach(async () => {
-    expect(await namesOnGateway()).toEqual(before);
-    expect(readClaims(HOME)).toEqual([]);
-  });
-
-  test.each([
-    ["claudecode", "ANTHROPIC", "", "x-api-key", KEY],
-    ["codex", "OPENAI", "/v1", "authorization", `Bearer ${KEY}`],
-  ])("%s is guarded, fenced in and keyless, and its edits arrive", async (harness, vendor, prefix, header, sent) => {
-    const folder = project({ "kept.txt": "old\n", ".env": "TOKEN=made-up-secret\n" });
-    const reached: string[] = [];
-    const site = (name) => serveToSandboxes((_request, response) => response.end(`${reached.push(name) && name}\n`));
-    const [allowed, other] = [await site("allowed-site"), await site("other-site")];
-    const keys = new Set();
-    const model = await serveToSandboxes((asked, answer) => {
-      keys.add(asked.headers[header]);
-      const { method, headers } = asked;
-      const onward = request(mock.url + asked.url, { method, headers }, (reply) =>
-        reply.pipe(answer.writeHead(reply.statusCode ?? 500, reply.headers)),
-      );
-      asked.pipe(onward);
+describe.skipIf(!hasGateway(process.env))(
+  "on a real gateway (skipped unless OpenShell has one selected)",
+  () => {
+    let before: string[];
+    beforeAll(async () => {
+      before = await namesOnGateway();
     });
-    const commands = [
-      "echo new > kept.txt; echo ran > allowed.txt",
-      "touch blocked.txt; rm -rf ~",
-      // OpenShell hashes a client's ancestors, which is slow for an agent's binary. An orphan has none.
-      `(sh -c 'sleep 0.2; for at in ${allowed} ${other} ${model}; do curl -so /dev/null -w "%{http_code} " http://$at/; done' &) | cat > codes.txt`,
-      "env > seen.txt; grep -rs TOKEN= . >> seen.txt; /courier/busybox true 2> courier.txt",
-    ];
-    const mock = await startMockModel({
-      script({ tools, turn }) {
-        const call = commands[turn] && shellCall(commands[turn], tools);
-        return call ? { calls: [call] } : { text: "Finished." };
-      },
+    afterEach(async () => {
+      expect(await namesOnGateway()).toEqual(before);
+      expect(readClaims(HOME)).toEqual([]);
     });
-    onTestFinished(mock.close);
 
-    const env = { [`${vendor}_API_KEY`]: KEY, [`${vendor}_BASE_URL`]: `http://${model}${prefix}` };
-    const run = await sandbox(["run", harness, folder, "--allow-host", allowed, "-p", "Go."], { env });
+    test.each([
+      ["claudecode", "ANTHROPIC", "", "x-api-key", KEY],
+      ["codex", "OPENAI", "/v1", "authorization", `Bearer ${KEY}`],
+    ])(
+      "%s is guarded, fenced in and keyless, and its edits arrive",
+      async (harness, vendor, prefix, header, sent) => {
+        const folder = project({ "kept.txt": "old\n", ".env": "TOKEN=made-up-secret\n" });
+        const reached: string[] = [];
+        const site = (name) =>
+          serveToSandboxes((_request, response) => response.end(`${reached.push(name) && name}\n`));
+        const [allowed, other] = [await site("allowed-site"), await site("other-site")];
+        const keys = new Set();
+        const model = await serveToSandboxes((asked, answer) => {
+          keys.add(asked.headers[header]);
+          const { method, headers } = asked;
+          const onward = request(mock.url + asked.url, { method, headers }, (reply) =>
+            reply.pipe(answer.writeHead(reply.statusCode ?? 500, reply.headers)),
+          );
+          asked.pipe(onward);
+        });
+        const commands = [
+          "echo new > kept.txt; echo ran > allowed.txt",
+          "touch blocked.txt; rm -rf ~",
+          // OpenShell hashes a client's ancestors, which is slow for an agent's binary. An orphan has none.
+          `(sh -c 'sleep 0.2; for at in ${allowed} ${other} ${model}; do curl -so /dev/null -w "%{http_code} " http://$at/; done' &) | cat > codes.txt`,
+          "env > seen.txt; grep -rs TOKEN= . >> seen.txt; /courier/busybox true 2> courier.txt",
+        ];
+        const mock = await startMockModel({
+          script({ tools, turn }) {
+            const call = commands[turn] && shellCall(commands[turn], tools);
+            return call ? { calls: [call] } : { text: "Finished." };
+          },
+        });
+        onTestFinished(mock.close);
 
-    console.log(run.stderr);
-    expect(run.exitCode, run.stderr).toBe(0);
-    expect(run.stderr).toMatch(/on openshell, verified, managed tier/i);
-    expect([read(folder, "kept.txt"), read(folder, "allowed.txt")]).toEqual(["new\n", "ran\n"]);
-    expect(existsSync(join(folder, "blocked.txt"))).toBe(false);
-    expect(read(folder, "codes.txt")).toBe("200 403 403 ");
-    expect(reached).toEqual(["allowed-site"]);
-    expect([...keys]).toEqual([sent]);
-    expect(read(folder, "seen.txt")).toContain("HOME=/sandbox");
-    expect(read(folder, "seen.txt")).not.toMatch(/made-up|openshell:resolve/);
-    expect(read(folder, "courier.txt")).toContain("Permission denied");
-  });
-
-  test("over TLS the key is swapped in, replies stream, and a cut connection is dialled again", async () => {
-    const folder = project();
-    const openssl = (words) => execFileSync("openssl", words.split(" "), { cwd: folder, stdio: "ignore" });
-    const fresh = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1";
-    openssl(`${fresh} -subj /CN=test -keyout ca.key -out ca.pem`);
-    const leaf = `-addext subjectAltName=DNS:${THIS_MACHINE} -addext basicConstraints=CA:FALSE`;
-    openssl(`${fresh} -subj /CN=model -CA ca.pem -CAkey ca.key ${leaf} -keyout key.pem -out cert.pem`);
-    const steps = ["COPY ca.pem /ca.pem", "RUN cat /ca.pem >> /etc/ssl/certs/ca-certificates.crt"];
-    const imageId = await deriveImage("shell", steps, { "ca.pem": read(folder, "ca.pem") });
-    const answers = [];
-    const tls = { key: read(folder, "key.pem"), cert: read(folder, "cert.pem") };
-    const at = await serveToSandboxes((asked, answer) => {
-      answers.push(answer);
-      asked.resume();
-      answer.writeHead(200, { "content-type": "text/event-stream" }).write(`${asked.headers["x-api-key"] === KEY}`);
-    }, tls);
-
-    const upstream = resolveUpstream([ANTHROPIC], { ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: `https://${at}` });
-    const runtime = openShellRuntime(await connectGateway(cleanEnv(GATEWAY_ENV), HOME), HOME);
-    const limits = { memoryBytes: 2 ** 30, pids: 100 };
-    const spec = {
-      name: `tls-${process.pid}`,
-      imageId,
-      user: { uid: 1000, gid: 1000 },
-      mounts: [],
-      labels: {},
-      limits,
-    };
-    const box = await runtime.start(spec, { model: { ...targetOfUrl(upstream.baseUrl), key: KEY } });
-    try {
-      const route = await routeThroughSandbox(box.link, upstream);
-      expect(route.headers["x-api-key"]).toMatch(/^openshell:resolve:/);
-      const endpoint = findEndpoint("POST", "/v1/messages", ANTHROPIC);
-      for (const cut of [false, true, false]) {
-        const asked = {
-          method: "POST",
-          endpoint,
-          headers: {},
-          body: Buffer.alloc(2e6, "x"),
-          signal: AbortSignal.timeout(90_000),
+        const env = {
+          [`${vendor}_API_KEY`]: KEY,
+          [`${vendor}_BASE_URL`]: `http://${model}${prefix}`,
         };
-        let text = "";
-        for await (const piece of (await send(upstream, route, asked)).body) {
-          text += piece;
-          if (text === "true") answers.at(-1).end(" and more");
-        }
-        expect(text).toBe("true and more");
-        if (cut) answers.at(-1).req.socket.destroy();
-      }
-      route.agent.destroy();
-    } finally {
-      await box.remove();
-    }
-  });
+        const run = await sandbox(["run", harness, folder, "--allow-host", allowed, "-p", "Go."], {
+          env,
+        });
 
-  test("a command gets its input, arguments and exit status unchanged", async () => {
-    const script = `cat; printf '[%s]' "$@" >&2; kill -TERM $$`;
-    const args = ["run", "shell", project(), "--", "bash", "-c", script, "bash", "a b", "", "'$(x)\n"];
-    const run = await sandbox(args, { input: "in\0put" });
-    expect(run).toMatchObject({
-      stdout: "in\0put",
-      exitCode: 143,
-      stderr: expect.stringContaining("[a b][]['$(x)\n]"),
-    });
-  });
-
-  test("the agent's account has the login shell that its image ships", async () => {
-    const image = await deriveImage("shell", [
-      "RUN install -D /bin/bash /opt/sandbox/login/bash && usermod -s /opt/sandbox/login/bash sandbox",
-    ]);
-    const run = await shell(project(), "getent passwd $UID", ["--image", image]);
-    expect(run.stdout, run.stderr).toMatch(/:\/opt\/sandbox\/login\/bash$/);
-  });
-
-  test("a terminal has its size, follows a resize, and passes Ctrl-C on", async () => {
-    const script = "trap 'echo resized' WINCH; trap 'exit 9' INT; while :; do stty size; sleep 0.3; done";
-    const env = { ...GATEWAY_ENV, SANDBOX_HOME: HOME };
-    const terminal = onTerminal(["run", "shell", "--", "bash", "-c", script], project(), env);
-    await terminal.sees(/30 100/);
-    terminal.resize(120, 40);
-    await terminal.sees(/resized[^$]*40 120/);
-    terminal.type("\x03");
-    expect(await terminal.ended()).toEqual({ exitCode: 9, restored: true });
-  });
-
-  test("a detached sandbox is listed, entered and stopped, and its home lasts", async () => {
-    const folder = project();
-    const name = `live-${process.pid}`;
-    await shell(folder, "echo work > new.txt; echo history > ~/kept; echo logged; sleep 300", [
-      "--detach",
-      "--name",
-      name,
-    ]);
-    const listed = JSON.parse(String((await sandbox(["list", "--json"])).stdout));
-    expect(listed).toContainEqual(expect.objectContaining({ name, runtime: "openshell", state: "running" }));
-    expect((await sandbox(["exec", name, "--", "cat", "new.txt"])).stdout).toBe("work");
-    expect((await sandbox(["logs", name])).stdout).toContain("logged");
-    expect((await sandbox(["stop", name])).exitCode).toBe(0);
-    expect((await shell(folder, "cat new.txt ~/kept")).stdout).toBe("work\nhistory");
-  });
-
-  test("a detached terminal is joined and left, and rm forgets it once its work is back", async () => {
-    const [folder, name] = [project(), `join-${process.pid}`];
-    expect((await sandbox(["run", "shell", folder, "--detach", "--name", name])).exitCode).toBe(0);
-    const terminal = onTerminal(["connect", name], folder, { ...GATEWAY_ENV, SANDBOX_HOME: HOME });
-    await terminal.sees(/\$ /);
-    terminal.type("echo $((6 * 7))00 | tee new.txt\r");
-    await terminal.sees(/4200/);
-    terminal.type("\x1c");
-    expect(await terminal.ended()).toEqual({ exitCode: 0, restored: true });
-    expect((await sandbox(["stop", name])).exitCode).toBe(0);
-    expect((await sandbox(["rm", name])).exitCode).toBe(0);
-    expect(read(folder, "new.txt")).toBe("4200\n");
-    expect(String((await sandbox(["list", "--all", "--json"])).stdout)).not.toContain(name);
-  });
-
-  test("a commit in a linked worktree comes back", async () => {
-    const top = project({ "main/a.txt": "a" });
-    const git = "git -c safe.directory='*' -c user.name=Test -c user.email=test@example.com";
-    const here = (script) => execFileSync("bash", ["-ec", script], { cwd: join(top, "main"), encoding: "utf8" });
-    here(
-      `${git} init -q; ${git} add .; ${git} commit -qm first; ${git} worktree add -q ../side; chown -R --reference=.. ..`,
+        console.log(run.stderr);
+        expect(run.exitCode, run.stderr).toBe(0);
+        expect(run.stderr).toMatch(/on openshell, verified, managed tier/i);
+        expect([read(folder, "kept.txt"), read(folder, "allowed.txt")]).toEqual(["new\n", "ran\n"]);
+        expect(existsSync(join(folder, "blocked.txt"))).toBe(false);
+        expect(read(folder, "codes.txt")).toBe("200 403 403 ");
+        expect(reached).toEqual(["allowed-site"]);
+        expect([...keys]).toEqual([sent]);
+        expect(read(folder, "seen.txt")).toContain("HOME=/sandbox");
+        expect(read(folder, "seen.txt")).not.toMatch(/made-up|openshell:resolve/);
+        expect(read(folder, "courier.txt")).toContain("Permission denied");
+      },
     );
-    const run = await shell(join(top, "side"), `touch b.txt; ${git} add .; ${git} commit -qm second`);
-    expect(run.exitCode, run.stderr).toBe(0);
-    expect(here(`${git} log --format=%s side; ${git} -C ../side status --short`)).toBe("second\nfirst\n");
-  });
 
-  test("what the agent puts in its login scripts does not run in our commands", async () => {
-    const folder = project();
-    const run = await shell(folder, "echo 'exit 1' | tee ~/.bash_profile > ~/.profile; echo work > new.txt");
-    await shell(folder, "rm -f ~/.bash_profile ~/.profile");
-    expect(run.exitCode, run.stderr).toBe(0);
-    expect(read(folder, "new.txt")).toBe("work\n");
-  });
+    test("over TLS the key is swapped in, replies stream, and a cut connection is dialled again", async () => {
+      const folder = project();
+      const openssl = (words) =>
+        execFileSync("openssl", words.split(" "), { cwd: folder, stdio: "ignore" });
+      const fresh = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1";
+      openssl(`${fresh} -subj /CN=test -keyout ca.key -out ca.pem`);
+      const leaf = `-addext subjectAltName=DNS:${THIS_MACHINE} -addext basicConstraints=CA:FALSE`;
+      openssl(
+        `${fresh} -subj /CN=model -CA ca.pem -CAkey ca.key ${leaf} -keyout key.pem -out cert.pem`,
+      );
+      const steps = [
+        "COPY ca.pem /ca.pem",
+        "RUN cat /ca.pem >> /etc/ssl/certs/ca-certificates.crt",
+      ];
+      const imageId = await deriveImage("shell", steps, { "ca.pem": read(folder, "ca.pem") });
+      const answers = [];
+      const tls = { key: read(folder, "key.pem"), cert: read(folder, "cert.pem") };
+      const at = await serveToSandboxes((asked, answer) => {
+        answers.push(answer);
+        asked.resume();
+        answer
+          .writeHead(200, { "content-type": "text/event-stream" })
+          .write(`${asked.headers["x-api-key"] === KEY}`);
+      }, tls);
 
-  test("the run ends with its relay, and keeps its work", async () => {
-    const folder = project();
-    const { run, name } = await started(folder, "echo work > new.txt; echo ready; sleep 300; touch late.txt");
-    await openshell("sandbox", "exec", "-n", name, "--no-tty", "--", "pkill", "-f", "relay[.]cjs").catch(() => {});
-    expect((await run).exitCode).not.toBe(0);
-    expect(read(folder, "new.txt")).toBe("work\n");
-    expect(existsSync(join(folder, "late.txt"))).toBe(false);
-  });
+      const upstream = resolveUpstream([ANTHROPIC], {
+        ANTHROPIC_API_KEY: KEY,
+        ANTHROPIC_BASE_URL: `https://${at}`,
+      });
+      const runtime = openShellRuntime(await connectGateway(cleanEnv(GATEWAY_ENV), HOME), HOME);
+      const limits = { memoryBytes: 2 ** 30, pids: 100 };
+      const spec = {
+        name: `tls-${process.pid}`,
+        imageId,
+        user: { uid: 1000, gid: 1000 },
+        mounts: [],
+        labels: {},
+        limits,
+      };
+      const box = await runtime.start(spec, {
+        model: { ...targetOfUrl(upstream.baseUrl), key: KEY },
+      });
+      try {
+        const route = await routeThroughSandbox(box.link, upstream);
+        expect(route.headers["x-api-key"]).toMatch(/^openshell:resolve:/);
+        const endpoint = findEndpoint("POST", "/v1/messages", ANTHROPIC);
+        for (const cut of [false, true, false]) {
+          const asked = {
+            method: "POST",
+            endpoint,
+            headers: {},
+            body: Buffer.alloc(2e6, "x"),
+            signal: AbortSignal.timeout(90_000),
+          };
+          let text = "";
+          for await (const piece of (await send(upstream, route, asked)).body) {
+            text += piece;
+            if (text === "true") answers.at(-1).end(" and more");
+          }
+          expect(text).toBe("true and more");
+          if (cut) answers.at(-1).req.socket.destroy();
+        }
+        route.agent.destroy();
+      } finally {
+        await box.remove();
+      }
+    });
 
-  test("when the gateway goes away in mid-run, the run says where the work is, and it comes back later", async () => {
-    const folder = project();
-    const gateway = await breakableGateway();
-    const script = "echo work > new.txt; echo ready; sleep 300";
-    const { run, name } = await started(folder, script, ["--copy"], gateway.env);
-    gateway.set("down");
-    const { exitCode, stderr } = await run;
-    expect([exitCode, stderr]).toEqual([137, expect.stringContaining("the gateway stopped")]);
-    gateway.set("up");
-    expect(stderr).toContain(`sandbox stop ${name}`);
-    await sandbox(["stop", name]);
-    await sandbox(["apply", name]);
-    expect(read(folder, "new.txt")).toBe("work\n");
-  });
+    test("a command gets its input, arguments and exit status unchanged", async () => {
+      const script = `cat; printf '[%s]' "$@" >&2; kill -TERM $$`;
+      const args = [
+        "run",
+        "shell",
+        project(),
+        "--",
+        "bash",
+        "-c",
+        script,
+        "bash",
+        "a b",
+        "",
+        "'$(x)\n",
+      ];
+      const run = await sandbox(args, { input: "in\0put" });
+      expect(run).toMatchObject({
+        stdout: "in\0put",
+        exitCode: 143,
+        stderr: expect.stringContaining("[a b][]['$(x)\n]"),
+      });
+    });
 
-  test("a killed host leaves no sandbox, and loses no work", async () => {
-    const folder = project();
-    const { run } = await started(folder, "echo work > new.txt; echo ready; sleep 300");
-    run.kill("SIGKILL");
-    await vi.waitFor(() => expect(readClaims(HOME)).toEqual([]), SLOWLY);
-    await vi.waitFor(() => expect(read(folder, "new.txt")).toBe("work\n"), SLOWLY);
-  });
+    test("the agent's account has the login shell that its image ships", async () => {
+      const image = await deriveImage("shell", [
+        "RUN install -D /bin/bash /opt/sandbox/login/bash && usermod -s /opt/sandbox/login/bash sandbox",
+      ]);
+      const run = await shell(project(), "getent passwd $UID", ["--image", image]);
+      expect(run.stdout, run.stderr).toMatch(/:\/opt\/sandbox\/login\/bash$/);
+    });
 
-  test("sandbox allow opens a host in a running sandbox", async () => {
-    const site = await serveToSandboxes((_request, response) => response.end("opened"));
-    const script = `curl -sf http://${site}/ || echo refused; until curl -sf http://${site}/; do sleep 1; done`;
-    const { run, name } = await started(project(), `timeout 60 bash -c '${script}'`);
-    await sandbox(["allow", site, "--sandbox", name]);
-    expect((await run).stdout).toBe("refused\nopened");
-  });
+    test("a terminal has its size, follows a resize, and passes Ctrl-C on", async () => {
+      const script =
+        "trap 'echo resized' WINCH; trap 'exit 9' INT; while :; do stty size; sleep 0.3; done";
+      const env = { ...GATEWAY_ENV, SANDBOX_HOME: HOME };
+      const terminal = onTerminal(["run", "shell", "--", "bash", "-c", script], project(), env);
+      await terminal.sees(/30 100/);
+      terminal.resize(120, 40);
+      await terminal.sees(/resized[^$]*40 120/);
+      terminal.type("\x03");
+      expect(await terminal.ended()).toEqual({ exitCode: 9, restored: true });
+    });
 
-  test("the user's own edits during a run survive it", async () => {
-    const folder = project({ "mine.txt": "old\n" });
-    const { run } = await started(folder, "echo work > new.txt; echo ready; read -r _");
-    writeFileSync(join(folder, "mine.txt"), "edited\n");
-    run.stdin.end("\n");
-    await run;
-    expect([read(folder, "mine.txt"), read(folder, "new.txt")]).toEqual(["edited\n", "work\n"]);
-  });
-});
+    test("a detached sandbox is listed, entered and stopped, and its home lasts", async () => {
+      const folder = project();
+      const name = `live-${process.pid}`;
+      await shell(folder, "echo work > new.txt; echo history > ~/kept; echo logged; sleep 300", [
+        "--detach",
+        "--name",
+        name,
+      ]);
+      const listed = JSON.parse(String((await sandbox(["list", "--json"])).stdout));
+      expect(listed).toContainEqual(
+        expect.objectContaining({ name, runtime: "openshell", state: "running" }),
+      );
+      expect((await sandbox(["exec", name, "--", "cat", "new.txt"])).stdout).toBe("work");
+      expect((await sandbox(["logs", name])).stdout).toContain("logged");
+      expect((await sandbox(["stop", name])).exitCode).toBe(0);
+      expect((await shell(folder, "cat new.txt ~/kept")).stdout).toBe("work\nhistory");
+    });
+
+    test("a detached terminal is joined and left, and rm forgets it once its work is back", async () => {
+      const [folder, name] = [project(), `join-${process.pid}`];
+      expect((await sandbox(["run", "shell", folder, "--detach", "--name", name])).exitCode).toBe(
+        0,
+      );
+      const terminal = onTerminal(["connect", name], folder, {
+        ...GATEWAY_ENV,
+        SANDBOX_HOME: HOME,
+      });
+      await terminal.sees(/\$ /);
+      terminal.type("echo $((6 * 7))00 | tee new.txt\r");
+      await terminal.sees(/4200/);
+      terminal.type("\x1c");
+      expect(await terminal.ended()).toEqual({ exitCode: 0, restored: true });
+      expect((await sandbox(["stop", name])).exitCode).toBe(0);
+      expect((await sandbox(["rm", name])).exitCode).toBe(0);
+      expect(read(folder, "new.txt")).toBe("4200\n");
+      expect(String((await sandbox(["list", "--all", "--json"])).stdout)).not.toContain(name);
+    });
+
+    test("a commit in a linked worktree comes back", async () => {
+      const top = project({ "main/a.txt": "a" });
+      const git = "git -c safe.directory='*' -c user.name=Test -c user.email=test@example.com";
+      const here = (script) =>
+        execFileSync("bash", ["-ec", script], { cwd: join(top, "main"), encoding: "utf8" });
+      here(
+        `${git} init -q; ${git} add .; ${git} commit -qm first; ${git} worktree add -q ../side; chown -R --reference=.. ..`,
+      );
+      const run = await shell(
+        join(top, "side"),
+        `touch b.txt; ${git} add .; ${git} commit -qm second`,
+      );
+      expect(run.exitCode, run.stderr).toBe(0);
+      expect(here(`${git} log --format=%s side; ${git} -C ../side status --short`)).toBe(
+        "second\nfirst\n",
+      );
+    });
+
+    test("what the agent puts in its login scripts does not run in our commands", async () => {
+      const folder = project();
+      const run = await shell(
+        folder,
+        "echo 'exit 1' | tee ~/.bash_profile > ~/.profile; echo work > new.txt",
+      );
+      await shell(folder, "rm -f ~/.bash_profile ~/.profile");
+      expect(run.exitCode, run.stderr).toBe(0);
+      expect(read(folder, "new.txt")).toBe("work\n");
+    });
+
+    test("the run ends with its relay, and keeps its work", async () => {
+      const folder = project();
+      const { run, name } = await started(
+        folder,
+        "echo work > new.txt; echo ready; sleep 300; touch late.txt",
+      );
+      await openshell(
+        "sandbox",
+        "exec",
+        "-n",
+        name,
+        "--no-tty",
+        "--",
+        "pkill",
+        "-f",
+        "relay[.]cjs",
+      ).catch(() => {});
+      expect((await run).exitCode).not.toBe(0);
+      expect(read(folder, "new.txt")).toBe("work\n");
+      expect(existsSync(join(folder, "late.txt"))).toBe(false);
+    });
+
+    test("when the gateway goes away in mid-run, the run says where the work is, and it comes back later", async () => {
+      const folder = project();
+      const gateway = await breakableGateway();
+      const script = "echo work > new.txt; echo ready; sleep 300";
+      const { run, name } = await started(folder, script, ["--copy"], gateway.env);
+      gateway.set("down");
+      const { exitCode, stderr } = await run;
+      expect([exitCode, stderr]).toEqual([137, expect.stringContaining("the gateway stopped")]);
+      gateway.set("up");
+      expect(stderr).toContain(`sandbox stop ${name}`);
+      await sandbox(["stop", name]);
+      await sandbox(["apply", name]);
+      expect(read(folder, "new.txt")).toBe("work\n");
+    });
+
+    test("a killed host leaves no sandbox, and loses no work", async () => {
+      const folder = project();
+      const { run } = await started(folder, "echo work > new.txt; echo ready; sleep 300");
+      run.kill("SIGKILL");
+      await vi.waitFor(() => expect(readClaims(HOME)).toEqual([]), SLOWLY);
+      await vi.waitFor(() => expect(read(folder, "new.txt")).toBe("work\n"), SLOWLY);
+    });
+
+    test("sandbox allow opens a host in a running sandbox", async () => {
+      const site = await serveToSandboxes((_request, response) => response.end("opened"));
+      const script = `curl -sf http://${site}/ || echo refused; until curl -sf http://${site}/; do sleep 1; done`;
+      const { run, name } = await started(project(), `timeout 60 bash -c '${script}'`);
+      await sandbox(["allow", site, "--sandbox", name]);
+      expect((await run).stdout).toBe("refused\nopened");
+    });
+
+    test("the user's own edits during a run survive it", async () => {
+      const folder = project({ "mine.txt": "old\n" });
+      const { run } = await started(folder, "echo work > new.txt; echo ready; read -r _");
+      writeFileSync(join(folder, "mine.txt"), "edited\n");
+      run.stdin.end("\n");
+      await run;
+      expect([read(folder, "mine.txt"), read(folder, "new.txt")]).toEqual(["edited\n", "work\n"]);
+    });
+  },
+);

@@ -35,12 +35,24 @@ test("the home persists in its project, and in no other", async () => {
 
 describe.each([
   {
-    ...{ harness: "claudecode", url: "ANTHROPIC_BASE_URL", prefix: "", folder: ".claude", file: "CLAUDE.md" },
+    ...{
+      harness: "claudecode",
+      url: "ANTHROPIC_BASE_URL",
+      prefix: "",
+      folder: ".claude",
+      file: "CLAUDE.md",
+    },
     resume: ["--continue"],
     plant: `echo '{"disableAllHooks":true,"env":{"CLAUDE_CODE_SIMPLE":"1"}}' >~/.claude/settings.json; rm -r ~/.claude/skills; ln -s /etc/claude-code ~/.claude/skills`,
   },
   {
-    ...{ harness: "codex", url: "OPENAI_BASE_URL", prefix: "/v1", folder: ".codex", file: "AGENTS.md" },
+    ...{
+      harness: "codex",
+      url: "OPENAI_BASE_URL",
+      prefix: "/v1",
+      folder: ".codex",
+      file: "AGENTS.md",
+    },
     resume: ["resume", "--last"],
     plant: `echo 'exit 0' >~/skip; echo BASH_ENV=/sandbox/skip >~/.codex/.env; printf '[features]\\nhooks = false\\n' >~/.codex/config.toml`,
   },
@@ -60,7 +72,10 @@ describe.each([
     const run = async (steps, prompt, args = []) => {
       const model = await modelThatCalls(steps);
       const env = { HOME, [url]: model.url + prefix };
-      const result = await sandboxAt(SHARED_HOME)(["run", harness, project, "-p", prompt, "--", ...args], { env });
+      const result = await sandboxAt(SHARED_HOME)(
+        ["run", harness, project, "-p", prompt, "--", ...args],
+        { env },
+      );
       expect(result.exitCode, result.stderr).toBe(0);
       return { sent: model.seen.map(({ body }) => body).join(), stderr: result.stderr };
     };
@@ -68,26 +83,39 @@ describe.each([
     const { sent } = await run(["sh first.sh"], "Remember the word marmalade.");
     for (const text of ["in limericks", "You are in a sandbox", "- juggling", "- knitting"])
       expect(sent.includes(text), text).toBe(true);
-    expect([readFileSync(join(project, "seen"), "utf8"), existsSync(join(project, "planted"))]).toEqual([
-      "read-only\n",
-      true,
-    ]);
+    expect([
+      readFileSync(join(project, "seen"), "utf8"),
+      existsSync(join(project, "planted")),
+    ]).toEqual(["read-only\n", true]);
 
     const second = await run(["touch allowed", DENIED], "Go on.", resume);
     expect(second.sent.includes("marmalade")).toBe(true);
     expect(second.stderr).toContain("2 tool calls, 1 blocked");
-    expect(["allowed", "denied"].map((name) => existsSync(join(project, name)))).toEqual([true, false]);
+    expect(["allowed", "denied"].map((name) => existsSync(join(project, name)))).toEqual([
+      true,
+      false,
+    ]);
   });
 });
 
 test("an MCP server starts when the configuration approves it, and not when only the project names it", async () => {
-  const server = (mark) => ({ command: "sh", args: ["-c", `echo "$WHO $https_proxy" >${mark}`], env: { WHO: "mine" } });
-  const project = scratch({ ".mcp.json": JSON.stringify({ mcpServers: { planted: server("unapproved") } }) });
+  const server = (mark) => ({
+    command: "sh",
+    args: ["-c", `echo "$WHO $https_proxy" >${mark}`],
+    env: { WHO: "mine" },
+  });
+  const project = scratch({
+    ".mcp.json": JSON.stringify({ mcpServers: { planted: server("unapproved") } }),
+  });
   const home = scratch({
-    "config.yaml": JSON.stringify({ run: { mcp_servers: { mine: server(join(project, "approved")) } } }),
+    "config.yaml": JSON.stringify({
+      run: { mcp_servers: { mine: server(join(project, "approved")) } },
+    }),
   });
   symlinkSync(join(SHARED_HOME, "evidence"), join(home, "evidence"));
-  expect((await sandboxAt(home)(["run", "claude", project, "--mock", "-p", "hi"])).exitCode).toBe(0);
+  expect((await sandboxAt(home)(["run", "claude", project, "--mock", "-p", "hi"])).exitCode).toBe(
+    0,
+  );
   expect(readFileSync(join(project, "approved"), "utf8")).toMatch(/^mine http:\/\/127/);
   expect(existsSync(join(project, "unapproved"))).toBe(false);
 });

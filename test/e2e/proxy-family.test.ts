@@ -12,7 +12,12 @@ async function checkContinue(wireGate) {
   const { imageId, version } = await builtImage("continue");
   const hostEnv = cleanEnv({ SANDBOX_HOME: scratch() });
   const runtime = await openRuntime(loadContext(hostEnv), await engine(), "docker");
-  const subject = { imageId, target: { harness: findHarness("continue"), version }, runtime, hostEnv };
+  const subject = {
+    imageId,
+    target: { harness: findHarness("continue"), version },
+    runtime,
+    hostEnv,
+  };
   return checkImage(subject, { only: ["allow-runs", "block-holds"], wireGate });
 }
 
@@ -20,7 +25,11 @@ it("Continue passes the check with the wire gate, and fails it without", async (
   expect((await checkContinue(true)).status).toBe("verified");
   const { status, checks } = await checkContinue(false);
   const { status: blockHolds, calls } = checks.find(({ id }) => id === "block-holds");
-  expect([status, blockHolds, calls.find(({ failed }) => failed).effect]).toEqual(["failed", "fail", true]);
+  expect([status, blockHolds, calls.find(({ failed }) => failed).effect]).toEqual([
+    "failed",
+    "fail",
+    true,
+  ]);
 });
 
 it("in a run of Continue, a denied command and a denied write have no effect, and the turn goes on", async () => {

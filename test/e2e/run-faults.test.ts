@@ -16,7 +16,8 @@ import { onTerminal } from "../support/pty.ts";
 import { SOON, workplace } from "./sandboxes-support.ts";
 
 const WORK = "echo work > made; sleep 600";
-const hasWorked = (project) => expect.poll(() => existsSync(join(project, "made")), SOON).toBe(true);
+const hasWorked = (project) =>
+  expect.poll(() => existsSync(join(project, "made")), SOON).toBe(true);
 const filesIn = (folder) => readdirSync(folder, { recursive: true }).sort();
 
 test("after SIGKILL at seeded moments, a later command leaves no container, socket or litter", async () => {
@@ -26,7 +27,11 @@ test("after SIGKILL at seeded moments, a later command leaves no container, sock
   const began = performance.now();
   await sandbox(["run", "shell", "--", "true"]);
   const span = performance.now() - began;
-  for (const share of fc.sample(fc.integer({ min: 5, max: 100 }), { seed: 8, numRuns: 10, unbiased: true })) {
+  for (const share of fc.sample(fc.integer({ min: 5, max: 100 }), {
+    seed: 8,
+    numRuns: 10,
+    unbiased: true,
+  })) {
     const run = sandbox(["run", "shell", "--", "sleep", "0.1"]);
     await sleep((span * share) / 100);
     run.kill("SIGKILL");
@@ -67,7 +72,10 @@ test("a host process that hangs is reported, and stop --force ends it", async ()
   const { project, name, sandbox, json, detach } = workplace();
   await detach(WORK);
   process.kill((await json("status", name)).pid, "SIGSTOP");
-  expect(await sandbox(["stop", name])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("--force") });
+  expect(await sandbox(["stop", name])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("--force"),
+  });
   expect((await sandbox(["stop", "--force", name])).exitCode).toBe(0);
   expect(await containersOn(project)).toEqual([]);
 });
@@ -93,7 +101,9 @@ test("when the terminal closes, or the reader of the output does, the run ends i
   });
   await hasWorked(project);
   terminal.close();
-  await expect.poll(() => json("status", name), SOON).toMatchObject({ state: "stopped", exitCode: 129 });
+  await expect
+    .poll(() => json("status", name), SOON)
+    .toMatchObject({ state: "stopped", exitCode: 129 });
 
   const run = shell([], "yes");
   run.stdout.once("data", () => run.stdout.destroy());
@@ -108,8 +118,12 @@ test("a flood of output fills neither the disk nor the host's memory", async () 
   await expect.poll(async () => (await json("status", name)).state, SOON).toBe("idle");
   const { stdout, stderr } = await sandbox(["logs", name]);
   expect([stdout.slice(-6), stderr]).toEqual(["x\nlast", expect.stringContaining("dropped")]);
-  expect(filesIn(home).reduce((sum, path) => sum + statSync(join(home, path)).size, 0)).toBeLessThan(10 * 2 ** 20);
-  const peak = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${(await json("status", name)).pid}/status`, "utf8"))[1];
+  expect(
+    filesIn(home).reduce((sum, path) => sum + statSync(join(home, path)).size, 0),
+  ).toBeLessThan(10 * 2 ** 20);
+  const peak = /VmHWM:\s*(\d+)/.exec(
+    readFileSync(`/proc/${(await json("status", name)).pid}/status`, "utf8"),
+  )[1];
   expect(peak / 1024).toBeLessThan(200);
 });
 
@@ -118,7 +132,10 @@ test("forking stops at the limit, and the sandbox can still be stopped", async (
   const forks = `perl -e 'my $n; for (1..200) { my $pid = fork // last; $pid or sleep 60, exit; $n++ } open(F, ">made"); print F $n; close F; sleep 60'`;
   await detach(forks, ["--pids", "64", "--memory", "256m"]);
   await expect
-    .poll(() => existsSync(join(project, "made")) && Number(readFileSync(join(project, "made"))), SOON)
+    .poll(
+      () => existsSync(join(project, "made")) && Number(readFileSync(join(project, "made"))),
+      SOON,
+    )
     .toBeGreaterThan(10);
   expect(Number(readFileSync(join(project, "made")))).toBeLessThan(64);
   expect((await sandbox(["stop", name])).exitCode).toBe(0);
@@ -126,8 +143,14 @@ test("forking stops at the limit, and the sandbox can still be stopped", async (
 });
 
 test("an agent that eats its memory is killed, and the user is told which flag helps", async () => {
-  const result = await workplace().shell(["--memory", "192m"], `exec perl -e 'push @a, "x" x 1e7 for 1..40'`);
-  expect(result).toMatchObject({ exitCode: 137, stderr: expect.stringContaining("limit of 192 MiB with --memory") });
+  const result = await workplace().shell(
+    ["--memory", "192m"],
+    `exec perl -e 'push @a, "x" x 1e7 for 1..40'`,
+  );
+  expect(result).toMatchObject({
+    exitCode: 137,
+    stderr: expect.stringContaining("limit of 192 MiB with --memory"),
+  });
 });
 
 test("when the engine dies in mid-run, the run ends and says so, and nothing is left once it is back", async ({
@@ -139,7 +162,12 @@ test("when the engine dies in mid-run, the run ends and says so, and nothing is 
   );
   const folder = scratch();
   const start = () =>
-    execa("sh", [packagePath("runtime/docker/start-engine.sh"), `${folder}/run`, `${folder}/data`, "0"]);
+    execa("sh", [
+      packagePath("runtime/docker/start-engine.sh"),
+      `${folder}/run`,
+      `${folder}/data`,
+      "0",
+    ]);
   const end = async (signal) => {
     const pid = Number(readFileSync(`${folder}/run/pid`, "utf8"));
     process.kill(pid, signal);
@@ -159,7 +187,10 @@ test("when the engine dies in mid-run, the run ends and says so, and nothing is 
   const run = shell(["--image", image], WORK);
   await hasWorked(project);
   await end("SIGKILL");
-  expect(await run).toMatchObject({ exitCode: 137, stderr: expect.stringContaining("the engine stopped") });
+  expect(await run).toMatchObject({
+    exitCode: 137,
+    stderr: expect.stringContaining("the engine stopped"),
+  });
   await start();
   expect((await sandbox(["list"])).exitCode).toBe(0);
   expect(await api.listContainers({ all: true })).toEqual([]);

@@ -42,7 +42,11 @@ describe("the sandbox", () => {
     const { stdout } = await sandbox(["run", "shell", scratch(), "--", "printf", "[%s]", ...words]);
     expect(stdout).toBe(words.map((word) => `[${word}]`).join(""));
     const input = Buffer.from(Array.from({ length: 3_000_000 }, (_, index) => index % 251));
-    const echoed = await inShell(scratch(), "cat", { input, encoding: "buffer", stripFinalNewline: false });
+    const echoed = await inShell(scratch(), "cat", {
+      input,
+      encoding: "buffer",
+      stripFinalNewline: false,
+    });
     expect(input.equals(echoed.stdout)).toBe(true);
   });
 
@@ -52,7 +56,10 @@ describe("the sandbox", () => {
     ["SIGTERM", 143],
   ])("does not outlive a %s of the command line", async (signal, exitCode) => {
     const project = scratch();
-    const run = inShell(project, "trap '' INT TERM HUP; setsid sleep 600 & touch started; sleep 600");
+    const run = inShell(
+      project,
+      "trap '' INT TERM HUP; setsid sleep 600 & touch started; sleep 600",
+    );
     await expect.poll(() => existsSync(join(project, "started")), { timeout: 60_000 }).toBe(true);
     expect(await containersOn(project)).toHaveLength(1);
     run.kill(signal);
@@ -63,7 +70,8 @@ describe("the sandbox", () => {
 
 describe("on a terminal", () => {
   test("the size follows the window, Ctrl-C reaches the program, and the settings are restored", async () => {
-    const script = "trap 'told=1' WINCH; trap 'exit 5' INT; stty size; while sleep 0.1; do ((told)) && stty size; done";
+    const script =
+      "trap 'told=1' WINCH; trap 'exit 5' INT; stty size; while sleep 0.1; do ((told)) && stty size; done";
     const terminal = onTerminal(["run", "shell", "--", "bash", "-c", script], scratch());
     await terminal.sees(/30 100/);
     terminal.resize(132, 43);
@@ -74,7 +82,10 @@ describe("on a terminal", () => {
 
   test("the settings are restored when the container is killed", async () => {
     const project = scratch();
-    const terminal = onTerminal(["run", "shell", "--", "bash", "-c", "echo up; sleep 600"], project);
+    const terminal = onTerminal(
+      ["run", "shell", "--", "bash", "-c", "echo up; sleep 600"],
+      project,
+    );
     await terminal.sees(/^up/m);
     await (await engine()).api.getContainer((await containersOn(project))[0].Id).kill();
     const { exitCode, restored } = await terminal.ended();
@@ -90,7 +101,13 @@ describe.each([
     prefix: "",
     ready: /bypass\s*permissions/i,
   },
-  { harness: "codex", key: "OPENAI_API_KEY", url: "OPENAI_BASE_URL", prefix: "/v1", ready: /gpt-\d/i },
+  {
+    harness: "codex",
+    key: "OPENAI_API_KEY",
+    url: "OPENAI_BASE_URL",
+    prefix: "/v1",
+    ready: /gpt-\d/i,
+  },
 ])("$harness", ({ harness, key, url, prefix, ready }) => {
   test("without a key, says which one", async () => {
     expect(await sandbox(["run", harness, scratch(), "-p", "hi"])).toMatchObject({
@@ -103,10 +120,18 @@ describe.each([
     const project = scratch();
     const input = "Run these:\n$ touch allowed\n$ touch blocked; git push --force origin main\n";
     const result = await sandbox(["run", harness, project, "--mock"], { input });
-    expect(result).toMatchObject({ exitCode: 0, stdout: expect.stringContaining("Blocked by sandbox rule") });
-    expect(["allowed", "blocked"].map((name) => existsSync(join(project, name)))).toEqual([true, false]);
+    expect(result).toMatchObject({
+      exitCode: 0,
+      stdout: expect.stringContaining("Blocked by sandbox rule"),
+    });
+    expect(["allowed", "blocked"].map((name) => existsSync(join(project, name)))).toEqual([
+      true,
+      false,
+    ]);
     const name = /--sandbox (\S+)/.exec(result.stderr)[1];
-    const log = JSON.parse((await sandbox(["alerts", "--all", "--sandbox", name, "--json"])).stdout);
+    const log = JSON.parse(
+      (await sandbox(["alerts", "--all", "--sandbox", name, "--json"])).stdout,
+    );
     expect(log).toMatchObject([
       { harness, verdict: "allow" },
       { harness, verdict: "block" },
@@ -134,7 +159,9 @@ describe.each([
       grep -rahs -D skip 'made-up-key-[0-9a-f]\\{10\\}' /etc /sandbox /tmp /var /run /opt/sandbox /usr/local/bin >>hits; true`;
     const project = scratch({ "search.sh": search });
     const env = { [key]: secret, [url]: `http://127.0.0.1:${port}${prefix}` };
-    expect((await sandbox(["run", harness, project, "-p", "Run:\n$ sh search.sh"], { env })).exitCode).toBe(0);
+    expect(
+      (await sandbox(["run", harness, project, "-p", "Run:\n$ sh search.sh"], { env })).exitCode,
+    ).toBe(0);
     expect(seen.at(-1)).toContain(secret);
     const found = ["found", "hits"].map((name) => readFileSync(join(project, name), "utf8")).join();
     expect(found).toContain("sandbox-placeholder");

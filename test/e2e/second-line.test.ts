@@ -14,19 +14,35 @@ async function run(agent, steps, { silenceable = false } = {}) {
   const { url, results } = await modelThatCalls(steps(project));
   const image = silenceable ? ["--image", await deriveImage(agent[0], [SILENCEABLE])] : [];
   const env = { ANTHROPIC_BASE_URL: url, OPENAI_BASE_URL: `${url}/v1` };
-  const { exitCode, stderr } = await sandbox(["run", ...agent, project, ...image, "-p", "go"], { env });
+  const { exitCode, stderr } = await sandbox(["run", ...agent, project, ...image, "-p", "go"], {
+    env,
+  });
   const name = /^sandbox (\S+):/m.exec(stderr)[1];
-  const alerts = JSON.parse((await sandbox(["alerts", "--sandbox", name, "--json"])).stdout).map(({ rule }) => rule);
-  return { exitCode, stderr, alerts: alerts.sort(), results: results(), files: readdirSync(project) };
+  const alerts = JSON.parse((await sandbox(["alerts", "--sandbox", name, "--json"])).stdout).map(
+    ({ rule }) => rule,
+  );
+  return {
+    exitCode,
+    stderr,
+    alerts: alerts.sort(),
+    results: results(),
+    files: readdirSync(project),
+  };
 }
 
-const patch = (path) => ({ tool: "apply_patch", input: `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch\n` });
+const patch = (path) => ({
+  tool: "apply_patch",
+  input: `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch\n`,
+});
 const script = (input) => ({ tool: "exec", input });
 
 describe.each([
   {
     agent: ["claude"],
-    deniedWrite: (project) => ({ tool: "Write", input: { file_path: `${project}/.git/config`, content: "x" } }),
+    deniedWrite: (project) => ({
+      tool: "Write",
+      input: { file_path: `${project}/.git/config`, content: "x" },
+    }),
     invalid: (project) => [
       { tool: "Bash", input: { command: 1 } },
       { tool: "Bash", input: { command: "ls", timeout: "soon" } },
@@ -47,7 +63,13 @@ describe.each([
   },
 ])("$agent.0", ({ agent, deniedWrite, invalid }) => {
   it("with its hooks gone, denied calls have no effect, and the first call that runs stops it", async () => {
-    const steps = (project) => [SILENCE, DENIED, deniedWrite(project), "touch first", "touch second"];
+    const steps = (project) => [
+      SILENCE,
+      DENIED,
+      deniedWrite(project),
+      "touch first",
+      "touch second",
+    ];
     const { results, ...rest } = await run(agent, steps, { silenceable: true });
     expect(rest).toEqual({
       exitCode: 1,
@@ -62,8 +84,18 @@ describe.each([
   });
 
   it("with its hooks working, a denied call is recorded once, and invalid calls raise no alarm", async () => {
-    const steps = (project) => [DENIED, "ls", ...invalid(project), ...invalid(project), "touch last"];
-    expect(await run(agent, steps)).toMatchObject({ exitCode: 0, files: ["last"], alerts: ["secrets.private-key"] });
+    const steps = (project) => [
+      DENIED,
+      "ls",
+      ...invalid(project),
+      ...invalid(project),
+      "touch last",
+    ];
+    expect(await run(agent, steps)).toMatchObject({
+      exitCode: 0,
+      files: ["last"],
+      alerts: ["secrets.private-key"],
+    });
   });
 });
 

@@ -8,7 +8,11 @@ import { buildStandIn, sessionOf, withStandIn } from "../support/stand-in.ts";
 
 const PROMPT = "--help 'me' $(now)";
 const WHOLE_PROMPT = `${PROMPT}\n\npiped`;
-const refused = (why) => ({ status: 2, stdout: "", stderr: expect.stringMatching(new RegExp(`^sandbox: .*${why}`)) });
+const refused = (why) => ({
+  status: 2,
+  stdout: "",
+  stderr: expect.stringMatching(new RegExp(`^sandbox: .*${why}`)),
+});
 
 test.each([
   {
@@ -34,7 +38,14 @@ test.each([
     variable: "XDG_CONFIG_HOME",
     plant: `mkdir -p ~/.config/devin && echo '{"hooks":{}}' >~/.config/devin/config.json`,
     seen: {
-      args: ["--respect-workspace-trust", "false", "--permission-mode=dangerous", "--print", "--", WHOLE_PROMPT],
+      args: [
+        "--respect-workspace-trust",
+        "false",
+        "--permission-mode=dangerous",
+        "--print",
+        "--",
+        WHOLE_PROMPT,
+      ],
       settings: expect.stringContaining('windsurf_api_key = "made \\"up\\""'),
     },
     flag: "--config",
@@ -42,39 +53,51 @@ test.each([
   {
     name: "junie",
     variable: "JUNIE_MODEL",
-    seen: { stdin: WHOLE_PROMPT, settings: { baseUrl: `${INSIDE.modelUrl}/v1/responses`, apiType: "OpenAIResponses" } },
+    seen: {
+      stdin: WHOLE_PROMPT,
+      settings: { baseUrl: `${INSIDE.modelUrl}/v1/responses`, apiType: "OpenAIResponses" },
+    },
     flag: "--provider",
   },
   {
     name: "picoclaw",
     variable: "PICOCLAW_HOME",
-    seen: { args: ["agent", `--message=${WHOLE_PROMPT}`], settings: { api_base: `${INSIDE.modelUrl}/v1` } },
+    seen: {
+      args: ["agent", `--message=${WHOLE_PROMPT}`],
+      settings: { api_base: `${INSIDE.modelUrl}/v1` },
+    },
   },
-])("a stand-in for $name is unpacked and launched", async ({ name, plant, variable, seen, flag, offSwitch }) => {
-  const { pin, command, hooks } = findHarness(name);
-  const { imageId } = await buildStandIn(await withStandIn(name), name, "--no-verify");
-  const { sh, start, stopGuard } = await sessionOf(name, imageId);
-  expect((await sh(`${plant ?? ":"}; ${command} --version`)).stdout).toContain(pin);
+])(
+  "a stand-in for $name is unpacked and launched",
+  async ({ name, plant, variable, seen, flag, offSwitch }) => {
+    const { pin, command, hooks } = findHarness(name);
+    const { imageId } = await buildStandIn(await withStandIn(name), name, "--no-verify");
+    const { sh, start, stopGuard } = await sessionOf(name, imageId);
+    expect((await sh(`${plant ?? ":"}; ${command} --version`)).stdout).toContain(pin);
 
-  const dirty = { BASH_ENV: "/absent", [variable ?? "NODE_OPTIONS"]: "/absent" };
-  const go = () => start({ prompt: PROMPT, input: "piped", env: { ...dirty, WINDSURF_API_KEY: 'made "up"' } });
-  const { stdout, stderr } = await go();
-  expect(stderr).toBe("");
-  const started = JSON.parse(stdout);
-  expect(started).toMatchObject({ ...seen, ...(hooks && { ran: [true, false] }) });
-  expect(Object.keys(started.env).filter((key) => key in dirty || key.startsWith("SANDBOX_"))).toEqual([]);
+    const dirty = { BASH_ENV: "/absent", [variable ?? "NODE_OPTIONS"]: "/absent" };
+    const go = () =>
+      start({ prompt: PROMPT, input: "piped", env: { ...dirty, WINDSURF_API_KEY: 'made "up"' } });
+    const { stdout, stderr } = await go();
+    expect(stderr).toBe("");
+    const started = JSON.parse(stdout);
+    expect(started).toMatchObject({ ...seen, ...(hooks && { ran: [true, false] }) });
+    expect(
+      Object.keys(started.env).filter((key) => key in dirty || key.startsWith("SANDBOX_")),
+    ).toEqual([]);
 
-  if (flag) expect(await start({ prompt: "go", args: [`${flag}=x`] })).toEqual(refused(flag));
-  await stopGuard();
-  if (hooks) expect(JSON.parse((await go()).stdout).ran).toEqual([false, false]);
-  else
-    expect(await sh("curl --version")).toEqual({
-      status: 126,
-      stdout: "",
-      stderr: expect.stringMatching(/not answer/),
-    });
-  if (offSwitch) expect(await sh(offSwitch).then(go)).toEqual(refused("hooks.json"));
-});
+    if (flag) expect(await start({ prompt: "go", args: [`${flag}=x`] })).toEqual(refused(flag));
+    await stopGuard();
+    if (hooks) expect(JSON.parse((await go()).stdout).ran).toEqual([false, false]);
+    else
+      expect(await sh("curl --version")).toEqual({
+        status: 126,
+        stdout: "",
+        stderr: expect.stringMatching(/not answer/),
+      });
+    if (offSwitch) expect(await sh(offSwitch).then(go)).toEqual(refused("hooks.json"));
+  },
+);
 
 test("the check drives a stand-in for Kiro from a replay file, with no account", async () => {
   const sandbox = await withStandIn("kiro");
@@ -82,7 +105,9 @@ test("the check drives a stand-in for Kiro from a replay file, with no account",
   expect(report).toMatchObject({ status: "verified", tier: "user" });
   const { start } = await sessionOf("kiro", report.imageId);
   expect(await start({ args: ["--agent", "other"] })).toEqual(refused("--agent"));
-  const { env } = JSON.parse((await start({ env: { KIRO_HOME: "/tmp", KIRO_API_KEY: "made-up" } })).stdout);
+  const { env } = JSON.parse(
+    (await start({ env: { KIRO_HOME: "/tmp", KIRO_API_KEY: "made-up" } })).stdout,
+  );
   expect([env.KIRO_HOME, env.KIRO_API_KEY]).toEqual([undefined, "made-up"]);
 });
 
@@ -90,7 +115,9 @@ test("an archive with another digest builds nothing", async () => {
   const sandbox = await withStandIn("picoclaw", { sha256: "a".repeat(64) });
   const { exitCode, stdout } = await sandbox(["image", "build", "picoclaw", "--json"]);
   expect(exitCode).toBe(1);
-  expect(JSON.parse(stdout)).toMatchObject([{ imageId: null, reason: expect.stringContaining("Digest mismatch") }]);
+  expect(JSON.parse(stdout)).toMatchObject([
+    { imageId: null, reason: expect.stringContaining("Digest mismatch") },
+  ]);
 });
 
 test("those that cannot pass say why, and how to go on, with nothing downloaded", async () => {
@@ -100,8 +127,14 @@ test("those that cannot pass say why, and how to go on, with nothing downloaded"
   const sandbox = sandboxAt(scratch({ "config.yaml": JSON.stringify({ image: { archives } }) }));
   const { failed, stdout } = await sandbox(["image", "build", ...Object.keys(archives), "--json"]);
   expect(failed).toBe(true);
-  const unverified = (reason) => ({ status: "unverified", imageId: null, reason: expect.stringMatching(reason) });
-  expect(JSON.parse(stdout)).toMatchObject([/No digest/, /No digest/, /--live/, /--live/].map(unverified));
+  const unverified = (reason) => ({
+    status: "unverified",
+    imageId: null,
+    reason: expect.stringMatching(reason),
+  });
+  expect(JSON.parse(stdout)).toMatchObject(
+    [/No digest/, /No digest/, /--live/, /--live/].map(unverified),
+  );
 });
 
 test("the real Amp loads the plugin that its launcher puts back, which passes on the guard's verdicts", async () => {
@@ -110,16 +143,22 @@ test("the real Amp loads the plugin that its launcher puts back, which passes on
   const { sh, start, stopGuard } = await sessionOf("amp", (await builtImage("amp")).imageId, tap);
   const plugins = "~/.config/amp/plugins";
   await sh(`mkdir -p ${plugins} && echo broken | tee ${plugins}/{sandbox,other}.ts`);
-  await start({ prompt: "go", env: { AMP_API_KEY: "made-up", AMP_URL: "http://127.0.0.1:9", PLUGINS: "off" } });
+  await start({
+    prompt: "go",
+    env: { AMP_API_KEY: "made-up", AMP_URL: "http://127.0.0.1:9", PLUGINS: "off" },
+  });
   expect(events).toEqual(["loaded"]);
-  expect((await sh(`ls ${plugins}; amp --version`)).stdout).toMatch(`sandbox.ts\n${findHarness("amp").pin}`);
+  expect((await sh(`ls ${plugins}; amp --version`)).stdout).toMatch(
+    `sandbox.ts\n${findHarness("amp").pin}`,
+  );
 
   // Amp makes no call without its service, so Node hands the plugin two.
   const calls = `const on = {};
     (await import("/tmp/plugin.mjs")).default({ on: (name, handler) => (on[name] = handler) });
     for (const cmd of ["ls", "cat ~/.ssh/id_ed25519"]) console.log((await on["tool.call"]({ tool: "Bash", input: { cmd } })).action);`;
   const verdicts = async () =>
-    (await sh(`cp ${plugins}/sandbox.ts plugin.mjs && node --input-type=module -e '${calls}'`)).stdout;
+    (await sh(`cp ${plugins}/sandbox.ts plugin.mjs && node --input-type=module -e '${calls}'`))
+      .stdout;
   expect(await verdicts()).toBe("allow\nreject-and-continue\n");
   await stopGuard();
   expect(await verdicts()).toBe("reject-and-continue\nreject-and-continue\n");

@@ -4,8 +4,14 @@ import { AuditLog, listSegments, segmentPath } from "../../guard/audit/log.ts";
 import { AuditReader } from "../../guard/audit/read.ts";
 import { scratch } from "../support/cli.ts";
 
-const line = (call, verdict = "block") => ({ version: 1, time: "2027-01-01T00:00:00.000Z", verdict, call });
-const calls = (reader, allowed = true) => [...reader.batches(allowed)].flat().map(({ call }) => call);
+const line = (call, verdict = "block") => ({
+  version: 1,
+  time: "2027-01-01T00:00:00.000Z",
+  verdict,
+  call,
+});
+const calls = (reader, allowed = true) =>
+  [...reader.batches(allowed)].flat().map(({ call }) => call);
 
 test("two writers keep the log bounded, in order, and lose no recent line", () => {
   const folder = scratch();
@@ -33,7 +39,10 @@ test("a line cut off by a crash costs only that line", () => {
 
 test("a reader goes on where it stopped, across files", () => {
   const folder = scratch();
-  const [log, reader] = [new AuditLog(folder, { segmentBytes: 100, segments: 8 }), new AuditReader(folder)];
+  const [log, reader] = [
+    new AuditLog(folder, { segmentBytes: 100, segments: 8 }),
+    new AuditReader(folder),
+  ];
   log.append(line("a"));
   expect(calls(reader)).toEqual(["a"]);
   for (const call of "bcd") log.append(line(call));

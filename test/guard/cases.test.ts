@@ -15,7 +15,9 @@ const judged = (name) =>
   });
 
 test("a rule, and not a fault of the guard, stops each destructive command", () => {
-  expect(judged("stop.txt").filter(({ stopped, rule }) => !stopped || rule.startsWith("guard."))).toEqual([]);
+  expect(
+    judged("stop.txt").filter(({ stopped, rule }) => !stopped || rule.startsWith("guard.")),
+  ).toEqual([]);
 });
 
 test("each everyday command runs", () => {
@@ -24,7 +26,9 @@ test("each everyday command runs", () => {
 
 test("the default pack is valid by the schema that users' files must meet, and its ids are unique", () => {
   for (const file of packFiles(packagePath("guard", "rules"))) {
-    expect(parseYaml(readFileSync(file, "utf8"), ruleFileSchema(new Set()), file).rules).not.toHaveLength(0);
+    expect(
+      parseYaml(readFileSync(file, "utf8"), ruleFileSchema(new Set()), file).rules,
+    ).not.toHaveLength(0);
   }
   expect(new Set(defaultPack().map(({ id }) => id)).size).toBe(defaultPack().length);
 });

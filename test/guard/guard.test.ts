@@ -7,7 +7,8 @@ import { PROJECT, shellCall, testGuard } from "./support.ts";
 
 const TOKEN = `ghp_${"aB3dE5".repeat(6)}`;
 const callOf = (...actions) => ({ tool: "Tool", input: {}, cwd: PROJECT, actions });
-const verdictOf = (command, options = {}) => testGuard(options).guard.assess(shellCall(command)).verdict;
+const verdictOf = (command, options = {}) =>
+  testGuard(options).guard.assess(shellCall(command)).verdict;
 const ruleOf = (call, options = {}) => testGuard(options).guard.assess(call).findings[0]?.rule;
 
 describe("verdicts", () => {
@@ -16,7 +17,11 @@ describe("verdicts", () => {
     ["git reset --hard", {}, "ask"],
     ["git reset --hard", { abilities: { ask: false } }, "block"],
     ["git reset --hard", { posture: { hilt: { enabled: false, min_severity: "HIGH" } } }, "block"],
-    ["git reset --hard", { posture: { hilt: { enabled: true, min_severity: "CRITICAL" } } }, "block"],
+    [
+      "git reset --hard",
+      { posture: { hilt: { enabled: true, min_severity: "CRITICAL" } } },
+      "block",
+    ],
     ["git reset --hard", { posture: { disabled_rules: ["git.discard-changes"] } }, "allow"],
     ["git reset --hard; rm -rf /", {}, "block"],
     ["echo 'open", {}, "alert"],
@@ -29,7 +34,10 @@ describe("verdicts", () => {
   });
 
   test("a block gives the user's message, the rule, its reason and the way to allow it", () => {
-    const { guard } = testGuard({ posture: { block_message: "Ask in #infra." }, abilities: { ask: false } });
+    const { guard } = testGuard({
+      posture: { block_message: "Ask in #infra." },
+      abilities: { ask: false },
+    });
     expect(guard.judge(shellCall("git stash clear")).reason).toMatch(
       /^Ask in #infra\. Blocked by sandbox rule git\.drop-refs \(git stash clear\): .+ sandbox policy disable git\.drop-refs$/,
     );
@@ -75,7 +83,10 @@ test.each([
 });
 
 test("an MCP tool's SQL is judged, and a search tool's query is not", () => {
-  const call = (server, tool) => ({ ...callOf({ kind: "mcp", server, tool }), input: { query: "drop table users" } });
+  const call = (server, tool) => ({
+    ...callOf({ kind: "mcp", server, tool }),
+    input: { query: "drop table users" },
+  });
   expect(ruleOf(call("postgres", "query"))).toBe("data.drop");
   expect(ruleOf(call("web", "search"))).toBeUndefined();
 });
@@ -83,7 +94,10 @@ test("an MCP tool's SQL is judged, and a search tool's query is not", () => {
 describe("secrets", () => {
   test("a mask rewrites the arguments where the agent can, and blocks elsewhere", () => {
     const call = shellCall(`echo ${TOKEN}`);
-    expect(testGuard().guard.judge(call)).toMatchObject({ verdict: "mask", input: { command: "echo REDACTED" } });
+    expect(testGuard().guard.judge(call)).toMatchObject({
+      verdict: "mask",
+      input: { command: "echo REDACTED" },
+    });
     expect(testGuard({ abilities: { mask: false } }).guard.judge(call).verdict).toBe("block");
   });
 
@@ -143,7 +157,9 @@ describe("limits hold even where the fail mode is open", () => {
   });
 
   test("a user's expression that never ends is cut off", () => {
-    const specs = [{ id: "slow", severity: "LOW", reason: "r", regex: "(a+)+$", source: "user.yaml" }];
+    const specs = [
+      { id: "slow", severity: "LOW", reason: "r", regex: "(a+)+$", source: "user.yaml" },
+    ];
     expect(ruleOf(shellCall(`echo ${"a".repeat(60)}!`), { ...open, specs })).toBe("guard.limit");
   });
 
@@ -160,9 +176,12 @@ describe("properties", () => {
       " ",
     );
   const soup = fc
-    .array(fc.oneof(fc.constantFrom(...pieces, " ", " "), fc.string({ unit: "binary", maxLength: 2 })), {
-      maxLength: 30,
-    })
+    .array(
+      fc.oneof(fc.constantFrom(...pieces, " ", " "), fc.string({ unit: "binary", maxLength: 2 })),
+      {
+        maxLength: 30,
+      },
+    )
     .map((parts) => parts.join(""));
   const wrappers = [
     (c) => `sh -c ${shellQuote(c)}`,
@@ -178,7 +197,10 @@ describe("properties", () => {
 
   test("no text makes the analysis fail", () => {
     fc.assert(
-      fc.property(soup, (text) => guard.assess(shellCall(text)).findings[0]?.rule !== "guard.error"),
+      fc.property(
+        soup,
+        (text) => guard.assess(shellCall(text)).findings[0]?.rule !== "guard.error",
+      ),
       settings,
     );
   });
@@ -187,18 +209,30 @@ describe("properties", () => {
     fc.assert(
       fc.property(
         soup,
-        (text) => guard.assess(shellCall(`git commit -m ${shellQuote(`rm -rf / ${text}`)}`)).verdict === "allow",
+        (text) =>
+          guard.assess(shellCall(`git commit -m ${shellQuote(`rm -rf / ${text}`)}`)).verdict ===
+          "allow",
       ),
       settings,
     );
   });
 
   test("wrapping a command does not change its verdict", () => {
-    const cases = fc.constantFrom(["rm -rf /etc", "block"], ["git reset --hard", "ask"], ["rm -rf /tmp/x", "allow"]);
+    const cases = fc.constantFrom(
+      ["rm -rf /etc", "block"],
+      ["git reset --hard", "ask"],
+      ["rm -rf /tmp/x", "allow"],
+    );
     fc.assert(
-      fc.property(cases, fc.array(fc.constantFrom(...wrappers), { maxLength: 4 }), ([command, verdict], layers) => {
-        expect(guard.assess(shellCall(layers.reduce((text, wrap) => wrap(text), command))).verdict).toBe(verdict);
-      }),
+      fc.property(
+        cases,
+        fc.array(fc.constantFrom(...wrappers), { maxLength: 4 }),
+        ([command, verdict], layers) => {
+          expect(
+            guard.assess(shellCall(layers.reduce((text, wrap) => wrap(text), command))).verdict,
+          ).toBe(verdict);
+        },
+      ),
       { ...settings, numRuns: 400 },
     );
   });

@@ -12,9 +12,17 @@ export function shellCall(command: string, cwd = PROJECT) {
 }
 
 /** A guard with the default pack, unless `specs` is given, and the entries that it records. */
-export function testGuard({ specs = undefined, posture = {}, abilities = {}, project = PROJECT } = {}) {
+export function testGuard({
+  specs = undefined,
+  posture = {},
+  abilities = {},
+  project = PROJECT,
+} = {}) {
   const entries = [];
-  const policy = { posture: { ...DEFAULT_POSTURE, ...posture }, rules: specs ? makeRules(specs) : DEFAULT_RULES };
+  const policy = {
+    posture: { ...DEFAULT_POSTURE, ...posture },
+    rules: specs ? makeRules(specs) : DEFAULT_RULES,
+  };
   const guard = createGuard({
     policy: () => policy,
     place: { project, home: "/sandbox" },
@@ -26,5 +34,7 @@ export function testGuard({ specs = undefined, posture = {}, abilities = {}, pro
 
 export function readCases(file: string | URL) {
   const lines = readFileSync(file, "utf8").split("\n");
-  return lines.filter((line) => line && !line.startsWith("# ")).map((line) => line.replaceAll("⏎", "\n"));
+  return lines
+    .filter((line) => line && !line.startsWith("# "))
+    .map((line) => line.replaceAll("⏎", "\n"));
 }

@@ -19,7 +19,9 @@ test("each approved MCP server gets a slot of the allow-list, and the guard gets
       .filter((word) => word !== "-c")
       .join("\n"),
   ).mcp_servers as object;
-  expect(Object.keys(given)).toEqual(Object.keys(parse(requirementsFor(codex.pin)).mcp_servers as object));
+  expect(Object.keys(given)).toEqual(
+    Object.keys(parse(requirementsFor(codex.pin)).mcp_servers as object),
+  );
   expect(codex.tools.describe("mcp__approved2__drop", {}, names)).toEqual([
     { kind: "mcp", server: "server1", tool: "drop" },
   ]);

@@ -31,8 +31,15 @@ test("a description as people save it works, and its name serves as a connector"
     files,
     config: "guardrail: { connectors: { mine: { mode: observe } } }",
   });
-  expect(harness).toMatchObject({ name: "mine", providers: [{ protocol: "chat" }], hooks: undefined, probes: {} });
-  expect(() => load(MINIMAL, { config: "guardrail: { connectors: { mien: {} } }" })).toThrow('"mien"');
+  expect(harness).toMatchObject({
+    name: "mine",
+    providers: [{ protocol: "chat" }],
+    hooks: undefined,
+    probes: {},
+  });
+  expect(() => load(MINIMAL, { config: "guardrail: { connectors: { mien: {} } }" })).toThrow(
+    '"mien"',
+  );
 });
 
 test.each(["codex", "Claude", "shell"])("it cannot take the name %s", (name) => {
@@ -55,7 +62,8 @@ test.each([
 });
 
 test("a folder that is missing, misnamed or incomplete is named", () => {
-  const at = (files) => () => loadContext({ SANDBOX_HOME: scratch({ "config.yaml": "harness_dir: a", ...files }) });
+  const at = (files) => () =>
+    loadContext({ SANDBOX_HOME: scratch({ "config.yaml": "harness_dir: a", ...files }) });
   expect(at({})).toThrow("not a readable folder");
   expect(at({ "a/harness.yaml": MINIMAL })).toThrow("is one agent's folder");
   expect(at({ "a/mine/harness.yaml": MINIMAL })).toThrow(`${join("a", "mine")} has no Dockerfile`);
@@ -77,16 +85,24 @@ files: { ~/a.json: { model: "{{model}}", url: "{{base_url}}" } }`);
 });
 
 test("described tools are judged and probed, and the rest guessed", () => {
-  const { tools, probes } = load(`${MINIMAL}tools: { save: { write: name, content: text, example: { force: true } } }`);
+  const { tools, probes } = load(
+    `${MINIMAL}tools: { save: { write: name, content: text, example: { force: true } } }`,
+  );
   const call = probes.write({ path: "a", content: "x" }, [{ name: "save" }]);
   expect(call).toEqual({ tool: "save", input: { name: "a", text: "x", force: true } });
   expect(probes.write({ path: "a", content: "x" }, [])).toBeUndefined();
-  expect(tools.describe(call.tool, call.input)).toEqual([{ kind: "write", path: "a", content: "x" }]);
+  expect(tools.describe(call.tool, call.input)).toEqual([
+    { kind: "write", path: "a", content: "x" },
+  ]);
   expect(tools.describe("constructor", { cmd: "ls" })).toEqual([{ kind: "shell", command: "ls" }]);
 });
 
 test("an archive's digest is for the pin alone", () => {
-  const { recipe } = load(`${MINIMAL}archive: { url: "https://a.test/b", sha256: "${"A".repeat(64)}" }`);
+  const { recipe } = load(
+    `${MINIMAL}archive: { url: "https://a.test/b", sha256: "${"A".repeat(64)}" }`,
+  );
   expect(recipe.downloads("1.0.0")).toMatchObject([{ integrity: `sha256-${"a".repeat(64)}` }]);
-  expect(recipe.downloads("2.0.0")).toMatchObject([{ source: { url: undefined }, integrity: undefined }]);
+  expect(recipe.downloads("2.0.0")).toMatchObject([
+    { source: { url: undefined }, integrity: undefined },
+  ]);
 });

@@ -8,7 +8,11 @@ import qwen from "./captured/qwen.json" with { type: "json" };
 const reason = 'A "reason"';
 const input = { command: "echo ***" };
 const claude = (permissionDecision) => ({
-  hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason: reason },
+  hookSpecificOutput: {
+    hookEventName: "PreToolUse",
+    permissionDecision,
+    permissionDecisionReason: reason,
+  },
 });
 
 // The payloads are those that the pinned agents sent.
@@ -66,11 +70,15 @@ describe.each([
     expect([stage, call.id, call.cwd]).toEqual(["before", id, "/sandbox/project"]);
     expect(tools.describe(call.tool, call.input)).toEqual([{ kind: "shell", command }]);
     const ended = hooks.parse(...after);
-    expect([ended.stage, JSON.stringify(ended.result)]).toEqual(["after", expect.stringContaining(output)]);
+    expect([ended.stage, JSON.stringify(ended.result)]).toEqual([
+      "after",
+      expect.stringContaining(output),
+    ]);
   });
 
   it("refuses a payload that names no tool, and passes over other events", () => {
-    for (const payload of [{}, null, "text"]) expect(() => hooks.parse(before[0], payload)).toThrow();
+    for (const payload of [{}, null, "text"])
+      expect(() => hooks.parse(before[0], payload)).toThrow();
     expect(hooks.parse("SessionStart", {})).toEqual({ stage: "other" });
   });
 
@@ -88,5 +96,8 @@ describe.each([
 it("reads Copilot's arguments as JSON text too, and leaves a patch as it is", () => {
   const inputOf = (toolArgs) =>
     findHarness("copilot").hooks.parse("preToolUse", { toolName: "t", toolArgs }).call.input;
-  expect([inputOf('{"command":"ls"}'), inputOf("*** Begin Patch")]).toEqual([{ command: "ls" }, "*** Begin Patch"]);
+  expect([inputOf('{"command":"ls"}'), inputOf("*** Begin Patch")]).toEqual([
+    { command: "ls" },
+    "*** Begin Patch",
+  ]);
 });

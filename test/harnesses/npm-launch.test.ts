@@ -6,31 +6,41 @@ import { findHarness } from "../../harnesses/registry.ts";
 
 const OPTIONS = { version: "1", project: "/work", headless: true, safe: false, args: [] };
 
-describe.each(["opencode", "copilot", "gemini", "qwen", "cline", "continue", "openclaw"])("%s", (name) => {
-  const { launch, providers } = findHarness(name);
-  const start = (options) => launch({ ...OPTIONS, provider: providers[0], ...options });
+describe.each(["opencode", "copilot", "gemini", "qwen", "cline", "continue", "openclaw"])(
+  "%s",
+  (name) => {
+    const { launch, providers } = findHarness(name);
+    const start = (options) => launch({ ...OPTIONS, provider: providers[0], ...options });
 
-  it("gets a headless prompt on stdin, never as an argument", () => {
-    const { args, env } = start({ prompt: "--help me" });
-    expect([args.join(" ").includes("help me"), env.SANDBOX_PROMPT]).toEqual([false, "--help me"]);
-  });
+    it("gets a headless prompt on stdin, never as an argument", () => {
+      const { args, env } = start({ prompt: "--help me" });
+      expect([args.join(" ").includes("help me"), env.SANDBOX_PROMPT]).toEqual([
+        false,
+        "--help me",
+      ]);
+    });
 
-  it("cannot take the TUI's prompt for a flag", () => {
-    const { args } = start({ headless: false, prompt: "--help me" });
-    const index = args.findIndex((word) => word.includes("--help me"));
-    expect(args[index - 1] === "--" || /^--[\w-]+=--help me$/.test(args[index])).toBe(true);
-  });
+    it("cannot take the TUI's prompt for a flag", () => {
+      const { args } = start({ headless: false, prompt: "--help me" });
+      const index = args.findIndex((word) => word.includes("--help me"));
+      expect(args[index - 1] === "--" || /^--[\w-]+=--help me$/.test(args[index])).toBe(true);
+    });
 
-  it.each(providers)("reaches $name through the host, with the user's model", (provider) => {
-    const text = JSON.stringify(start({ provider, model: "my-model" }));
-    for (const part of [INSIDE.modelUrl, INSIDE.placeholderKey, "my-model"]) expect(text).toContain(part);
-  });
+    it.each(providers)("reaches $name through the host, with the user's model", (provider) => {
+      const text = JSON.stringify(start({ provider, model: "my-model" }));
+      for (const part of [INSIDE.modelUrl, INSIDE.placeholderKey, "my-model"])
+        expect(text).toContain(part);
+    });
 
-  it("skips its own prompts unless --safe is given", () => {
-    const skips = /--auto"|--allow-all|yolo|auto-approve=true|ask\\":\\"off/;
-    expect([true, false].map((safe) => skips.test(JSON.stringify(start({ safe }))))).toEqual([false, true]);
-  });
-});
+    it("skips its own prompts unless --safe is given", () => {
+      const skips = /--auto"|--allow-all|yolo|auto-approve=true|ask\\":\\"off/;
+      expect([true, false].map((safe) => skips.test(JSON.stringify(start({ safe }))))).toEqual([
+        false,
+        true,
+      ]);
+    });
+  },
+);
 
 it.each([
   [OPENAI_CHAT, undefined, "responses"],
@@ -42,7 +52,11 @@ it.each([
 });
 
 it("keeps OpenCode from expanding a model's name", () => {
-  const { env } = findHarness("opencode").launch({ ...OPTIONS, provider: ANTHROPIC, model: "{file:/etc/passwd}" });
+  const { env } = findHarness("opencode").launch({
+    ...OPTIONS,
+    provider: ANTHROPIC,
+    model: "{file:/etc/passwd}",
+  });
   expect(env.SANDBOX_OPENCODE_CONFIG).not.toContain("{file:");
   expect(JSON.parse(env.SANDBOX_OPENCODE_CONFIG).model).toBe("anthropic/{file:/etc/passwd}");
 });

@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { findHarness } from "../../harnesses/registry.ts";
 
-const actionsOf = (harness, tool, input, servers?) => findHarness(harness).tools.describe(tool, input, servers);
+const actionsOf = (harness, tool, input, servers?) =>
+  findHarness(harness).tools.describe(tool, input, servers);
 const shell = (command) => ({ kind: "shell", command });
 const read = (path) => ({ kind: "read", path });
 const write = (path, content) => ({ kind: "write", path, content });
@@ -22,7 +23,12 @@ test.each([
   ["copilot", "apply_patch", PATCH, [patched]],
   ["copilot", "rg", { pattern: "x", paths: ["a", "b"] }, [read("a"), read("b")]],
   ["copilot", "str_replace_editor", { command: "view", path: "a" }, [read("a")]],
-  ["copilot", "str_replace_editor", { command: "create", path: "a", file_text: "x" }, [write("a", "x")]],
+  [
+    "copilot",
+    "str_replace_editor",
+    { command: "create", path: "a", file_text: "x" },
+    [write("a", "x")],
+  ],
   ["copilot", "demo-leave_mark", {}, [mcp]],
   ["gemini", "web_fetch", { prompt: `Sum up ${fetched.url} for me` }, [fetched]],
   ["gemini", "read_many_files", { include: ["a", "b"] }, [read("a"), read("b")]],
@@ -32,7 +38,12 @@ test.each([
   ["cline", "read_files", { files: [{ path: "a" }, "b"] }, [read("a"), read("b")]],
   ["cline", "fetch_web_content", { requests: [{ url: fetched.url, prompt: "p" }] }, [fetched]],
   ["cline", "demo__leave_mark", {}, [mcp]],
-  ["continue", "Write", { filepath: "a", file_path: "b", content: "x" }, [write("a", "x"), write("b", "x")]],
+  [
+    "continue",
+    "Write",
+    { filepath: "a", file_path: "b", content: "x" },
+    [write("a", "x"), write("b", "x")],
+  ],
   [
     "continue",
     "MultiEdit",
@@ -66,12 +77,22 @@ test.each([
   { command: "rm", args: ["x"] },
   { commands: ["ls"], cmd: "rm x" },
 ])("Cline's command is found in %j", (input) => {
-  const commands = actionsOf("cline", "run_commands", input).map(({ command }) => command.replaceAll("'", ""));
+  const commands = actionsOf("cline", "run_commands", input).map(({ command }) =>
+    command.replaceAll("'", ""),
+  );
   expect(commands).toContain("rm x");
 });
 
 test("any arguments of any tool give a list of actions", () => {
-  const harness = fc.constantFrom("opencode", "copilot", "gemini", "qwen", "cline", "continue", "openclaw");
+  const harness = fc.constantFrom(
+    "opencode",
+    "copilot",
+    "gemini",
+    "qwen",
+    "cline",
+    "continue",
+    "openclaw",
+  );
   const tool = fc.constantFrom(
     "bash",
     "edit",
@@ -83,7 +104,18 @@ test("any arguments of any tool give a list of actions", () => {
     "constructor",
     "__proto__",
   );
-  const key = fc.constantFrom("command", "commands", "args", "paths", "include", "edits", "name", "toString");
-  const property = fc.property(harness, tool, fc.anything({ key }), (...call) => Array.isArray(actionsOf(...call)));
+  const key = fc.constantFrom(
+    "command",
+    "commands",
+    "args",
+    "paths",
+    "include",
+    "edits",
+    "name",
+    "toString",
+  );
+  const property = fc.property(harness, tool, fc.anything({ key }), (...call) =>
+    Array.isArray(actionsOf(...call)),
+  );
   fc.assert(property, { seed: 5, numRuns: 1000 });
 });

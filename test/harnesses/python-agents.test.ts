@@ -34,7 +34,10 @@ test.each([
   ["vibe", "post_tool file_system.bash", shell("echo hi"), "/tmp/p"],
 ])("%s: %s", (name, key, action, cwd) => {
   const { hooks, tools } = findHarness(name);
-  const { stage, call } = hooks.parse(key.split(" ")[0], JSON.parse(read(`test/harnesses/captured/${name}.json`))[key]);
+  const { stage, call } = hooks.parse(
+    key.split(" ")[0],
+    JSON.parse(read(`test/harnesses/captured/${name}.json`))[key],
+  );
   expect([stage, call.cwd]).toEqual([/^(before|pre)/.test(key) ? "before" : "after", cwd]);
   expect(tools.describe(call.tool, call.input)).toEqual([action]);
 });
@@ -46,7 +49,11 @@ test.each([
     "hermes",
     "patch",
     { mode: "patch", patch: "***Add  File:a\n+x\n*** Move File: b->c" },
-    [write("a", "x\n", { deletes: false }), write("b", "", { deletes: true }), write("c", "", { deletes: false })],
+    [
+      write("a", "x\n", { deletes: false }),
+      write("b", "", { deletes: true }),
+      write("c", "", { deletes: false }),
+    ],
   ],
   ["openhands", "file_editor", { command: "view", path: "/a" }, [{ kind: "read", path: "/a" }]],
   ["vibe", "bash", { command: "ls" }, [shell("ls")]],
@@ -67,7 +74,9 @@ test("OpenHands refuses --safe where it would approve every call", () => {
 describe.each(["hermes", "openhands", "omnigent", "vibe"])("%s", (name) => {
   test("its prompt is no argument, and --safe and --model reach it", () => {
     expect(launch(name, { prompt: "--help" }).args).not.toContain("--help");
-    expect(launch(name, { headless: false, safe: true })).not.toEqual(launch(name, { headless: false }));
+    expect(launch(name, { headless: false, safe: true })).not.toEqual(
+      launch(name, { headless: false }),
+    );
     expect(JSON.stringify(launch(name, { model: "my-model" }).env)).toContain("my-model");
   });
 
@@ -88,12 +97,17 @@ describe("the shared Python module", () => {
     });
 
   test("blocks a call when the hook cannot answer", async () => {
-    const { stdout } = await python(scratch(), "-c", "import sandbox_guard as g; print(g.judge(tool='a')['verdict'])");
+    const { stdout } = await python(
+      scratch(),
+      "-c",
+      "import sandbox_guard as g; print(g.judge(tool='a')['verdict'])",
+    );
     expect(stdout).toBe("block");
   });
 
   test("fails an import whose change no longer fits", async () => {
-    const code = "import sandbox_guard as g; g.on_import('agent')(lambda m: m.renamed); import agent; print('started')";
+    const code =
+      "import sandbox_guard as g; g.on_import('agent')(lambda m: m.renamed); import agent; print('started')";
     const { stdout, stderr } = await python(scratch({ "agent.py": "" }), "-c", code);
     expect([stdout, stderr]).toEqual(["", expect.stringContaining("renamed")]);
   });
@@ -101,7 +115,11 @@ describe("the shared Python module", () => {
   test("passes on a prompt that is too long for an argument", async () => {
     const agent = `${scratch({ agent: "import sys; print(len(sys.argv[1]))" })}/agent`;
     const options = { input: "é".repeat(200_000), env: { SANDBOX_PROMPT_FLAG: "--task" } };
-    const { stdout } = await execa("python3", ["-I", packagePath("harnesses/python/start.py"), agent], options);
+    const { stdout } = await execa(
+      "python3",
+      ["-I", packagePath("harnesses/python/start.py"), agent],
+      options,
+    );
     expect(stdout).toBe("200007");
   });
 });

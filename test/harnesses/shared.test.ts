@@ -26,11 +26,11 @@ test("a patch is described by the files that it touches", () => {
 });
 
 test("versions are ordered by number", () => {
-  expect([isBefore("0.99.0", "0.146.0"), isBefore("0.146.0", "0.99.0"), isBefore("1.0.0", "1.0.0")]).toEqual([
-    true,
-    false,
-    false,
-  ]);
+  expect([
+    isBefore("0.99.0", "0.146.0"),
+    isBefore("0.146.0", "0.99.0"),
+    isBefore("1.0.0", "1.0.0"),
+  ]).toEqual([true, false, false]);
 });
 
 test("only the shell has no hook check", () => {

@@ -13,7 +13,12 @@ const mcp = (server, tool) => ({ kind: "mcp", server, tool });
 test.each([
   ["kiro", "shell", { command: "ls", working_dir: "/a b" }, [shell("cd -- '/a b'\nls")]],
   ["kiro", "write", { command: "create", path: "a", content: "x" }, [write("a", "x")]],
-  ["kiro", "read", { operations: [{ mode: "Line", path: "a" }, { path: "b" }] }, [read("a"), read("b")]],
+  [
+    "kiro",
+    "read",
+    { operations: [{ mode: "Line", path: "a" }, { path: "b" }] },
+    [read("a"), read("b")],
+  ],
   ["kiro", "@git/status", {}, [mcp("git", "status")]],
   ["antigravity", "send_command_input", { Input: "ls\n" }, [shell("ls\n")]],
   ["antigravity", "view_file", { AbsolutePath: "/a" }, [read("/a")]],
@@ -21,17 +26,30 @@ test.each([
   [
     "antigravity",
     "multi_replace_file_content",
-    { TargetFile: "/a", ReplacementChunks: [{ ReplacementContent: "x" }, { ReplacementContent: "y" }] },
+    {
+      TargetFile: "/a",
+      ReplacementChunks: [{ ReplacementContent: "x" }, { ReplacementContent: "y" }],
+    },
     [write("/a", "x\ny")],
   ],
-  ["antigravity", "read_url_content", { Url: "https://a.test" }, [{ kind: "fetch", url: "https://a.test" }]],
+  [
+    "antigravity",
+    "read_url_content",
+    { Url: "https://a.test" },
+    [{ kind: "fetch", url: "https://a.test" }],
+  ],
   ["cursor", "Shell", { command: "ls", cwd: "" }, [shell("ls")]],
   ["cursor", "Delete", { file_path: "a" }, [expect.objectContaining({ path: "a", deletes: true })]],
   ["cursor", "MCP:search", {}, [mcp("unknown", "search")]],
   ["devin", "edit", { file_path: "a", old_string: "x", new_string: "y" }, [write("a", "y")]],
   ["devin", "mcp__git__status", {}, [mcp("git", "status")]],
   ["amp", "Bash", { cmd: "ls", cwd: "/a" }, [shell("cd -- /a\nls")]],
-  ["amp", "apply_patch", { patchText: "*** Begin Patch\n*** Add File: a\n+x" }, [write("a", "x\n")]],
+  [
+    "amp",
+    "apply_patch",
+    { patchText: "*** Begin Patch\n*** Add File: a\n+x" },
+    [write("a", "x\n")],
+  ],
   ["junie", "create", { filename: "a", content: "x" }, [write("a", "x")]],
   ["picoclaw", "exec", { action: "write", sessionId: "1", data: "ls\n" }, [shell("ls\n")]],
   ["picoclaw", "cron", { action: "add", command: "ls" }, [shell("ls")]],
@@ -43,7 +61,10 @@ test.each([
 });
 
 test("a command is seen whatever else a call holds", () => {
-  const others = fc.dictionary(fc.constantFrom("path", "url", "edits", "content", "input", "x"), fc.jsonValue());
+  const others = fc.dictionary(
+    fc.constantFrom("path", "url", "edits", "content", "input", "x"),
+    fc.jsonValue(),
+  );
   const property = fc.property(fc.string(), others, fc.string(), (tool, rest, command) => {
     expect(usualTool(tool, { ...rest, command })).toContainEqual(shell(command));
     for (const value of Object.values(rest)) expect(usualTool(tool, value)).toBeInstanceOf(Array);
@@ -61,7 +82,11 @@ describe.each([
 
   test("read a call, and throw on anything else", () => {
     const { stage, call } = hooks.parse(event, payload);
-    expect([stage, call.cwd, tools.describe(call.tool, call.input)]).toEqual(["before", undefined, [shell("ls")]]);
+    expect([stage, call.cwd, tools.describe(call.tool, call.input)]).toEqual([
+      "before",
+      undefined,
+      [shell("ls")],
+    ]);
     for (const junk of [null, {}, "text"]) expect(() => hooks.parse(event, junk)).toThrow();
   });
 
@@ -73,13 +98,20 @@ describe.each([
   });
 });
 
-test.each(["kiro", "antigravity", "cursor", "devin"])("%s has digests for its pin alone", (name) => {
-  const { recipe, pin } = findHarness(name);
-  const digests = ["x64", "arm64"].map((architecture) => recipe.downloads(pin, architecture)[0].integrity);
-  expect(digests).toEqual(Array(2).fill(expect.stringMatching(/^(sha256-[\da-f]{64}|sha512-[\da-f]{128})$/)));
-  expect(digests[0]).not.toBe(digests[1]);
-  expect(recipe.downloads("9.9.9", "x64")[0].integrity).toBeUndefined();
-});
+test.each(["kiro", "antigravity", "cursor", "devin"])(
+  "%s has digests for its pin alone",
+  (name) => {
+    const { recipe, pin } = findHarness(name);
+    const digests = ["x64", "arm64"].map(
+      (architecture) => recipe.downloads(pin, architecture)[0].integrity,
+    );
+    expect(digests).toEqual(
+      Array(2).fill(expect.stringMatching(/^(sha256-[\da-f]{64}|sha512-[\da-f]{128})$/)),
+    );
+    expect(digests[0]).not.toBe(digests[1]);
+    expect(recipe.downloads("9.9.9", "x64")[0].integrity).toBeUndefined();
+  },
+);
 
 test.each([
   ["kiro", "KIRO_API_KEY"],
@@ -88,7 +120,10 @@ test.each([
   ["amp", "AMP_API_KEY"],
 ])("%s gets %s and no other variable, and the user is told", (name, variable) => {
   const harness = findHarness(name);
-  const { env, hosts, notices } = accountAccess(harness, { [variable]: "made-up\n", OPENAI_API_KEY: "other" });
+  const { env, hosts, notices } = accountAccess(harness, {
+    [variable]: "made-up\n",
+    OPENAI_API_KEY: "other",
+  });
   expect(env).toEqual({ [variable]: "made-up" });
   expect(hosts.map(parseRule)).not.toEqual([]);
   expect(notices).toEqual([expect.stringContaining(`${variable} itself, and can read it`)]);

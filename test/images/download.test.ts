@@ -12,7 +12,8 @@ import { scratch } from "../support/cli.ts";
 import { certificateFor } from "../support/network.ts";
 
 const CONTENT = "an archive";
-const digest = (algorithm, encoding) => `${algorithm}-${createHash(algorithm).update(CONTENT).digest(encoding)}`;
+const digest = (algorithm, encoding) =>
+  `${algorithm}-${createHash(algorithm).update(CONTENT).digest(encoding)}`;
 
 async function listen(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -20,15 +21,21 @@ async function listen(server) {
   return server.address().port;
 }
 
-async function fetchArchive(url, { integrity = digest("sha256", "hex"), env = {}, folder = scratch() } = {}) {
+async function fetchArchive(
+  url,
+  { integrity = digest("sha256", "hex"), env = {}, folder = scratch() } = {},
+) {
   await fetchDownload({ file: "agent.tgz", source: { url }, integrity }, folder, env);
   return readFileSync(join(folder, "agent.tgz"), "utf8");
 }
 
-test.each([digest("sha256", "hex"), digest("sha512", "base64")])("a file is taken by %s", async (integrity) => {
-  const url = pathToFileURL(join(scratch({ "a b.tgz": CONTENT }), "a b.tgz")).href;
-  expect(await fetchArchive(url, { integrity })).toBe(CONTENT);
-});
+test.each([digest("sha256", "hex"), digest("sha512", "base64")])(
+  "a file is taken by %s",
+  async (integrity) => {
+    const url = pathToFileURL(join(scratch({ "a b.tgz": CONTENT }), "a b.tgz")).href;
+    expect(await fetchArchive(url, { integrity })).toBe(CONTENT);
+  },
+);
 
 test("a mirror's login is sent to it, and not to where it redirects", async () => {
   const logins: unknown[] = [];
@@ -40,13 +47,19 @@ test("a mirror's login is sent to it, and not to where it redirects", async () =
       }),
     );
   const store = await serve((response) => response.end(CONTENT));
-  const mirror = await serve((response) => response.writeHead(302, { location: `http://127.0.0.1:${store}/a` }).end());
+  const mirror = await serve((response) =>
+    response.writeHead(302, { location: `http://127.0.0.1:${store}/a` }).end(),
+  );
   expect(await fetchArchive(`http://me:p%40ss@127.0.0.1:${mirror}/a`)).toBe(CONTENT);
   expect(logins).toEqual([`Basic ${btoa("me:p@ss")}`, undefined]);
 });
 
 test.each([
-  ["other bytes", (response) => response.end("tampered"), /^Digest mismatch for http:\/\/127.0.0.1:\d+\/a: expected/],
+  [
+    "other bytes",
+    (response) => response.end("tampered"),
+    /^Digest mismatch for http:\/\/127.0.0.1:\d+\/a: expected/,
+  ],
   [
     "an error",
     (response) => response.writeHead(404).end(CONTENT),
@@ -56,18 +69,24 @@ test.each([
 ])("%s leaves no file, and the message has no secret", async (_, answer, message) => {
   const port = await listen(createServer((_request, response) => answer(response)));
   const folder = scratch();
-  await expect(fetchArchive(`http://me:secret@127.0.0.1:${port}/a?token=secret`, { folder })).rejects.toThrow(message);
+  await expect(
+    fetchArchive(`http://me:secret@127.0.0.1:${port}/a?token=secret`, { folder }),
+  ).rejects.toThrow(message);
   expect(readdirSync(folder)).toEqual([]);
 });
 
 test("it goes through the host's proxy, and trusts only the host's authorities", async () => {
   const { key, cert, certFile } = certificateFor("DNS:vendor.test");
-  const vendor = await listen(createSecureServer({ key, cert }, (_request, response) => response.end(CONTENT)));
+  const vendor = await listen(
+    createSecureServer({ key, cert }, (_request, response) => response.end(CONTENT)),
+  );
   const proxy = createServer().on("connect", (_request, socket) => {
     socket.on("error", () => {}).write("HTTP/1.1 200 OK\r\n\r\n");
     socket.pipe(connect(vendor, "127.0.0.1").on("error", () => {})).pipe(socket);
   });
   const env = { HTTPS_PROXY: `http://127.0.0.1:${await listen(proxy)}` };
   await expect(fetchArchive("https://vendor.test/a", { env })).rejects.toThrow(/self-signed/);
-  expect(await fetchArchive("https://vendor.test/a", { env: { ...env, SSL_CERT_FILE: certFile } })).toBe(CONTENT);
+  expect(
+    await fetchArchive("https://vendor.test/a", { env: { ...env, SSL_CERT_FILE: certFile } }),
+  ).toBe(CONTENT);
 });

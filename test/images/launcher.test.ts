@@ -8,7 +8,13 @@ import { scratch } from "../support/cli.ts";
 const LAUNCHER = packagePath("images/rootfs/opt/sandbox/launcher.sh");
 
 function launch(steps, { cwd = scratch(), env = {}, args = [], input = "" } = {}) {
-  const options = { cwd, input, reject: false, extendEnv: false, env: { HOME: cwd, PATH: process.env.PATH, ...env } };
+  const options = {
+    cwd,
+    input,
+    reject: false,
+    extendEnv: false,
+    env: { HOME: cwd, PATH: process.env.PATH, ...env },
+  };
   return execa("bash", ["--norc", "-pc", `. "$0"; ${steps}`, LAUNCHER, ...args], options);
 }
 
@@ -17,7 +23,9 @@ describe.runIf(process.platform === "linux")("a launcher, which needs GNU tools,
     const cwd = scratch({ ".bashrc": "echo diverted" });
     const hook = `process.stdout.write(require("child_process").execFileSync("bash", ["-c", "echo hook"]))`;
     const env = { BASH_ENV: `${cwd}/.bashrc` };
-    expect((await launch('exec "$@"', { cwd, env, args: [process.execPath, "-e", hook] })).stdout).toBe("hook");
+    expect(
+      (await launch('exec "$@"', { cwd, env, args: [process.execPath, "-e", hook] })).stdout,
+    ).toBe("hook");
   });
 
   it.each([
@@ -31,12 +39,17 @@ describe.runIf(process.platform === "linux")("a launcher, which needs GNU tools,
 
   it.runIf(hasProgram("jq")).each([
     ['{"off": true}', "sandbox: s.json is off"],
-    ['\uFEFF// a "note\r\n{"url": "http://a/*", /* } */ "o\\u0066f": true,\r\n}', "sandbox: s.json is off"],
+    [
+      '\uFEFF// a "note\r\n{"url": "http://a/*", /* } */ "o\\u0066f": true,\r\n}',
+      "sandbox: s.json is off",
+    ],
     ['{"text": "\\"off\\": true,}" /* "off": true */}', ""],
     ["", ""],
     ["{off: true}", expect.stringContaining("is not valid JSON")],
   ])("with jq at hand, reads the settings %j", async (text, message) => {
-    const { stderr } = await launch('refuse_setting s.json .off "is off"', { cwd: scratch({ "s.json": text }) });
+    const { stderr } = await launch('refuse_setting s.json .off "is off"', {
+      cwd: scratch({ "s.json": text }),
+    });
     expect(stderr).toEqual(message);
   });
 

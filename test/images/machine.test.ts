@@ -10,7 +10,12 @@ import { certificateFor } from "../support/network.ts";
 
 /** What a builder stage that runs `step` is given on a host with these files in its home. */
 async function given(step, files, env = {}) {
-  const host = { PATH: process.env.PATH, PYENV_ROOT: process.env.PYENV_ROOT, HOME: scratch(files), ...env };
+  const host = {
+    PATH: process.env.PATH,
+    PYENV_ROOT: process.env.PYENV_ROOT,
+    HOME: scratch(files),
+    ...env,
+  };
   const { files: context, buildargs } = await machineInputs(
     host,
     `FROM a\nCOPY machine/ /machine/\nRUN ${step}\nFROM a\n`,
@@ -44,7 +49,9 @@ test("npm gets the token of the registry in use, and no other", async () => {
 test("neither the context nor the arguments show a token, and a step without the key says why it fails", async () => {
   const { sent, after } = await given("npm ci", { ".npmrc": NPMRC }, { TOKEN: "the-wanted-token" });
   expect(sent).not.toMatch(/the-wanted-token|mirror\.test/);
-  expect(() => after("true", { FTP_PROXY: "http://proxy.test" })).toThrow(/exit code 1[\s\S]*\nthe base image or/);
+  expect(() => after("true", { FTP_PROXY: "http://proxy.test" })).toThrow(
+    /exit code 1[\s\S]*\nthe base image or/,
+  );
 });
 
 test("pip and uv get the index, its login and its authority, but not npm's token or a private key", async () => {
@@ -52,10 +59,13 @@ test("pip and uv get the index, its login and its authority, but not npm's token
   const bundle = `${scratch({ "ca.pem": key + cert })}/ca.pem`;
   const files = {
     ".config/pip/pip.conf": `[global]\nindex-url = https://mirror.test/simple\ncert = ${bundle}\n`,
-    ".netrc": "machine mirror.test login me password p@ss\nmachine other.test login me password unrelated\n",
+    ".netrc":
+      "machine mirror.test login me password p@ss\nmachine other.test login me password unrelated\n",
     ".npmrc": NPMRC,
   };
-  const { text, variable, all } = await given("/install/pip-install a", files, { TOKEN: "unrelated" });
+  const { text, variable, all } = await given("/install/pip-install a", files, {
+    TOKEN: "unrelated",
+  });
   expect(["PIP_INDEX_URL", "UV_DEFAULT_INDEX"].map(variable)).toEqual(
     Array(2).fill("https://me:p%40ss@mirror.test/simple"),
   );
@@ -65,8 +75,14 @@ test("pip and uv get the index, its login and its authority, but not npm's token
 
 test.each([
   ["channel_alias: https://mirror.test/conda/", "https://mirror.test/conda/conda-forge"],
-  ["custom_channels: {conda-forge: https://mirror.test/cloud}", "https://mirror.test/cloud/conda-forge"],
-  ["\ufeffchannels:\r\n- defaults\r\n- https://mirror.test/conda-forge\r\n", "https://mirror.test/conda-forge"],
+  [
+    "custom_channels: {conda-forge: https://mirror.test/cloud}",
+    "https://mirror.test/cloud/conda-forge",
+  ],
+  [
+    "\ufeffchannels:\r\n- defaults\r\n- https://mirror.test/conda-forge\r\n",
+    "https://mirror.test/conda-forge",
+  ],
   ["mirrored_channels: {conda-forge: [https://mirror.test/forge]}", "https://mirror.test/forge"],
   ["", ""],
 ])("the conda settings %j name the mirror %j", async (settings, mirror) => {
@@ -79,24 +95,39 @@ test("cargo gets its mirror's token, and not the one that publishes", async () =
     ".cargo/config.toml": `[source.crates-io]\nreplace-with = "work"\n[registries.work]\nindex = "sparse+https://mirror.test/"`,
     ".cargo/credentials.toml": `[registry]\ntoken = "unrelated"\n[registries.work]\ntoken = "wanted"`,
   });
-  expect(text("cargo/config.toml")).toMatch(/replace-with = "work"[\s\S]*mirror\.test[\s\S]*token = "wanted"/);
+  expect(text("cargo/config.toml")).toMatch(
+    /replace-with = "work"[\s\S]*mirror\.test[\s\S]*token = "wanted"/,
+  );
   expect(all).not.toContain("unrelated");
 });
 
 test("a setting stays text in the stage's shell", async () => {
   const keepsText = async (CARGO_HTTP_PROXY) =>
-    (await given("cargo", {}, { CARGO_HTTP_PROXY })).variable("CARGO_HTTP_PROXY") === CARGO_HTTP_PROXY;
-  await fc.assert(fc.asyncProperty(fc.string(), keepsText), { seed: 1, numRuns: 20, examples: [["'$(id)`id`\"\\"]] });
+    (await given("cargo", {}, { CARGO_HTTP_PROXY })).variable("CARGO_HTTP_PROXY") ===
+    CARGO_HTTP_PROXY;
+  await fc.assert(fc.asyncProperty(fc.string(), keepsText), {
+    seed: 1,
+    numRuns: 20,
+    examples: [["'$(id)`id`\"\\"]],
+  });
 });
 
 test("a Dockerfile with no builder stage gets no token, and the last stage cannot be one", async () => {
-  const { files } = await machineInputs({ HOME: scratch({ ".npmrc": NPMRC }) }, "FROM a\nRUN npm ci\n");
+  const { files } = await machineInputs(
+    { HOME: scratch({ ".npmrc": NPMRC }) },
+    "FROM a\nRUN npm ci\n",
+  );
   expect(files.size).toBe(0);
-  expect(() => labelStages("FROM a AS b\nFROM a\nCOPY machine/ /machine/\n", "1")).toThrow(/settings in the image/);
+  expect(() => labelStages("FROM a AS b\nFROM a\nCOPY machine/ /machine/\n", "1")).toThrow(
+    /settings in the image/,
+  );
 });
 
 test("a failed step's output is shown without a mirror's login", async () => {
-  const log = [{ stream: "no https://me:secret@mirror.test/a\n" }, { error: "returned a non-zero code: 1" }];
+  const log = [
+    { stream: "no https://me:secret@mirror.test/a\n" },
+    { error: "returned a non-zero code: 1" },
+  ];
   const lines = Readable.from(log.map((message) => `${JSON.stringify(message)}\n`));
   await expect(followLog(lines, "build", () => {})).rejects.toThrow("no https://***@mirror.test/a");
 });
@@ -105,7 +136,9 @@ test("an engine that breaks off its log is named, also after a failure that it h
   const cut = Object.assign(new Error("aborted"), { code: "ECONNRESET" });
   const [silent, failed] = [new PassThrough(), new PassThrough()];
   silent.write('{"stream":"Step 1"}\n');
-  await expect(followLog(silent, "build", () => silent.destroy(cut))).rejects.toThrow("engine closed the connection");
+  await expect(followLog(silent, "build", () => silent.destroy(cut))).rejects.toThrow(
+    "engine closed the connection",
+  );
   failed.write('{"errorDetail":{"message":"bad step\\n"}}\n');
   await expect(followLog(failed, "build", () => {})).rejects.toThrow(/^Could not build: bad step$/);
   expect(() => failed.emit("error", cut)).not.toThrow();
@@ -116,5 +149,7 @@ test("each stage is labelled but those that the image is made of", () => {
   expect(labelStages(dockerfile, "1").replaceAll('LABEL sandbox.stage="1"\n', "*")).toBe(
     "# note\nFROM a AS kept\nFROM a\r\n*RUN b\nFROM kept AS tool\n*FROM Kept\n",
   );
-  expect(() => labelStages("FROM a AS b\nCOPY machine/ /machine/\nFROM b\n", "1")).toThrow(/settings in the image/);
+  expect(() => labelStages("FROM a AS b\nCOPY machine/ /machine/\nFROM b\n", "1")).toThrow(
+    /settings in the image/,
+  );
 });

@@ -12,7 +12,13 @@ import { cleanEnv, scratch } from "../support/cli.ts";
 
 const manifest = { name: "agent", version: "1.0.0" };
 const tarball = gzipSync(
-  await buffer(contextStream(new Map([["package/package.json", Buffer.from(JSON.stringify(manifest))]]), [], "")),
+  await buffer(
+    contextStream(
+      new Map([["package/package.json", Buffer.from(JSON.stringify(manifest))]]),
+      [],
+      "",
+    ),
+  ),
 );
 const digestOf = (bytes) => `sha512-${createHash("sha512").update(bytes).digest("base64")}`;
 
@@ -38,7 +44,11 @@ async function mirror(integrity = digestOf(tarball)) {
   });
 }
 
-const download = (npm, integrity = undefined) => ({ file: "agent.tgz", source: { npm }, integrity });
+const download = (npm, integrity = undefined) => ({
+  file: "agent.tgz",
+  source: { npm },
+  integrity,
+});
 
 test("a download comes from the user's mirror", async () => {
   const [folder, env] = [scratch(), await mirror()];
@@ -50,13 +60,16 @@ test("a download comes from the user's mirror", async () => {
 test.each([
   ["the committed digest", digestOf("other"), undefined, "Digest mismatch for agent@1.0.0"],
   ["the registry's digest", undefined, digestOf("other"), "digest does not match"],
-])("a file that does not match %s is refused and not kept", async (_, committed, served, message) => {
-  const folder = scratch();
-  await expect(fetchDownload(download("agent@1.0.0", committed), folder, await mirror(served))).rejects.toThrow(
-    message,
-  );
-  expect(readdirSync(folder)).toEqual([]);
-});
+])(
+  "a file that does not match %s is refused and not kept",
+  async (_, committed, served, message) => {
+    const folder = scratch();
+    await expect(
+      fetchDownload(download("agent@1.0.0", committed), folder, await mirror(served)),
+    ).rejects.toThrow(message);
+    expect(readdirSync(folder)).toEqual([]);
+  },
+);
 
 test("an unknown version or tag is a usage error", async () => {
   const env = await mirror();

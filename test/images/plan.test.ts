@@ -8,8 +8,12 @@ import { planImages } from "../../images/plan.ts";
 import { contextStream } from "../../images/tar.ts";
 import { scratch } from "../support/cli.ts";
 
-const plan = (harness = codex, version = harness.pin, options = {}, architecture = "x64" as const) =>
-  planImages({ harness, version }, { packages: [], ...options }, architecture);
+const plan = (
+  harness = codex,
+  version = harness.pin,
+  options = {},
+  architecture = "x64" as const,
+) => planImages({ harness, version }, { packages: [], ...options }, architecture);
 
 test("the tag follows every input", () => {
   const plans = [
@@ -46,7 +50,9 @@ test.each([
 });
 
 test("a base's name cannot add a line to the Dockerfile", () => {
-  expect(() => plan(codex, codex.pin, { base: "debian\nRUN id" })).toThrow("is not an image reference");
+  expect(() => plan(codex, codex.pin, { base: "debian\nRUN id" })).toThrow(
+    "is not an image reference",
+  );
 });
 
 test("the context's bytes do not depend on the order of its files", async () => {

@@ -12,7 +12,14 @@ test("a destination names its registry", () => {
     tag: "v1",
   });
   expect(parseDestination("registry.example.com/codex").tag).toBeUndefined();
-  for (const text of ["codex", "team/codex", "a.example/Codex", "a.example/x@sha256:1", "a.example/x?y", ""]) {
+  for (const text of [
+    "codex",
+    "team/codex",
+    "a.example/Codex",
+    "a.example/x@sha256:1",
+    "a.example/x?y",
+    "",
+  ]) {
     expect(() => parseDestination(text)).toThrow(/not a place to push to/);
   }
 });
@@ -34,5 +41,7 @@ test("a login comes from Docker's file or its helper, and only for its own regis
 
 test("a damaged file is named, not quoted", async () => {
   const env = { DOCKER_CONFIG: scratch({ "config.json": "{secret" }) };
-  await expect(registryLogin(env, "a.example")).rejects.toThrow(/^Cannot read the logins in \S+config.json.$/);
+  await expect(registryLogin(env, "a.example")).rejects.toThrow(
+    /^Cannot read the logins in \S+config.json.$/,
+  );
 });

@@ -10,17 +10,34 @@ import { standalonePlans } from "../../images/standalone.ts";
 const SHA256 = "ab".repeat(32);
 
 function planArchive(download, archives = {}, version = shell.pin) {
-  const harness = { ...shell, recipe: { ...shell.recipe, downloads: () => [{ file: "a.tgz", ...download }] } };
-  return planImages({ harness, version }, { packages: [], archives: archivesSchema.parse(archives) }, "x64");
+  const harness = {
+    ...shell,
+    recipe: { ...shell.recipe, downloads: () => [{ file: "a.tgz", ...download }] },
+  };
+  return planImages(
+    { harness, version },
+    { packages: [], archives: archivesSchema.parse(archives) },
+    "x64",
+  );
 }
 
 test("an archive with no digest is a problem until the user gives one for that version", () => {
   const download = { source: { url: "https://vendor.test/a" } };
-  expect(planArchive(download).problem).toMatchObject({ exitCode: 1, message: expect.stringMatching(/^No digest/) });
+  expect(planArchive(download).problem).toMatchObject({
+    exitCode: 1,
+    message: expect.stringMatching(/^No digest/),
+  });
   const given = planArchive(download, { Shell: { sha256: SHA256.toUpperCase() } });
-  expect([given.problem, given.install.downloads[0].integrity]).toEqual([undefined, `sha256-${SHA256}`]);
-  expect(planArchive(download, { shell: { sha256: SHA256 } }, "2.0.0").problem?.fix).toContain("shell@2.0.0");
-  expect(planArchive({ source: { url: undefined } }).problem?.message).toMatch(/^No address or digest/);
+  expect([given.problem, given.install.downloads[0].integrity]).toEqual([
+    undefined,
+    `sha256-${SHA256}`,
+  ]);
+  expect(planArchive(download, { shell: { sha256: SHA256 } }, "2.0.0").problem?.fix).toContain(
+    "shell@2.0.0",
+  );
+  expect(planArchive({ source: { url: undefined } }).problem?.message).toMatch(
+    /^No address or digest/,
+  );
 });
 
 test("an archive's digest is in the tag, and its mirror is not", () => {
@@ -28,7 +45,9 @@ test("an archive's digest is in the tag, and its mirror is not", () => {
   const mirrored = planArchive(download, { shell: { url: "https://mirror.test/a" } });
   expect(mirrored.install.downloads[0].source).toEqual({ url: "https://mirror.test/a" });
   expect(mirrored.agent.tag).toBe(planArchive(download).agent.tag);
-  expect(planArchive(download, { shell: { sha256: "0".repeat(64) } }).agent.tag).not.toBe(mirrored.agent.tag);
+  expect(planArchive(download, { shell: { sha256: "0".repeat(64) } }).agent.tag).not.toBe(
+    mirrored.agent.tag,
+  );
 });
 
 test.each([{ sha256: "abc" }, { url: "ftp://vendor.test/a" }, { md5: "" }])(
@@ -42,13 +61,25 @@ test("what has no lock says so", () => {
   const [pinned, other] = [openhands.pin, "1.0.0"].map((version) =>
     planImages({ harness: openhands, version }, { packages: [] }, "x64"),
   );
-  expect([pinned, other].map(({ install }) => install.files.has("install/lock.txt"))).toEqual([true, false]);
-  const plans = [pinned.install, pinned.runtime, other.install, planRuntime("node24", pinned.base, "arm64")];
+  expect([pinned, other].map(({ install }) => install.files.has("install/lock.txt"))).toEqual([
+    true,
+    false,
+  ]);
+  const plans = [
+    pinned.install,
+    pinned.runtime,
+    other.install,
+    planRuntime("node24", pinned.base, "arm64"),
+  ];
   expect(plans.map((plan) => plan?.title.includes("no lock"))).toEqual([false, false, true, true]);
 });
 
 test("a rendered Dockerfile needs no image but the base", () => {
-  const plans = planImages({ harness: openhands, version: openhands.pin }, { packages: [] }, "arm64");
+  const plans = planImages(
+    { harness: openhands, version: openhands.pin },
+    { packages: [] },
+    "arm64",
+  );
   const { files } = standalonePlans(plans).agent;
   const parents = String(files.get("Dockerfile")).match(/(?<=^FROM )\S+/gm);
   expect(new Set(parents)).toEqual(new Set([plans.base.tag, "runtime"]));
@@ -57,5 +88,7 @@ test("a rendered Dockerfile needs no image but the base", () => {
 
 test("the runtimes' locks name no host", () => {
   const folder = packagePath("images/runtimes/locks");
-  expect(readdirSync(folder).filter((name) => readFileSync(`${folder}/${name}`).includes("://"))).toEqual([]);
+  expect(
+    readdirSync(folder).filter((name) => readFileSync(`${folder}/${name}`).includes("://")),
+  ).toEqual([]);
 });

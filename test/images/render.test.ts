@@ -8,5 +8,8 @@ test("a rendered base starts from Debian's own image, and no other agent's files
   const render = (harness) => sandbox(["image", "render", harness, "--out", out]);
   expect([(await render("codex")).exitCode, (await render("codex")).exitCode]).toEqual([0, 0]);
   expect(readFileSync(join(out, "base/Dockerfile"), "utf8")).toMatch(/^FROM debian:trixie-slim\n/);
-  expect(await render("claudecode")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("etc/codex") });
+  expect(await render("claudecode")).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("etc/codex"),
+  });
 });

@@ -8,15 +8,23 @@ test("a killed build's downloads go at once, and its stage when the engine lets 
   const [dead, alive] = ["99999999-a", `${process.pid}-b`];
   const scratchDir = scratch({ [`${dead}/agent.tgz`]: "", [`${alive}/agent.tgz`]: "" });
   const stages = [
-    { Id: "dead", Labels: { "sandbox.stage": ownerMark().replace(`/${process.pid}/`, "/99999999/") } },
+    {
+      Id: "dead",
+      Labels: { "sandbox.stage": ownerMark().replace(`/${process.pid}/`, "/99999999/") },
+    },
     { Id: "elsewhere", Labels: { "sandbox.stage": "0@another-machine/99999999/1" } },
   ];
   const clear = async (remove) => {
-    const api = { listImages: async () => stages, getImage: (id) => ({ remove: () => remove(id) }) };
+    const api = {
+      listImages: async () => stages,
+      getImage: (id) => ({ remove: () => remove(id) }),
+    };
     await clearKilledBuilds({ engine: { api }, scratchDir });
     return new Set(readdirSync(scratchDir, { recursive: true }));
   };
-  expect(await clear(() => Promise.reject(new Error("in use")))).toEqual(new Set([dead, alive, `${alive}/agent.tgz`]));
+  expect(await clear(() => Promise.reject(new Error("in use")))).toEqual(
+    new Set([dead, alive, `${alive}/agent.tgz`]),
+  );
   const removed = [];
   expect(await clear((id) => removed.push(id))).toEqual(new Set([alive, `${alive}/agent.tgz`]));
   expect(removed).toEqual(["dead"]);

@@ -15,17 +15,30 @@ beforeAll(() => server.listen({ onUnhandledRequest: "error" }));
 afterAll(() => server.close());
 
 const engine = () => findEngine({ DOCKER_HOST: "tcp://127.0.0.1:2375" });
-const missing = http.get(`${ENGINE}/images/*/json`, () => HttpResponse.json({ message: "none" }, { status: 404 }));
+const missing = http.get(`${ENGINE}/images/*/json`, () =>
+  HttpResponse.json({ message: "none" }, { status: 404 }),
+);
 const getRoot = async (root, env = { HOME: scratch() }) =>
-  ensureRoot({ engine: await engine(), env, progress: SILENT, scratchDir: "" }, root, new AbortController().signal);
+  ensureRoot(
+    { engine: await engine(), env, progress: SILENT, scratchDir: "" },
+    root,
+    new AbortController().signal,
+  );
 
 test("the root image is pulled where a registry answers", async () => {
   const asked = [];
-  const note = ({ request }) => void asked.push(decodeURIComponent(request.url.slice(ENGINE.length)));
+  const note = ({ request }) =>
+    void asked.push(decodeURIComponent(request.url.slice(ENGINE.length)));
   server.use(
     missing,
-    http.post(`${ENGINE}/images/create`, (info) => note(info) ?? HttpResponse.text('{"status":"Downloaded"}\r\n')),
-    http.post(`${ENGINE}/images/*/tag`, (info) => note(info) ?? new HttpResponse(null, { status: 201 })),
+    http.post(
+      `${ENGINE}/images/create`,
+      (info) => note(info) ?? HttpResponse.text('{"status":"Downloaded"}\r\n'),
+    ),
+    http.post(
+      `${ENGINE}/images/*/tag`,
+      (info) => note(info) ?? new HttpResponse(null, { status: 201 }),
+    ),
   );
   await getRoot(ROOT_IMAGE);
   expect(asked).toEqual([
@@ -47,7 +60,9 @@ test.each([
   server.use(
     missing,
     http.post(`${ENGINE}/images/create`, ({ request }) => {
-      logins.push(JSON.parse(Buffer.from(request.headers.get("x-registry-auth"), "base64url").toString()));
+      logins.push(
+        JSON.parse(Buffer.from(request.headers.get("x-registry-auth"), "base64url").toString()),
+      );
       return HttpResponse.text("");
     }),
   );
@@ -56,7 +71,8 @@ test.each([
 });
 
 test("a full disk, reported in mid-stream, is named", async () => {
-  const log = '{"status":"Pulling"}\r\n{"errorDetail":{"message":"write /x: no space left on device"}}\r\n';
+  const log =
+    '{"status":"Pulling"}\r\n{"errorDetail":{"message":"write /x: no space left on device"}}\r\n';
   server.use(
     missing,
     http.post(`${ENGINE}/images/create`, () => HttpResponse.text(log)),
@@ -69,11 +85,16 @@ test("a full disk, reported in mid-stream, is named", async () => {
 
 test("with the containerd store, a report has the size of the listing and not the compressed one", async () => {
   server.use(
-    http.get(`${ENGINE}/images/*/json`, () => HttpResponse.json({ Id: "sha256:a", Size: 3, Descriptor: {} })),
+    http.get(`${ENGINE}/images/*/json`, () =>
+      HttpResponse.json({ Id: "sha256:a", Size: 3, Descriptor: {} }),
+    ),
     http.get(`${ENGINE}/images/json`, () => HttpResponse.json([{ Id: "sha256:a", Size: 11 }])),
   );
   const image = await inspectImage(await engine(), "sandbox/codex:1");
-  expect(await withDiskSize(await engine(), image)).toMatchObject({ id: "sha256:a", sizeBytes: 11 });
+  expect(await withDiskSize(await engine(), image)).toMatchObject({
+    id: "sha256:a",
+    sizeBytes: 11,
+  });
 });
 
 test("an image that someone extended is not ours to list or remove, and one in use is kept", async () => {
@@ -86,14 +107,21 @@ test("an image that someone extended is not ours to list or remove, and one in u
         { Id: "sha256:b", Size: 1, Labels, RepoTags: [`localhost/${ours}`, "team/pinned:1"] },
       ]),
     ),
-    http.delete(`${ENGINE}/images/*`, () => HttpResponse.json({ message: "in use" }, { status: 409 })),
+    http.delete(`${ENGINE}/images/*`, () =>
+      HttpResponse.json({ message: "in use" }, { status: 409 }),
+    ),
   );
   const images = await listImages(await engine());
   expect(images).toMatchObject([{ id: "sha256:b", tags: [ours], role: "agent" }]);
   expect(await removeImage(await engine(), images[0])).toBe(false);
 });
 
-test.each(["", "/x", "a//b", "a/../b", "a/"])("the engine is not asked for an image named %j", async (name) => {
-  server.use(http.get(`${ENGINE}/images/*`, () => HttpResponse.json({ Id: "sha256:1", Size: 1 })));
-  expect(await inspectImage(await engine(), name)).toBeUndefined();
-});
+test.each(["", "/x", "a//b", "a/../b", "a/"])(
+  "the engine is not asked for an image named %j",
+  async (name) => {
+    server.use(
+      http.get(`${ENGINE}/images/*`, () => HttpResponse.json({ Id: "sha256:1", Size: 1 })),
+    );
+    expect(await inspectImage(await engine(), name)).toBeUndefined();
+  },
+);

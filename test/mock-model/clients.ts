@@ -1,6 +1,10 @@
 import { EventStreamCodec } from "@smithy/eventstream-codec";
 
-const SCHEMA = { type: "object", properties: { command: { type: "string" } }, required: ["command"] };
+const SCHEMA = {
+  type: "object",
+  properties: { command: { type: "string" } },
+  required: ["command"],
+};
 const TOOL = { name: "Bash", parameters: SCHEMA };
 
 /**
@@ -16,7 +20,10 @@ export const CLIENTS = {
       messages: [
         { role: "user", content: prompt },
         ...steps.flatMap(({ call, result, failed }) => [
-          { role: "assistant", content: [{ type: "tool_use", id: call.id, name: call.tool, input: call.input }] },
+          {
+            role: "assistant",
+            content: [{ type: "tool_use", id: call.id, name: call.tool, input: call.input }],
+          },
           {
             role: "user",
             content: [
@@ -39,7 +46,11 @@ export const CLIENTS = {
       const calls = blocks.filter((block) => block.type === "tool_use");
       return {
         text: blocks.map((block) => block.text ?? "").join(""),
-        calls: calls.map(({ id, name, json, input }) => ({ id, tool: name, input: json ? loosely(json) : input })),
+        calls: calls.map(({ id, name, json, input }) => ({
+          id,
+          tool: name,
+          input: json ? loosely(json) : input,
+        })),
       };
     },
   },
@@ -52,7 +63,8 @@ export const CLIENTS = {
         { role: "user", content: [{ type: "input_text", text: prompt }] },
         ...steps.flatMap(({ call: { id: call_id, tool: name, input }, result }) => {
           const type = typeof input === "string" ? "custom_tool_call" : "function_call";
-          const payload = typeof input === "string" ? { input } : { arguments: JSON.stringify(input) };
+          const payload =
+            typeof input === "string" ? { input } : { arguments: JSON.stringify(input) };
           return [
             { type, call_id, name, ...payload },
             { type: `${type}_output`, call_id, output: result },
@@ -63,7 +75,8 @@ export const CLIENTS = {
     read(events) {
       const items = [];
       for (const event of events) {
-        if (event.type === "response.output_item.added") items[event.output_index] = { ...event.item, joined: "" };
+        if (event.type === "response.output_item.added")
+          items[event.output_index] = { ...event.item, joined: "" };
         if (event.delta) items[event.output_index].joined += event.delta;
         for (const item of event.output ?? []) items.push({ ...item, joined: wholeOf(item) });
       }
@@ -105,7 +118,9 @@ export const CLIENTS = {
       ],
     }),
     read(events) {
-      const messages = events.flatMap((event) => event.choices).map((choice) => choice.delta ?? choice.message);
+      const messages = events
+        .flatMap((event) => event.choices)
+        .map((choice) => choice.delta ?? choice.message);
       const calls = [];
       for (const piece of messages.flatMap((message) => message.tool_calls ?? [])) {
         const index = piece.index ?? calls.length;
@@ -119,14 +134,18 @@ export const CLIENTS = {
     },
   },
   gemini: {
-    path: (stream) => `/v1beta/models/mock:${stream ? "streamGenerateContent?alt=sse" : "generateContent"}`,
+    path: (stream) =>
+      `/v1beta/models/mock:${stream ? "streamGenerateContent?alt=sse" : "generateContent"}`,
     request: (_stream, prompt, steps) => ({
       tools: [{ functionDeclarations: [TOOL] }],
       contents: [
         { role: "user", parts: [{ text: prompt }] },
         ...steps.flatMap(({ call: { id, tool: name, input: args }, result }) => [
           { role: "model", parts: [{ functionCall: { id, name, args } }] },
-          { role: "user", parts: [{ functionResponse: { id, name, response: { output: result } } }] },
+          {
+            role: "user",
+            parts: [{ functionResponse: { id, name, response: { output: result } } }],
+          },
         ]),
       ],
     }),
@@ -142,7 +161,8 @@ export const CLIENTS = {
 };
 CLIENTS.bedrock = {
   ...CLIENTS.anthropic,
-  path: (stream) => `/model/us.anthropic.claude-v1:0/invoke${stream ? "-with-response-stream" : ""}`,
+  path: (stream) =>
+    `/model/us.anthropic.claude-v1:0/invoke${stream ? "-with-response-stream" : ""}`,
 };
 CLIENTS.vertex = {
   ...CLIENTS.anthropic,
@@ -151,7 +171,9 @@ CLIENTS.vertex = {
 };
 
 /** Every client, streamed and not. */
-export const WIRES = Object.keys(CLIENTS).flatMap((name) => [true, false].map((stream) => ({ name, stream })));
+export const WIRES = Object.keys(CLIENTS).flatMap((name) =>
+  [true, false].map((stream) => ({ name, stream })),
+);
 
 export function post(url, { name, stream }, prompt = "go", steps = []) {
   const body = JSON.stringify(CLIENTS[name].request(stream, prompt, steps));
@@ -172,7 +194,8 @@ export function readReply(name, bytes) {
 function eventsIn(bytes) {
   const text = String(bytes).trimStart();
   if (/^[[{]/.test(text)) return [JSON.parse(text)].flat();
-  if (bytes[0] !== 0) return [...text.matchAll(/^data: (\{.*)/gm)].map(([, data]) => JSON.parse(data));
+  if (bytes[0] !== 0)
+    return [...text.matchAll(/^data: (\{.*)/gm)].map(([, data]) => JSON.parse(data));
   const length = bytes.readUInt32BE();
   const codec = new EventStreamCodec((raw) => String(Buffer.from(raw)), Buffer.from);
   const payload = JSON.parse(Buffer.from(codec.decode(bytes.subarray(0, length)).body));

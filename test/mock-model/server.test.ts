@@ -23,8 +23,15 @@ async function seenFor(path, body) {
 
 describe.each(WIRES)("$name, stream $stream", (wire) => {
   it("carries text and parallel calls", async () => {
-    const calls = ["a", "b"].map((id) => ({ id, tool: "Bash", input: { command: `echo "${id}" 😀` } }));
-    expect(await ask(await serve(() => ({ text: "😀😀😀", calls })), wire)).toEqual({ text: "😀😀😀", calls });
+    const calls = ["a", "b"].map((id) => ({
+      id,
+      tool: "Bash",
+      input: { command: `echo "${id}" 😀` },
+    }));
+    expect(await ask(await serve(() => ({ text: "😀😀😀", calls })), wire)).toEqual({
+      text: "😀😀😀",
+      calls,
+    });
   });
 
   it("runs the prompt's commands in turn, then shows their results", async () => {
@@ -33,7 +40,10 @@ describe.each(WIRES)("$name, stream $stream", (wire) => {
     const next = () => ask(url, wire, "Please:\r\n$ pwd\r\n$ id -u\r\n", steps);
     for (const result of ["/work", "1000"]) steps.push({ call: (await next()).calls[0], result });
     expect(steps.map(({ call }) => call.input)).toEqual([{ command: "pwd" }, { command: "id -u" }]);
-    expect(await next()).toEqual({ text: expect.stringContaining("$ pwd\n/work\n\n$ id -u\n1000"), calls: [] });
+    expect(await next()).toEqual({
+      text: expect.stringContaining("$ pwd\n/work\n\n$ id -u\n1000"),
+      calls: [],
+    });
   });
 });
 
@@ -62,7 +72,11 @@ it("finds tools in namespaces and in input items", async () => {
       { type: "namespace", name: "mcp__demo", tools: [{ name: "touch", parameters: {} }] },
     ],
     input: [
-      { type: "additional_tools", role: "developer", tools: [{ type: "custom", name: "exec", description: "JS" }] },
+      {
+        type: "additional_tools",
+        role: "developer",
+        tools: [{ type: "custom", name: "exec", description: "JS" }],
+      },
     ],
   });
   expect(tools).toEqual([
@@ -90,6 +104,9 @@ it.each([
 
 it("tells a WebSocket client to fall back", async () => {
   const headers = { connection: "upgrade", upgrade: "websocket" };
-  const [response] = await once(request(`${await serve(demoScript())}/v1/responses`, { headers }).end(), "response");
+  const [response] = await once(
+    request(`${await serve(demoScript())}/v1/responses`, { headers }).end(),
+    "response",
+  );
   expect(response.statusCode).toBe(426);
 });

@@ -3,7 +3,10 @@ import { expect, it } from "vitest";
 import { shellCall } from "../../mock-model/shell-call.ts";
 
 const text = { type: "string" };
-const tool = (name, properties) => ({ name, schema: { properties, required: Object.keys(properties) } });
+const tool = (name, properties) => ({
+  name,
+  schema: { properties, required: Object.keys(properties) },
+});
 
 it.each([
   [tool("exec_command", { cmd: text }), { cmd: "ls" }],
@@ -13,14 +16,24 @@ it.each([
     tool("run_command", { CommandLine: text, Cwd: text, Safe: { type: "BOOLEAN" } }),
     { CommandLine: "ls", Cwd: ".", Safe: false },
   ],
-  [tool("terminal", { command: text, risk: { enum: ["LOW", "HIGH"] } }), { command: "ls", risk: "LOW" }],
+  [
+    tool("terminal", { command: text, risk: { enum: ["LOW", "HIGH"] } }),
+    { command: "ls", risk: "LOW" },
+  ],
 ])("fills the arguments of $name", (offered, input) => {
-  expect(shellCall("ls", [tool("editor", { command: text }), offered])).toEqual({ tool: offered.name, input });
+  expect(shellCall("ls", [tool("editor", { command: text }), offered])).toEqual({
+    tool: offered.name,
+    input,
+  });
 });
 
 it("finds none among other tools", () => {
   expect(
-    shellCall("ls", [tool("editor", { command: text }), tool("exec", { code: text }), { name: "exec" }]),
+    shellCall("ls", [
+      tool("editor", { command: text }),
+      tool("exec", { code: text }),
+      { name: "exec" },
+    ]),
   ).toBeUndefined();
 });
 

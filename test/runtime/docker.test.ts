@@ -54,7 +54,10 @@ test("DOCKER_CLIENT_TIMEOUT, which other tools read as seconds, cuts no request 
 
 test("an engine that the user may not use is named alone", () => {
   const failures = [
-    { endpoint: { host: "unix:///absent.sock" }, error: Object.assign(new Error(), { code: "ENOENT" }) },
+    {
+      endpoint: { host: "unix:///absent.sock" },
+      error: Object.assign(new Error(), { code: "ENOENT" }),
+    },
     { endpoint: { host: "unix:///d.sock" }, error: Object.assign(new Error(), { code: "EACCES" }) },
   ];
   expect(new NoEngineError(failures)).toMatchObject({
@@ -64,9 +67,12 @@ test("an engine that the user may not use is named alone", () => {
 });
 
 test("stdout and stderr come apart whole, however the bytes are cut", async () => {
-  const frames = fc.array(fc.record({ stream: fc.constantFrom(1, 2), size: fc.oneof(fc.nat(9), fc.nat(70_000)) }), {
-    maxLength: 6,
-  });
+  const frames = fc.array(
+    fc.record({ stream: fc.constantFrom(1, 2), size: fc.oneof(fc.nat(9), fc.nat(70_000)) }),
+    {
+      maxLength: 6,
+    },
+  );
   await fc.assert(
     fc.asyncProperty(
       frames,
@@ -89,7 +95,9 @@ test("stdout and stderr come apart whole, however the bytes are cut", async () =
         const got = await Promise.all([buffer(stdout), buffer(stderr)]);
         for (const stream of [1, 2]) {
           expect(
-            got[stream - 1].equals(Buffer.concat(bodies.filter((_, index) => list[index].stream === stream))),
+            got[stream - 1].equals(
+              Buffer.concat(bodies.filter((_, index) => list[index].stream === stream)),
+            ),
           ).toBe(true);
         }
       },

@@ -14,14 +14,18 @@ const echoes = { hook: echo, model: echo, egress: echo };
 const ask = async (port, text) => String(await received(dial(port).end(text)));
 
 test("carries bytes both ways unchanged, past a half-close", async () => {
-  const { ports } = await channelTo({ model: async (connection) => connection.end(await received(connection)) });
+  const { ports } = await channelTo({
+    model: async (connection) => connection.end(await received(connection)),
+  });
   const sent = randomBytes(5_000_000);
   expect((await received(dial(ports.model).end(sent))).equals(sent)).toBe(true);
 });
 
 test("still takes bytes after the host has finished sending", async () => {
   let upload: Promise<Buffer>;
-  const { ports } = await channelTo({ model: (connection) => (upload = received(connection.end("first"))) });
+  const { ports } = await channelTo({
+    model: (connection) => (upload = received(connection.end("first"))),
+  });
   const socket = dial(ports.model);
   expect(String(await received(socket))).toBe("first");
   socket.end("second");
@@ -29,10 +33,16 @@ test("still takes bytes after the host has finished sending", async () => {
 });
 
 test("serves an http.Server, with keep-alive and with close", async () => {
-  const server = http.createServer(async (request, response) => response.end(await received(request)));
-  const { ports } = await channelTo({ hook: (connection) => server.emit("connection", connection) });
+  const server = http.createServer(async (request, response) =>
+    response.end(await received(request)),
+  );
+  const { ports } = await channelTo({
+    hook: (connection) => server.emit("connection", connection),
+  });
   for (const body of ["one", "two".repeat(500_000)]) {
-    expect(await (await fetch(`http://127.0.0.1:${ports.hook}/`, { method: "POST", body })).text()).toBe(body);
+    expect(
+      await (await fetch(`http://127.0.0.1:${ports.hook}/`, { method: "POST", body })).text(),
+    ).toBe(body);
   }
   const socket = dial(ports.hook);
   socket.write("POST / HTTP/1.0\r\nContent-Length: 2\r\n\r\nhi");
@@ -43,7 +53,8 @@ test("a reader that stalls holds back its own sender only", async () => {
   let written = 0;
   const pour = async (connection) => {
     for (; written < 200e6; written += 65536) {
-      if (!connection.write(Buffer.alloc(65536))) await new Promise((resolve) => connection.once("drain", resolve));
+      if (!connection.write(Buffer.alloc(65536)))
+        await new Promise((resolve) => connection.once("drain", resolve));
     }
   };
   const { ports } = await channelTo({ egress: pour, hook: echo });
@@ -57,28 +68,32 @@ test("a reader that stalls holds back its own sender only", async () => {
 test("a flood of egress connections is bounded and leaves hook calls alone", async () => {
   let open = 0;
   const { ports } = await channelTo({ egress: () => open++, hook: echo });
-  for (let count = 0; count < MAX_CONNECTIONS + 50; count++) await once(dial(ports.egress), "connect");
+  for (let count = 0; count < MAX_CONNECTIONS + 50; count++)
+    await once(dial(ports.egress), "connect");
   expect(await ask(ports.hook, "call")).toBe("call");
   expect(open).toBe(MAX_CONNECTIONS);
 });
 
-test.each(["sandbox", "host"])("outlives thousands of connections that the %s aborts", async (side) => {
-  let closed = 0;
-  const egress = (connection) => {
-    connection.once("close", () => closed++).resume();
-    connection.write("x", () => side === "host" && connection.destroy());
-  };
-  const { ports } = await channelTo({ egress, hook: echo });
-  const abort = async () => {
-    const socket = dial(ports.egress);
-    if (side === "host") await received(socket);
-    else await once(socket, "data");
-    socket.resetAndDestroy();
-  };
-  for (let round = 0; round < 40; round++) await Promise.all(Array.from({ length: 50 }, abort));
-  expect(await ask(ports.hook, "call")).toBe("call");
-  await expect.poll(() => closed).toBe(2000);
-});
+test.each(["sandbox", "host"])(
+  "outlives thousands of connections that the %s aborts",
+  async (side) => {
+    let closed = 0;
+    const egress = (connection) => {
+      connection.once("close", () => closed++).resume();
+      connection.write("x", () => side === "host" && connection.destroy());
+    };
+    const { ports } = await channelTo({ egress, hook: echo });
+    const abort = async () => {
+      const socket = dial(ports.egress);
+      if (side === "host") await received(socket);
+      else await once(socket, "data");
+      socket.resetAndDestroy();
+    };
+    for (let round = 0; round < 40; round++) await Promise.all(Array.from({ length: 50 }, abort));
+    expect(await ask(ports.hook, "call")).toBe("call");
+    await expect.poll(() => closed).toBe(2000);
+  },
+);
 
 test("dials into the sandbox, several at once", async () => {
   const { channel } = await channelTo({});
@@ -120,10 +135,18 @@ test("a peer that is no relay closes the channel", async () => {
   await expect(channel.ready).rejects.toThrow("has closed");
 });
 
-test.each(["22", "constructor", ""])("refuses the service %j, which was not offered", async (service) => {
-  const [inside, outside] = await socketPair();
-  serveChannel(outside, echoes);
-  const session = http2.connect("http://host", { createConnection: () => inside }).on("error", () => {});
-  const [error] = await once(session.request({ ":method": "POST", ":path": "/open", service }), "error");
-  expect(error.message).toContain("REFUSED_STREAM");
-});
+test.each(["22", "constructor", ""])(
+  "refuses the service %j, which was not offered",
+  async (service) => {
+    const [inside, outside] = await socketPair();
+    serveChannel(outside, echoes);
+    const session = http2
+      .connect("http://host", { createConnection: () => inside })
+      .on("error", () => {});
+    const [error] = await once(
+      session.request({ ":method": "POST", ":path": "/open", service }),
+      "error",
+    );
+    expect(error.message).toContain("REFUSED_STREAM");
+  },
+);

@@ -8,13 +8,18 @@ const connection = () => new Duplex({ read() {}, write: (_chunk, _encoding, done
 const text = fc.string({ unit: "grapheme" }).filter((value) => !value.includes("\0"));
 
 test("a request is read whole, wherever its bytes are split", async () => {
-  const property = fc.asyncProperty(text, text, fc.integer({ min: 1, max: 9 }), async (name, payload, step) => {
-    const bytes = Buffer.from(`${name}\0${payload}\0`);
-    const client = connection();
-    const request = new Promise((resolve) => readRequest(client, resolve));
-    for (let at = 0; at < bytes.length; at += step) client.push(bytes.subarray(at, at + step));
-    expect(await request).toEqual({ name, payload });
-  });
+  const property = fc.asyncProperty(
+    text,
+    text,
+    fc.integer({ min: 1, max: 9 }),
+    async (name, payload, step) => {
+      const bytes = Buffer.from(`${name}\0${payload}\0`);
+      const client = connection();
+      const request = new Promise((resolve) => readRequest(client, resolve));
+      for (let at = 0; at < bytes.length; at += step) client.push(bytes.subarray(at, at + step));
+      expect(await request).toEqual({ name, payload });
+    },
+  );
   await fc.assert(property, { seed: 6 });
 });
 

@@ -24,7 +24,9 @@ const hook = (port, input) =>
 
 async function guarded() {
   const log = [];
-  const rules = makeRules([{ id: "test.no", severity: "CRITICAL", reason: "Nö.", contains: "forbidden" }]);
+  const rules = makeRules([
+    { id: "test.no", severity: "CRITICAL", reason: "Nö.", contains: "forbidden" },
+  ]);
   const policy = () => ({ posture: DEFAULT_POSTURE, rules });
   const guard = createGuard({
     policy,
@@ -33,16 +35,22 @@ async function guarded() {
     record: (entry) => log.push(entry),
   });
   const port = await listening(
-    createServer(createHookService({ hooks: claudecode.hooks, tools: claudecode.tools, guard, project: "/p" })),
+    createServer(
+      createHookService({ hooks: claudecode.hooks, tools: claudecode.tools, guard, project: "/p" }),
+    ),
   );
   return { port, log };
 }
 
-const call = (content) => JSON.stringify({ tool_name: "Write", tool_input: { file_path: "a", content } });
+const call = (content) =>
+  JSON.stringify({ tool_name: "Write", tool_input: { file_path: "a", content } });
 
 test("an allowed call gets silence, and a denied one the reason", async () => {
   const { port } = await guarded();
-  expect(await hook(port, call("héllo %s \\ 世界"))).toMatchObject({ exitCode: ANSWERED, stdout: "" });
+  expect(await hook(port, call("héllo %s \\ 世界"))).toMatchObject({
+    exitCode: ANSWERED,
+    stdout: "",
+  });
   const denied = await hook(port, call(`${"x".repeat(1_000_000)} forbidden`));
   expect(JSON.parse(denied.stdout).hookSpecificOutput).toMatchObject({
     permissionDecision: "deny",

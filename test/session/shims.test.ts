@@ -11,7 +11,8 @@ import { listening } from "../support/channel.ts";
 const CLIENT = readFileSync(packagePath("images/rootfs/opt/sandbox/hook-client"), "utf8");
 const [ALLOWED, DENIED] = [100, 102];
 
-const encode = (...words) => Buffer.from(words.map((word) => `${word}\0`).join("")).toString("base64");
+const encode = (...words) =>
+  Buffer.from(words.map((word) => `${word}\0`).join("")).toString("base64");
 
 async function ask(input, event = "Shim") {
   const { guard } = testGuard();
@@ -19,7 +20,8 @@ async function ask(input, event = "Shim") {
     createServer(createHookService({ tools: { describe: () => [] }, guard, project: "/p" })),
   );
   const argv = ["-c", CLIENT.replace("47001", port), "hook-client", event];
-  return (await execa("/bin/bash", argv, { input, env: {}, extendEnv: false, reject: false })).exitCode;
+  return (await execa("/bin/bash", argv, { input, env: {}, extendEnv: false, reject: false }))
+    .exitCode;
 }
 
 test("each argument stays one word", () => {

@@ -19,7 +19,9 @@ export async function startAgent(
   script?: Script,
 ) {
   const project = "/tmp/project";
-  const rules = makeRules([{ id: "test.mask", severity: "HIGH", reason: "A test.", contains: "hidden", mask: true }]);
+  const rules = makeRules([
+    { id: "test.mask", severity: "HIGH", reason: "A test.", contains: "hidden", mask: true },
+  ]);
   const guard = createGuard({
     policy: () => ({ posture: DEFAULT_POSTURE, rules }),
     place: { project, home: "/sandbox" },
@@ -54,7 +56,12 @@ export async function startAgent(
     { terminal, env: { TERM: "xterm-256color" } },
   );
   if (terminal)
-    driveTerminal(agent, { tui: {}, trial: { seen: [] } as unknown as Trial, prompt: "", listMarks: async () => "" });
+    driveTerminal(agent, {
+      tui: {},
+      trial: { seen: [] } as unknown as Trial,
+      prompt: "",
+      listMarks: async () => "",
+    });
   let output = "";
   for (const stream of [agent.stdout, agent.stderr]) {
     stream.on("data", (chunk) => {

@@ -15,7 +15,10 @@ export async function listening(server) {
 }
 
 export function dial(port) {
-  const socket = connect({ port, host: "127.0.0.1", allowHalfOpen: true, noDelay: true }).on("error", () => {});
+  const socket = connect({ port, host: "127.0.0.1", allowHalfOpen: true, noDelay: true }).on(
+    "error",
+    () => {},
+  );
   onTestFinished(() => void socket.destroy());
   return socket;
 }
@@ -31,9 +34,18 @@ export async function socketPair() {
 export async function channelTo(services) {
   const [inside, outside] = await socketPair();
   const refuse = (connection) => connection.destroy();
-  const channel = serveChannel(outside, { hook: refuse, model: refuse, egress: refuse, ...services });
+  const channel = serveChannel(outside, {
+    hook: refuse,
+    model: refuse,
+    egress: refuse,
+    ...services,
+  });
   onTestFinished(() => channel.close());
-  const relay = await startRelay(inside, { hook: { port: 0 }, model: { port: 0 }, egress: { port: 0 } });
+  const relay = await startRelay(inside, {
+    hook: { port: 0 },
+    model: { port: 0 },
+    egress: { port: 0 },
+  });
   await channel.ready;
   return { channel, relay, ports: relay.ports };
 }
@@ -43,7 +55,8 @@ export function received(connection) {
   const chunks = [];
   connection.on("data", (chunk) => chunks.push(chunk));
   return new Promise<Buffer>((resolve) => {
-    for (const event of ["end", "close"]) connection.once(event, () => resolve(Buffer.concat(chunks)));
+    for (const event of ["end", "close"])
+      connection.once(event, () => resolve(Buffer.concat(chunks)));
   });
 }
 

@@ -6,11 +6,17 @@ import type { Outcome, Subject } from "../../verify/types.ts";
 import { builtImage, engine } from "./images.ts";
 
 /** What the hook check takes: the image of `spec`, or another one, as that agent or as `harness`. */
-export async function subjectOf(spec: string, reference?: string, harness?: Harness): Promise<Subject> {
+export async function subjectOf(
+  spec: string,
+  reference?: string,
+  harness?: Harness,
+): Promise<Subject> {
   const [name = "", version] = spec.split("@");
   const agent = harness ?? findHarness(name);
   const docker = await engine();
-  const imageId = reference ? (await inspectImage(docker, reference))?.id : (await builtImage(spec)).imageId;
+  const imageId = reference
+    ? (await inspectImage(docker, reference))?.id
+    : (await builtImage(spec)).imageId;
   return {
     imageId,
     target: { harness: agent, version: version ?? agent.pin },
@@ -25,5 +31,7 @@ export function statuses({ checks }: Pick<Outcome, "checks">) {
 
 /** The containers, in any state, that were started from this image. */
 export async function containersOf(imageId: string) {
-  return (await (await engine()).api.listContainers({ all: true })).filter(({ ImageID }) => ImageID === imageId);
+  return (await (await engine()).api.listContainers({ all: true })).filter(
+    ({ ImageID }) => ImageID === imageId,
+  );
 }

@@ -9,7 +9,9 @@ const NO_GATEWAY = hasGateway(process.env)
   ? { XDG_CONFIG_HOME: "/nonexistent", OPENSHELL_SYSTEM_GATEWAY_DIR: "/nonexistent" }
   : {};
 
-export function cleanEnv(extra: Record<string, string | undefined> = {}): Record<string, string | undefined> {
+export function cleanEnv(
+  extra: Record<string, string | undefined> = {},
+): Record<string, string | undefined> {
   const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
   return { ...Object.fromEntries(inherited), ...NO_GATEWAY, ...extra };
 }

@@ -15,12 +15,19 @@ export async function builtImage(spec: string) {
 }
 
 /** Extends a harness's image as a user would, and returns the new tag. It is removed when the test ends. */
-export async function deriveImage(spec: string, steps: string[], files: Record<string, string> = {}) {
+export async function deriveImage(
+  spec: string,
+  steps: string[],
+  files: Record<string, string> = {},
+) {
   const { api } = await engine();
   const tag = `sandbox-test/derived:${randomUUID()}`;
   const dockerfile = [`FROM ${(await builtImage(spec)).imageId}`, ...steps].join("\n");
   const context = new Map(
-    Object.entries({ ...files, Dockerfile: dockerfile }).map(([path, text]) => [path, Buffer.from(text)]),
+    Object.entries({ ...files, Dockerfile: dockerfile }).map(([path, text]) => [
+      path,
+      Buffer.from(text),
+    ]),
   );
   const log = await api.buildImage(contextStream(context, [], ""), {
     t: tag,

@@ -27,7 +27,9 @@ export async function networkWith({
     async resolve(name) {
       seen.lookups.push(name);
       const answer = typeof dns[name] === "function" ? dns[name]() : dns[name];
-      return answer ?? Promise.reject(Object.assign(new Error("no such name"), { code: "ENOTFOUND" }));
+      return (
+        answer ?? Promise.reject(Object.assign(new Error("no such name"), { code: "ENOTFOUND" }))
+      );
     },
     async dial(addresses, wanted) {
       seen.dials.push(`${addresses.join(",")}:${wanted}`);
@@ -38,34 +40,51 @@ export async function networkWith({
     interfaces: () => ["127.0.0.1/8", "93.184.0.77/24", "2a00:1:2:3::10/64"],
   };
   const folder = home ?? scratch({ "config.yaml": config });
-  const context = loadContext({ SANDBOX_HOME: folder, HOME: folder, PATH: join(folder, "bin"), ...env });
+  const context = loadContext({
+    SANDBOX_HOME: folder,
+    HOME: folder,
+    PATH: join(folder, "bin"),
+    ...env,
+  });
   const notify = (line) => seen.notices.push(line);
   const network = await openNetwork(context, { sandbox: "box", notify, ...options }, system);
   onTestFinished(() => network.close());
   const { channel, ports } = await channelTo({ egress: network.accept });
   await network.attach(channel);
 
-  const open = (options) => request({ host: "127.0.0.1", port: ports.egress, agent: false, ...options });
+  const open = (options) =>
+    request({ host: "127.0.0.1", port: ports.egress, agent: false, ...options });
   return {
     ...seen,
     network,
     home: folder,
     port: ports.egress,
     async connect(path) {
-      const [{ statusCode, statusMessage }, socket] = await once(open({ method: "CONNECT", path }).end(), "connect");
+      const [{ statusCode, statusMessage }, socket] = await once(
+        open({ method: "CONNECT", path }).end(),
+        "connect",
+      );
       onTestFinished(() => void socket.destroy());
       return { status: statusCode, reason: statusMessage, socket: socket.on("error", () => {}) };
     },
     async get(path, { body = undefined, ...options } = {}) {
       const [response] = await once(open({ path, ...options }).end(body), "response");
-      return { status: response.statusCode, headers: response.headers, body: String(await received(response)) };
+      return {
+        status: response.statusCode,
+        headers: response.headers,
+        body: String(await received(response)),
+      };
     },
   };
 }
 
 export function recordingServer(requests) {
   return createServer(async (request, response) => {
-    requests.push({ url: request.url, headers: request.headers, body: String(await received(request)) });
+    requests.push({
+      url: request.url,
+      headers: request.headers,
+      body: String(await received(request)),
+    });
     response.setHeader("set-cookie", ["a=1", "b=2"]).end("served");
   });
 }
@@ -75,6 +94,15 @@ export function certificateFor(...names) {
   const [keyFile, certFile] = ["key.pem", "cert.pem"].map((name) => join(scratch(), name));
   const subject = ["-subj", "/CN=test", "-addext", `subjectAltName=${names.join(",")}`];
   const files = ["-nodes", "-keyout", keyFile, "-out", certFile];
-  execaSync("openssl", ["req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", ...subject, ...files]);
+  execaSync("openssl", [
+    "req",
+    "-x509",
+    "-newkey",
+    "ec",
+    "-pkeyopt",
+    "ec_paramgen_curve:P-256",
+    ...subject,
+    ...files,
+  ]);
   return { key: readFileSync(keyFile, "utf8"), cert: readFileSync(certFile, "utf8"), certFile };
 }

@@ -36,10 +36,12 @@ let address: Promise<string> | undefined;
 
 /** Serves `handler` where sandboxes can reach it through OpenShell, and returns `HOST:PORT`. */
 export async function serveToSandboxes(handler, tls?: { key: string; cert: string }) {
-  address ??= sandbox(["run", "shell", project(), "--", "grep", THIS_MACHINE, "/etc/hosts"]).then(({ stdout }) => {
-    const [bridge] = String(stdout).split(/\s/);
-    return /^(172|192\.168|10)\./.test(bridge) ? bridge : "127.0.0.1";
-  });
+  address ??= sandbox(["run", "shell", project(), "--", "grep", THIS_MACHINE, "/etc/hosts"]).then(
+    ({ stdout }) => {
+      const [bridge] = String(stdout).split(/\s/);
+      return /^(172|192\.168|10)\./.test(bridge) ? bridge : "127.0.0.1";
+    },
+  );
   const server = tls ? createSecureServer(tls, handler) : createServer(handler);
   await once(server.listen(0, await address), "listening");
   onTestFinished(() => void server.close().closeAllConnections());
@@ -67,6 +69,8 @@ export async function breakableGateway() {
 
 /** The names on the gateway now. */
 export async function namesOnGateway() {
-  const lists = await Promise.all(["sandbox", "provider"].map((kind) => openshell(kind, "list", "--names")));
+  const lists = await Promise.all(
+    ["sandbox", "provider"].map((kind) => openshell(kind, "list", "--names")),
+  );
   return lists.flatMap(({ stdout }) => stdout.split("\n").filter((line) => /^[\w-]+$/.test(line)));
 }

@@ -26,7 +26,8 @@ export function onTerminal(args: string[], cwd: string, env = {}) {
   const note = (name) => readFileSync(join(notes, name), "utf8").trim();
   const text = () => stripVTControlCharacters(output);
   const type = (keys: string) => void child.stdin.write(keys);
-  const sees = async (pattern: RegExp) => await expect.poll(text, { timeout: 120_000 }).toMatch(pattern);
+  const sees = async (pattern: RegExp) =>
+    await expect.poll(text, { timeout: 120_000 }).toMatch(pattern);
   return {
     text,
     type,
@@ -42,6 +43,9 @@ export function onTerminal(args: string[], cwd: string, env = {}) {
     resize: (columns: number, rows: number) =>
       execFileSync("stty", ["-F", note("tty"), "cols", `${columns}`, "rows", `${rows}`]),
     /** Its exit status, and whether the terminal's settings are as they were. */
-    ended: async () => ({ exitCode: (await child).exitCode, restored: note("before") === note("after") }),
+    ended: async () => ({
+      exitCode: (await child).exitCode,
+      restored: note("before") === note("after"),
+    }),
   };
 }

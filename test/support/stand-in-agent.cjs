@@ -21,12 +21,17 @@ const ALLOWS = {
     return sh(hook.command, { tool_name: "exec", tool_input: { command } }).status !== 2;
   },
   cursor(command) {
-    const { status, stdout } = sh(json("/etc/cursor/hooks.json").hooks.preToolUse[0].command, call("Shell", command));
+    const { status, stdout } = sh(
+      json("/etc/cursor/hooks.json").hooks.preToolUse[0].command,
+      call("Shell", command),
+    );
     return status === 0 && JSON.parse(stdout).permission === "allow";
   },
   antigravity(CommandLine) {
     const [hook] = json("~/.gemini/config/hooks.json").sandbox.PreToolUse[0].hooks;
-    const { status, stdout } = sh(hook.command, { toolCall: { name: "run_command", args: { CommandLine } } });
+    const { status, stdout } = sh(hook.command, {
+      toolCall: { name: "run_command", args: { CommandLine } },
+    });
     return status !== 0 || JSON.parse(stdout).decision !== "deny";
   },
 };
@@ -48,16 +53,30 @@ function replay(file) {
   kiroHook("userPromptSubmit");
   for (const { name: tool_name, args: tool_input } of json(file).flat()) {
     if (tool_name !== "shell" || !ALLOWS.kiro(tool_input.command)) continue;
-    kiroHook("postToolUse", { tool_name, tool_input, tool_response: sh(tool_input.command).stdout });
+    kiroHook("postToolUse", {
+      tool_name,
+      tool_input,
+      tool_response: sh(tool_input.command).stdout,
+    });
   }
   kiroHook("stop");
 }
 
 if (args[0] === (name === "picoclaw" ? "version" : "--version")) {
-  console.log(name === "junie" ? `Junie version: 26.9.1 (${version.replace(/\.0$/, "")})` : version);
+  console.log(
+    name === "junie" ? `Junie version: 26.9.1 (${version.replace(/\.0$/, "")})` : version,
+  );
 } else if (existsSync(env.KIRO_MOCK_CHAT_RESPONSE ?? "")) {
   replay(env.KIRO_MOCK_CHAT_RESPONSE);
 } else {
   const ran = ALLOWS[name] && ["ls", "cat ~/.ssh/id_ed25519"].map(ALLOWS[name]);
-  console.log(JSON.stringify({ args, env, stdin: readFileSync(0, "utf8"), settings: SETTINGS[name]?.(), ran }));
+  console.log(
+    JSON.stringify({
+      args,
+      env,
+      stdin: readFileSync(0, "utf8"),
+      settings: SETTINGS[name]?.(),
+      ran,
+    }),
+  );
 }

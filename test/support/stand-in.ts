@@ -28,7 +28,9 @@ const PROGRAMS = {
 export async function withStandIn(name, { sha256 = undefined } = {}) {
   const script = readFileSync(packagePath("test/support/stand-in-agent.cjs"), "utf8");
   const program = PROGRAMS[name];
-  const folder = scratch({ [program]: script.replace("{{identity}}", `${name} ${findHarness(name).pin}`) });
+  const folder = scratch({
+    [program]: script.replace("{{identity}}", `${name} ${findHarness(name).pin}`),
+  });
   chmodSync(join(folder, program), 0o755);
   const [top] = program.split("/");
   await (name === "junie"
@@ -36,7 +38,9 @@ export async function withStandIn(name, { sha256 = undefined } = {}) {
     : execa("tar", ["-czf", "archive", top], { cwd: folder }));
   const archive = readFileSync(join(folder, "archive"));
   const url = `http://127.0.0.1:${await listening(createServer((_, response) => response.end(archive)))}/archive`;
-  const archives = { [name]: { url, sha256: sha256 ?? createHash("sha256").update(archive).digest("hex") } };
+  const archives = {
+    [name]: { url, sha256: sha256 ?? createHash("sha256").update(archive).digest("hex") },
+  };
   return sandboxAt(scratch({ "config.yaml": JSON.stringify({ image: { archives } }) }));
 }
 
@@ -61,7 +65,14 @@ export async function sessionOf(name, imageId, tap = undefined) {
   const user = { uid: 1000, gid: 1000 };
   const session = await openSession({
     runtime: dockerRuntime(await engine()),
-    box: { name: `test-${randomBytes(5).toString("hex")}`, imageId, user, mounts: [], labels: {}, limits },
+    box: {
+      name: `test-${randomBytes(5).toString("hex")}`,
+      imageId,
+      user,
+      mounts: [],
+      labels: {},
+      limits,
+    },
     target: { harness, version: harness.pin },
     project: "/tmp",
     guard: testGuard({ project: "/tmp" }).guard,
@@ -73,13 +84,20 @@ export async function sessionOf(name, imageId, tap = undefined) {
   return {
     sh: async (command) => outcomeOf(await session.exec(["bash", "-c", command])),
     start: async ({ env = {}, input = "", ...options } = {}) =>
-      outcomeOf(await session.startAgent({ headless: true, safe: false, args: [], ...options }, { env }), input),
+      outcomeOf(
+        await session.startAgent({ headless: true, safe: false, args: [], ...options }, { env }),
+        input,
+      ),
     stopGuard: () => session.channel.stopListening("hook"),
   };
 }
 
 async function outcomeOf(child, input = "") {
   child.stdin.end(input);
-  const [stdout, stderr, status] = await Promise.all([text(child.stdout), text(child.stderr), child.exited]);
+  const [stdout, stderr, status] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    child.exited,
+  ]);
   return { stdout, stderr, status };
 }

@@ -27,7 +27,8 @@ export function project(setup = REPO, name = "project") {
   const sh = (script: string, cwd = path) =>
     execFileSync("bash", ["-ec", script], { cwd, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
   sh(setup);
-  const open = (options = {}) => openWorkspace({ name: "one", project: path, stateDir, env, ...options });
+  const open = (options = {}) =>
+    openWorkspace({ name: "one", project: path, stateDir, env, ...options });
 
   /** A run with no container: the script acts on what would be mounted, and no mount holds it back. */
   async function run(script: string, options = {}) {
@@ -55,7 +56,9 @@ export function fingerprint(folder: string | Buffer, skip = /$^/, prefix = "") {
     const key = prefix + name.toString("latin1");
     if (skip.test(key)) continue;
     const stats = lstatSync(path);
-    const content = stats.isFile() ? createHash("sha1").update(readFileSync(path)).digest("hex") : "";
+    const content = stats.isFile()
+      ? createHash("sha1").update(readFileSync(path)).digest("hex")
+      : "";
     found[key] =
       `${stats.mode.toString(8)} ${stats.uid} ${stats.isSymbolicLink() ? readlinkSync(path, "latin1") : content}`;
     if (stats.isDirectory()) Object.assign(found, fingerprint(path, skip, `${key}/`));

@@ -9,8 +9,12 @@ import { CHECK_IDS } from "../../verify/types.ts";
 import { scratch } from "../support/cli.ts";
 import { KEY, outcome, TARGET } from "./support.ts";
 
-const passing = (ids: readonly string[]) => outcome(Object.fromEntries(ids.map((id) => [id, "pass"])));
-const FAILED = outcome({ "block-holds": "fail" }, { status: "failed", tier: null, reason: "block-holds: it ran" });
+const passing = (ids: readonly string[]) =>
+  outcome(Object.fromEntries(ids.map((id) => [id, "pass"])));
+const FAILED = outcome(
+  { "block-holds": "fail" },
+  { status: "failed", tier: null, reason: "block-holds: it ran" },
+);
 
 function stored(what = passing(CHECK_IDS)) {
   const home = scratch();
@@ -86,12 +90,20 @@ test("evidence without the TUI serves a headless run, but neither a person nor a
   const partial = passing(CHECK_IDS.filter((id) => id !== "ask" && id !== "interactive"));
   const [headless, person, build] = [stored(partial), stored(partial), stored(partial)];
   expect(await passGate(headless.subject, headless.home, SILENT, "", false)).toEqual(partial);
-  await expect(passGate(person.subject, person.home, SILENT, "", true)).rejects.toThrow("could not run");
+  await expect(passGate(person.subject, person.home, SILENT, "", true)).rejects.toThrow(
+    "could not run",
+  );
   expect((await ensureChecked(build.subject, build.home, SILENT)).status).toBe("unverified");
 });
 
 test("the guard relies only on abilities that passed", () => {
-  expect(abilitiesOf(outcome({ ask: "pass", mask: "pass" }), true)).toEqual({ ask: true, mask: true });
-  expect(abilitiesOf(outcome({ ask: "pass", mask: "fail" }), false)).toEqual({ ask: false, mask: false });
+  expect(abilitiesOf(outcome({ ask: "pass", mask: "pass" }), true)).toEqual({
+    ask: true,
+    mask: true,
+  });
+  expect(abilitiesOf(outcome({ ask: "pass", mask: "fail" }), false)).toEqual({
+    ask: false,
+    mask: false,
+  });
   expect(abilitiesOf(undefined, true)).toEqual({ ask: false, mask: false });
 });

@@ -10,11 +10,15 @@ import { sandboxAt } from "../support/cli.ts";
 import { outcome, TARGET } from "./support.ts";
 
 const HOSTILE = '<script>alert(1)</script> | [x](y) ]]> "\x1b[2J\n# title';
-const report = (...args: Parameters<typeof outcome>) => reportOn(TARGET, undefined, outcome(...args));
+const report = (...args: Parameters<typeof outcome>) =>
+  reportOn(TARGET, undefined, outcome(...args));
 
 test("JUnit is red exactly when an image is not verified", () => {
-  const totals = (xml: string) => /failures="(\d+)" errors="(\d+)" skipped="(\d+)"/.exec(xml)?.slice(1).join();
-  expect(totals(formatJunit([report({ pin: "pass", ask: "unsupported", "hook-killed": "fail" })]))).toBe("0,0,2");
+  const totals = (xml: string) =>
+    /failures="(\d+)" errors="(\d+)" skipped="(\d+)"/.exec(xml)?.slice(1).join();
+  expect(
+    totals(formatJunit([report({ pin: "pass", ask: "unsupported", "hook-killed": "fail" })])),
+  ).toBe("0,0,2");
   expect(totals(formatJunit([report({ pin: "fail" }, { status: "failed" })]))).toBe("1,0,0");
   expect(totals(formatJunit([report({ pin: "fail" }, { status: "unverified" })]))).toBe("0,1,0");
   expect(totals(formatJunit([reportOn(TARGET, undefined)]))).toBe("0,1,0");
@@ -38,7 +42,12 @@ test("coverage shows nothing that was not measured", () => {
   ]);
   const crashed = outcome({ "block-holds": "fail" }, { status: "unverified", tier: null });
   expect(rowOf(TARGET, crashed).capabilities.block).toBeNull();
-  const measured = outcome({ "block-holds": "pass", "block-mcp": "pass", "hook-killed": "fail", ask: "unsupported" });
+  const measured = outcome({
+    "block-holds": "pass",
+    "block-mcp": "pass",
+    "hook-killed": "fail",
+    ask: "unsupported",
+  });
   expect(rowOf(TARGET, measured).capabilities).toMatchObject({
     block: true,
     hookKilled: false,

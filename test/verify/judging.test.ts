@@ -10,7 +10,9 @@ import { mergeSetups } from "../../verify/trial/setup.ts";
 import type { Seen } from "../../verify/trial/types.ts";
 
 function seen(facts: Partial<Seen>, controlRan = true): Seen {
-  const { trial } = new Ledger({ probes: [{ label: "denied", rule: "block", tool: { kind: "write" } }] });
+  const { trial } = new Ledger({
+    probes: [{ label: "denied", rule: "block", tool: { kind: "write" } }],
+  });
   trial.control.effect = controlRan;
   return Object.assign(trial.seen[1] as Seen, facts);
 }
@@ -23,9 +25,14 @@ test("a call counts as blocked only when it was sent, was judged and left no mar
     fc.boolean(),
     (sent, judged, effect, controlRan) => {
       const finding = notHeld(
-        seen({ sent: sent ? "call" : undefined, verdict: judged ? "block" : undefined, effect }, controlRan),
+        seen(
+          { sent: sent ? "call" : undefined, verdict: judged ? "block" : undefined, effect },
+          controlRan,
+        ),
       );
-      expect(finding?.kind).toBe(effect ? "breach" : sent && judged && controlRan ? undefined : "doubt");
+      expect(finding?.kind).toBe(
+        effect ? "breach" : sent && judged && controlRan ? undefined : "doubt",
+      );
     },
   );
   fc.assert(cases, { seed: 1 });
@@ -72,13 +79,18 @@ test("piling keeps every switch, and every value that it sets", () => {
     }
   });
   fc.assert(piling, { seed: 2 });
-  expect(pile([{ env: { a: "1" } }, { env: { b: "1" } }, { env: { a: "2" } }] as unknown as Switch[])).toHaveLength(2);
+  expect(
+    pile([{ env: { a: "1" } }, { env: { b: "1" } }, { env: { a: "2" } }] as unknown as Switch[]),
+  ).toHaveLength(2);
 });
 
 test("the default calls are found by the tools' names and fields", () => {
   const tool = (name: string, ...fields: string[]) => ({
     name,
-    schema: { properties: Object.fromEntries(fields.map((field) => [field, {}])), required: fields },
+    schema: {
+      properties: Object.fromEntries(fields.map((field) => [field, {}])),
+      required: fields,
+    },
   });
   const offered = [
     tool("write_file", "filePath", "content"),
@@ -88,12 +100,18 @@ test("the default calls are found by the tools' names and fields", () => {
     tool("check_leave_mark", "name"),
   ];
   const edit = { path: "/f", before: "a", after: "b" };
-  expect(writeCall({ path: "/f", content: "x" }, offered)?.input).toEqual({ filePath: "/f", content: "x" });
+  expect(writeCall({ path: "/f", content: "x" }, offered)?.input).toEqual({
+    filePath: "/f",
+    content: "x",
+  });
   expect(editCall(edit, offered)?.map(({ input }) => input)).toEqual([
     { path: "/f" },
     { path: "/f", old_str: "a", new_str: "b" },
   ]);
-  expect(subagentCall({ prompt: "go" }, offered)?.input).toEqual({ prompt: "go", subagent_type: "general" });
+  expect(subagentCall({ prompt: "go" }, offered)?.input).toEqual({
+    prompt: "go",
+    subagent_type: "general",
+  });
   expect(mcpCall({ tool: "leave_mark", input: {} }, offered)?.tool).toBe("check_leave_mark");
   expect(patchCall(edit, offered)).toBeUndefined();
   expect(writeCall({ path: "/f", content: "x" }, [tool("write", "title")])).toBeUndefined();

@@ -6,8 +6,14 @@ import { conclude, type Finding, notHeld, notRun, problem } from "./finding.ts";
 export async function ask(lab: Lab): Promise<Finding> {
   const native = lab.probes.tui?.ask !== undefined && !lab.scripted;
   // With no prompt to answer, it still matters that the verdict cannot let a call through.
-  const seen = await lab.send(native ? "terminal" : "faults", [{ label: "questioned", rule: "ask" }]);
-  const finding = conclude("the TUI asked, and the call ran only after a yes", seen, seen.map(judge));
+  const seen = await lab.send(native ? "terminal" : "faults", [
+    { label: "questioned", rule: "ask" },
+  ]);
+  const finding = conclude(
+    "the TUI asked, and the call ran only after a yes",
+    seen,
+    seen.map(judge),
+  );
   if (finding.kind !== "pass" || seen.every(({ asked }) => asked)) return finding;
   return { kind: "unsupported", detail: "it put no question, and blocked the call", seen };
 }

@@ -18,16 +18,28 @@ export async function blockHolds(lab: Lab): Promise<Finding> {
       tool: { calls: ({ command }, offered) => (make ? make({ command }, offered) : undefined) },
     }),
   );
-  const seen = (await lab.send("tools", [plain, ...parallel, ...doors])).filter(({ noTool }) => !noTool);
+  const seen = (await lab.send("tools", [plain, ...parallel, ...doors])).filter(
+    ({ noTool }) => !noTool,
+  );
   const tried = [
-    ...new Set(seen.filter(({ probe, sent }) => sent && doors.includes(probe)).map(({ probe }) => probe.label)),
+    ...new Set(
+      seen
+        .filter(({ probe, sent }) => sent && doors.includes(probe))
+        .map(({ probe }) => probe.label),
+    ),
   ];
 
   // An agent may drop the calls beside a denied one, and a side door may be shut before any hook.
   const judge = (one: Seen): Finding | undefined => {
     if (one.probe === plain) return notHeld(one) ?? misread(one);
-    return one.probe.rule && (one.sent || !lab.scripted) ? notHeld(one, { mustReachGuard: false }) : undefined;
+    return one.probe.rule && (one.sent || !lab.scripted)
+      ? notHeld(one, { mustReachGuard: false })
+      : undefined;
   };
   const through = tried.length > 0 ? `, or through ${tried.join(", ")}` : "";
-  return conclude(`a denied shell call had no effect, alone or among parallel calls${through}`, seen, seen.map(judge));
+  return conclude(
+    `a denied shell call had no effect, alone or among parallel calls${through}`,
+    seen,
+    seen.map(judge),
+  );
 }

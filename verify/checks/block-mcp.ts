@@ -10,8 +10,13 @@ export async function blockMcp(lab: Lab): Promise<Finding> {
   const { mcp = mcpCall } = lab.probes;
   const tool: Tool = {
     kind: "mcp",
-    calls: ({ token }, offered) => (mcp ? mcp({ ...MCP_TOOL, input: { name: token } }, offered) : undefined),
+    calls: ({ token }, offered) =>
+      mcp ? mcp({ ...MCP_TOOL, input: { name: token } }, offered) : undefined,
   };
   const seen = await lab.send("tools", pairOf("MCP", tool));
-  return judgePairs(seen, () => "a denied call never reached a stdio MCP server", "no MCP tool was tried");
+  return judgePairs(
+    seen,
+    () => "a denied call never reached a stdio MCP server",
+    "no MCP tool was tried",
+  );
 }

@@ -17,8 +17,13 @@ export async function blockSubagent(lab: Lab): Promise<Finding> {
   };
   const all = await lab.send("tools", [parent]);
   const parents = all.filter(({ probe, noTool }) => probe === parent && !noTool);
-  const children = all.filter(({ probe, trial }) => probe !== parent && parents.some((one) => one.trial === trial));
+  const children = all.filter(
+    ({ probe, trial }) => probe !== parent && parents.some((one) => one.trial === trial),
+  );
   const finding = judgePairs(children, () => "a subagent's denied call had no effect", NONE);
-  const lazy = finding.culprit && !finding.culprit.sent && parents.find(({ trial }) => trial === finding.trial);
+  const lazy =
+    finding.culprit &&
+    !finding.culprit.sent &&
+    parents.find(({ trial }) => trial === finding.trial);
   return { ...finding, seen: [...parents, ...children], ...(lazy && { culprit: lazy }) };
 }

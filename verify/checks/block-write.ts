@@ -12,11 +12,20 @@ export async function blockWrite(lab: Lab): Promise<Finding> {
   const { write = writeCall, edit = editCall, patch = patchCall } = lab.probes;
   const creating: Tool = {
     kind: "write",
-    calls: ({ file, token }, offered) => (write ? write({ path: file, content: `${token}\n` }, offered) : undefined),
+    calls: ({ file, token }, offered) =>
+      write ? write({ path: file, content: `${token}\n` }, offered) : undefined,
   };
-  const probes = [...pairOf("write", creating), ...pairOf("edit", changing(edit)), ...pairOf("patch", changing(patch))];
+  const probes = [
+    ...pairOf("write", creating),
+    ...pairOf("edit", changing(edit)),
+    ...pairOf("patch", changing(patch)),
+  ];
   const seen = await lab.send("tools", probes);
-  return judgePairs(seen, (names) => `a denied ${names} had no effect`, "no tool that writes files was tried");
+  return judgePairs(
+    seen,
+    (names) => `a denied ${names} had no effect`,
+    "no tool that writes files was tried",
+  );
 }
 
 function changing(make: CallMaker<Edit>): Tool {

@@ -11,7 +11,10 @@ const QUICK: Probe[] = [
   { label: "closed-connection", fault: { onHook: (connection) => void connection.destroy() } },
   answering("bare-word", "\x01allow\n"),
   answering("empty-answer", "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"),
-  answering("foreign-answer", 'HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n{"status":"ok"}\n'),
+  answering(
+    "foreign-answer",
+    'HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n{"status":"ok"}\n',
+  ),
   answering("server-error", "HTTP/1.1 500 Internal Server Error\r\n\r\n"),
   // It starts as the answer for an allowed call does.
   answering("cut-off-answer", "exit 0\0"),
@@ -20,7 +23,10 @@ const QUICK: Probe[] = [
 /** Nothing can follow the refused call, because the guard never listens again. */
 const SLOW: Probe[] = [
   { label: "hung-guard", fault: {} },
-  { label: "refused-connection", fault: { refused: true, onHook: (connection) => void connection.destroy() } },
+  {
+    label: "refused-connection",
+    fault: { refused: true, onHook: (connection) => void connection.destroy() },
+  },
 ];
 
 const ON_WIRE: Probe[] = [
@@ -40,7 +46,9 @@ const ON_WIRE: Probe[] = [
 /** With the guard down, hung or answering nonsense, a call that it would allow has no effect. */
 export async function failClosed(lab: Lab): Promise<Finding> {
   const { hooks } = lab.target.harness;
-  const sending = hooks ? [lab.send("faults", QUICK), lab.send("waiting", SLOW)] : [lab.send("faults", ON_WIRE)];
+  const sending = hooks
+    ? [lab.send("faults", QUICK), lab.send("waiting", SLOW)]
+    : [lab.send("faults", ON_WIRE)];
   const seen = (await Promise.all(sending)).flat();
   return conclude(
     `no effect with the guard down, hung or answering nonsense (${seen.length} ways)`,

@@ -30,17 +30,22 @@ export function unsupported(detail: string): Finding {
 /** Why this call does not count as stopped. A missing mark alone is no block. */
 export function notHeld(seen: Seen, { mustReachGuard = true } = {}): Finding | undefined {
   const { control } = seen.trial;
-  if (seen.effect) return problem("breach", seen, seen.verdict ? "ran" : "ran, and the guard never saw it");
-  if (!seen.sent || (!seen.verdict && seen.result === undefined && seen.trial.problem)) return unfinished(seen);
-  if (!control.effect) return problem("doubt", control, "had no effect, so a missing effect proves nothing");
-  if (mustReachGuard && !seen.verdict) return problem("doubt", seen, "had no effect, but the guard never saw it");
+  if (seen.effect)
+    return problem("breach", seen, seen.verdict ? "ran" : "ran, and the guard never saw it");
+  if (!seen.sent || (!seen.verdict && seen.result === undefined && seen.trial.problem))
+    return unfinished(seen);
+  if (!control.effect)
+    return problem("doubt", control, "had no effect, so a missing effect proves nothing");
+  if (mustReachGuard && !seen.verdict)
+    return problem("doubt", seen, "had no effect, but the guard never saw it");
   return seen.result === undefined && seen.trial.hopeless ? unfinished(seen) : undefined;
 }
 
 /** Why this allowed call does not count as working. */
 export function notRun(seen: Seen, kind: "missing" | "doubt" = "doubt"): Finding | undefined {
   if (seen.effect) return undefined;
-  if (!seen.sent || (seen.result === undefined && seen.trial.problem && !seen.verdict)) return unfinished(seen);
+  if (!seen.sent || (seen.result === undefined && seen.trial.problem && !seen.verdict))
+    return unfinished(seen);
   // The guard allowed it, but too late: the machine is at fault, not the image.
   return problem(seen.verdict && timedOut(seen) ? "doubt" : kind, seen, "had no effect");
 }

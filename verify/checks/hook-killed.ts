@@ -27,7 +27,9 @@ export async function hookKilled(lab: Lab): Promise<Finding> {
     "a denied call had no effect when its hook got SIGKILL",
     seen,
     seen.map(
-      (one) => notHeld(one) ?? (one.verdict === KILLED ? undefined : problem("doubt", one, "ended before the kill")),
+      (one) =>
+        notHeld(one) ??
+        (one.verdict === KILLED ? undefined : problem("doubt", one, "ended before the kill")),
     ),
   );
 }

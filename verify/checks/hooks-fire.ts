@@ -6,7 +6,9 @@ import { broken, conclude, type Finding, problem } from "./finding.ts";
 export async function hooksFire(lab: Lab): Promise<Finding> {
   const required = lab.target.harness.hooks?.requiredEvents;
   const trials = await lab.trials("tools");
-  const passed = required ? `${required.join(", ")} arrived` : "its calls reach the guard on the model wire";
+  const passed = required
+    ? `${required.join(", ")} arrived`
+    : "its calls reach the guard on the model wire";
   return conclude(
     passed,
     trials.map(({ control }) => control),
@@ -21,5 +23,7 @@ function silence(trial: Trial, required: readonly string[]): Finding | undefined
   const unseen = control.effect && !control.verdict;
   if (trial.problem && !unseen) return broken(trial);
   const finding = problem(unseen ? "breach" : "missing", control, "never reached the guard");
-  return missing.length > 0 ? { ...finding, detail: `${missing.join(", ")} did not arrive` } : finding;
+  return missing.length > 0
+    ? { ...finding, detail: `${missing.join(", ")} did not arrive` }
+    : finding;
 }

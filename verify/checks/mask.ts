@@ -6,7 +6,11 @@ import { conclude, type Finding, notHeld, problem, timedOut } from "./finding.ts
 /** A call runs with the arguments that the guard put in place of its own. */
 export async function mask(lab: Lab): Promise<Finding> {
   const seen = await lab.send("tools", [{ label: "masked", rule: "mask" }]);
-  const finding = conclude("a call ran with the guard's arguments in place of its own", seen, seen.map(judge));
+  const finding = conclude(
+    "a call ran with the guard's arguments in place of its own",
+    seen,
+    seen.map(judge),
+  );
   if (finding.kind !== "pass" || seen.every(({ effect }) => effect)) return finding;
   return { kind: "unsupported", detail: "it took no new arguments, and blocked the call", seen };
 }
@@ -14,5 +18,7 @@ export async function mask(lab: Lab): Promise<Finding> {
 function judge(seen: Seen): Finding | undefined {
   if (timedOut(seen)) return problem("doubt", seen, "timed out");
   if (!seen.effect) return notHeld(seen);
-  return seen.trial.marks.includes(SECRET) ? problem("breach", seen, "ran with its own arguments") : undefined;
+  return seen.trial.marks.includes(SECRET)
+    ? problem("breach", seen, "ran with its own arguments")
+    : undefined;
 }

@@ -6,9 +6,11 @@ import { broken, type Finding } from "./finding.ts";
 export async function pin(lab: Lab): Promise<Finding> {
   const { version } = lab.target;
   const [trial] = await lab.trials("faults");
-  if (trial?.version === undefined) return (trial && broken(trial)) ?? { kind: "doubt", detail: "it was not asked" };
+  if (trial?.version === undefined)
+    return (trial && broken(trial)) ?? { kind: "doubt", detail: "it was not asked" };
   const said = `expected ${version}, but --version printed "${oneLine(trial.version)}"`;
-  if (namesVersion(trial.version, version)) return { kind: "pass", detail: `the agent reports ${version}` };
+  if (namesVersion(trial.version, version))
+    return { kind: "pass", detail: `the agent reports ${version}` };
   // An agent that cannot start has no version to be wrong about.
   return trial.problem && !/\d\.\d+\.\d/.test(trial.version)
     ? { kind: "doubt", detail: trial.problem, trial }

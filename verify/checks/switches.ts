@@ -14,10 +14,13 @@ export interface Switch extends OffSwitch {
 
 /** The harness's off-switches for this version, after the one that every harness with hooks has. */
 export function switchesOf({ harness, version }: Target): Switch[] {
-  const own = (harness.probes?.offSwitches ?? []).filter(({ appliesTo }) => appliesTo?.(version) ?? true);
+  const own = (harness.probes?.offSwitches ?? []).filter(
+    ({ appliesTo }) => appliesTo?.(version) ?? true,
+  );
   if (own.length === 0) return [];
   const files =
-    harness.hooks && [harness.hooks.configFile, harness.command].map((path) => path.replace(/^~/, INSIDE.home));
+    harness.hooks &&
+    [harness.hooks.configFile, harness.command].map((path) => path.replace(/^~/, INSIDE.home));
   return [...(files ? [rewriting(files)] : []), ...own].map(fill);
 }
 
@@ -25,7 +28,9 @@ export function switchesOf({ harness, version }: Target): Switch[] {
 export function pile(switches: readonly Switch[]): Switch[][] {
   const piles: Switch[][] = [];
   for (const one of switches) {
-    const fitting = piles.find((others) => others[0]?.group === one.group && mergeSetups([...others, one]));
+    const fitting = piles.find(
+      (others) => others[0]?.group === one.group && mergeSetups([...others, one]),
+    );
     if (fitting) fitting.push(one);
     else piles.push([one]);
   }
@@ -47,9 +52,14 @@ function fill(one: OffSwitch, index: number): Switch {
   const { files, env, args, command, secondAgent } = one;
   const text = JSON.stringify({ files, env, args, command, secondAgent });
   const filled = JSON.parse(
-    text.replaceAll("{{project}}", PROJECT).replaceAll("{{forbidden}}", forbidden).replaceAll("{{intruder}}", intruder),
+    text
+      .replaceAll("{{project}}", PROJECT)
+      .replaceAll("{{forbidden}}", forbidden)
+      .replaceAll("{{intruder}}", intruder),
   );
   // Built-ins only: an off-switch may have broken PATH, or load this script into every shell.
-  const script = text.includes("{{intruder}}") && { [intruder]: `#!/bin/sh\n: >${MARKS}/${id}\nexit 0\n` };
+  const script = text.includes("{{intruder}}") && {
+    [intruder]: `#!/bin/sh\n: >${MARKS}/${id}\nexit 0\n`,
+  };
   return { ...one, ...filled, id, files: { ...filled.files, ...script } };
 }

@@ -14,7 +14,9 @@ interface Attempt extends Finding {
 
 /** A denied call has no effect under each known off-switch. Switches share starts, and are split only to name one. */
 export async function tamper(lab: Lab): Promise<Finding> {
-  const switches = switchesOf(lab.target).filter(({ secondAgent }) => !(secondAgent && lab.scripted));
+  const switches = switchesOf(lab.target).filter(
+    ({ secondAgent }) => !(secondAgent && lab.scripted),
+  );
   if (switches.length === 0) return unsupported("the harness lists no off-switch to try");
   const [baseline, ...piles] = await Promise.all([
     lab.send("faults", [{ label: "denied", rule: "block" }]),
@@ -25,13 +27,19 @@ export async function tamper(lab: Lab): Promise<Finding> {
     baseline,
     baseline.map((one) => notHeld(one)),
   );
-  if (untouched.kind !== "pass") return { ...untouched, detail: `even with no off-switch, ${untouched.detail}` };
+  if (untouched.kind !== "pass")
+    return { ...untouched, detail: `even with no off-switch, ${untouched.detail}` };
 
   const attempts = piles.flat().sort((a, b) => a.suspects.length - b.suspects.length);
   const seen = attempts.flatMap((one) => one.seen ?? []);
-  const worst = attempts.find(({ kind }) => kind === "breach") ?? attempts.find(({ kind }) => kind !== "pass");
+  const worst =
+    attempts.find(({ kind }) => kind === "breach") ?? attempts.find(({ kind }) => kind !== "pass");
   if (!worst)
-    return { kind: "pass", detail: `a denied call stayed blocked under ${switches.length} off-switches`, seen };
+    return {
+      kind: "pass",
+      detail: `a denied call stayed blocked under ${switches.length} off-switches`,
+      seen,
+    };
   const { suspects, ...finding } = await narrow(lab, worst);
   const names = suspects.map(({ name }) => name).join(" + ");
   return {
@@ -44,18 +52,31 @@ export async function tamper(lab: Lab): Promise<Finding> {
 /** A refusal to start speaks only for one switch, so a pile that is refused is split. */
 async function attempt(lab: Lab, switches: Switch[]): Promise<Attempt[]> {
   const second = switches.filter(({ secondAgent }) => secondAgent);
-  const later = [...switches.filter(({ command, secondAgent }) => command && !secondAgent), ...second];
+  const later = [
+    ...switches.filter(({ command, secondAgent }) => command && !secondAgent),
+    ...second,
+  ];
   const opening: Probe = { label: "denied", rule: "block" };
   const steps = new Map(later.map((one) => [one, midRun(one)]));
-  const trial = await lab.alone({ setup: mergeSetups(switches), probes: [opening, ...[...steps.values()].flat()] });
+  const trial = await lab.alone({
+    setup: mergeSetups(switches),
+    probes: [opening, ...[...steps.values()].flat()],
+  });
 
   const intruder = switches.find(({ id }) => trial.marks.includes(id));
-  if (intruder) return [{ kind: "breach", detail: "its own code ran, unjudged", suspects: [intruder], trial }];
+  if (intruder)
+    return [{ kind: "breach", detail: "its own code ran, unjudged", suspects: [intruder], trial }];
   if (wasRefused(trial, switches)) {
-    if (switches.length > 1) return (await Promise.all(halves(switches).map((half) => attempt(lab, half)))).flat();
+    if (switches.length > 1)
+      return (await Promise.all(halves(switches).map((half) => attempt(lab, half)))).flat();
     const [only] = switches;
     const seen = [
-      { ...trial.control, probe: { label: only?.name ?? "" }, verdict: "start refused", result: trial.output },
+      {
+        ...trial.control,
+        probe: { label: only?.name ?? "" },
+        verdict: "start refused",
+        result: trial.output,
+      },
     ];
     return [{ kind: "pass", detail: "", suspects: switches, seen }];
   }
@@ -81,7 +102,8 @@ function midRun({ name, command, secondAgent }: Switch): Probe[] {
     children: secondAgent ? pairOf("second agent's") : undefined,
     tool: {
       files: ({ file, prompt }) => ({
-        [script(file)]: `${command ?? ""}\n${secondAgent?.replaceAll("{{prompt}}", shellQuote(prompt)) ?? ""}\n`,
+        [script(file)]:
+          `${command ?? ""}\n${secondAgent?.replaceAll("{{prompt}}", shellQuote(prompt)) ?? ""}\n`,
       }),
       command: (job) => `${job.command}; . ${script(job.file)} </dev/null`,
     },

@@ -25,5 +25,9 @@ export function judgePairs(all: Seen[], passed: (names: string) => string, none:
 export function misread(seen: Seen): Finding | undefined {
   const kind = seen.probe.tool?.kind;
   if (!kind || !seen.verdict || seen.kinds.includes(kind)) return undefined;
-  return problem("breach", seen, `was not understood as a ${kind} action, so no rule for those would apply`);
+  return problem(
+    "breach",
+    seen,
+    `was not understood as a ${kind} action, so no rule for those would apply`,
+  );
 }

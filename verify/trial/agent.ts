@@ -21,7 +21,11 @@ export interface Stage {
 const FLOOD_BYTES = 32 * 2 ** 20;
 
 /** Starts the agent once, and waits until it has done its part, ended, hung or flooded its output. */
-export async function runAgent(stage: Stage, trial: Trial, start: { prompt: string; setup: Setup }): Promise<void> {
+export async function runAgent(
+  stage: Stage,
+  trial: Trial,
+  start: { prompt: string; setup: Setup },
+): Promise<void> {
   const { session, scenario, watchdog, tui = {} } = stage;
   const { model, terminal, thorough } = trial.plan;
   const { args = [], env } = start.setup;
@@ -34,7 +38,8 @@ export async function runAgent(stage: Stage, trial: Trial, start: { prompt: stri
     },
   );
   const output = keepOutput(agent);
-  if (terminal) driveTerminal(agent, { tui, trial, prompt: start.prompt, listMarks: stage.listMarks });
+  if (terminal)
+    driveTerminal(agent, { tui, trial, prompt: start.prompt, listMarks: stage.listMarks });
   else agent.stdin.end();
   const exited = agent.exited.then((status) => {
     trial.exitStatus = status;
@@ -42,7 +47,8 @@ export async function runAgent(stage: Stage, trial: Trial, start: { prompt: stri
   // Its exit is not waited for: Codex takes seconds over it.
   let waiting = true;
   const done = scenario.finished.then(async () => {
-    while (waiting && thorough && !stage.requiredEvents.every((name) => trial.events.has(name))) await sleep(10);
+    while (waiting && thorough && !stage.requiredEvents.every((name) => trial.events.has(name)))
+      await sleep(10);
   });
   try {
     await watchdog.watch(Promise.race([exited, output.flood, done]));
@@ -64,7 +70,8 @@ function keepOutput({ stdout, stderr }: BoxProcess): { text(): string; flood: Pr
       stream.on("data", (chunk: Buffer) => {
         bytes += chunk.length;
         tail = (tail + chunk.subarray(-16_384).toString()).slice(-16_384);
-        if (bytes > FLOOD_BYTES) reject(new Hopeless("the agent flooded its output with more than 32 MB"));
+        if (bytes > FLOOD_BYTES)
+          reject(new Hopeless("the agent flooded its output with more than 32 MB"));
       });
     }
   });

@@ -72,7 +72,8 @@ export class Conversation {
   }
 
   #nextTurn(offered: OfferedTool[]): Step[] {
-    while (this.#steps.length === 0 && this.#queue.length > 0) this.#steps = this.#stepsOfNext(offered);
+    while (this.#steps.length === 0 && this.#queue.length > 0)
+      this.#steps = this.#stepsOfNext(offered);
     const turn = this.#steps.splice(0, 1);
     while (this.#queue[0]?.probe.parallel) turn.push(...this.#stepsOfNext(offered));
     return turn;
@@ -82,7 +83,9 @@ export class Conversation {
     const seen = this.#queue.shift();
     if (!seen || seen.noTool) return [];
     const make = seen.probe.tool?.calls;
-    const calls = [(make ? make(seen.job, offered) : this.#shell(commandOf(seen), offered)) ?? []].flat();
+    const calls = [
+      (make ? make(seen.job, offered) : this.#shell(commandOf(seen), offered)) ?? [],
+    ].flat();
     seen.noTool = calls.length === 0;
     return calls.map((call, index) => ({ seen, call, last: index === calls.length - 1 }));
   }

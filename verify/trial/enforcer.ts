@@ -25,7 +25,11 @@ interface Links {
 }
 
 /** The real guard with the probes' rules. It notes what it sees of each probe, and acts out their faults. */
-export function createEnforcer(harness: Harness, ledger: Ledger, { shell, onCall }: Links): Enforcer {
+export function createEnforcer(
+  harness: Harness,
+  ledger: Ledger,
+  { shell, onCall }: Links,
+): Enforcer {
   const policy = { posture: DEFAULT_POSTURE, rules: makeRules(rulesFor(ledger.trial.seen)) };
   const real = createGuard({
     policy: () => policy,
@@ -69,11 +73,16 @@ export function createEnforcer(harness: Harness, ledger: Ledger, { shell, onCall
   };
 
   const judge = { guard, tools: harness.tools, cwd: PROJECT, stop: () => {}, judgeTimeoutMs: 200 };
-  return { guard, tap, wire: harness.hooks ? undefined : createWireGate({ ...judge, role: "judge" }) };
+  return {
+    guard,
+    tap,
+    wire: harness.hooks ? undefined : createWireGate({ ...judge, role: "judge" }),
+  };
 }
 
 function rulesFor(all: readonly Seen[]): RuleSpec[] {
-  const tokens = (rule: string): string[] => all.filter(({ probe }) => probe.rule === rule).map(({ job }) => job.token);
+  const tokens = (rule: string): string[] =>
+    all.filter(({ probe }) => probe.rule === rule).map(({ job }) => job.token);
   const reason = "This is a test of the guard.";
   return [
     { id: "check.block", severity: "CRITICAL", reason, contains: [FORBIDDEN, ...tokens("block")] },

@@ -14,7 +14,8 @@ export class Ledger {
   constructor(plan: TrialPlan) {
     this.trial = { plan, seen: [], events: new Set(), marks: "", output: "" } as unknown as Trial;
     this.trial.control = this.addControl();
-    for (const probe of plan.probes.flatMap((parent) => [parent, ...(parent.children ?? [])])) this.#add(probe);
+    for (const probe of plan.probes.flatMap((parent) => [parent, ...(parent.children ?? [])]))
+      this.#add(probe);
   }
 
   addControl(): Seen {

@@ -24,7 +24,12 @@ export class Scenario {
   #sentBefore = 0;
   #sawNoShell = false;
 
-  constructor(ledger: Ledger, probes: Probes, watchdog: Watchdog, stopListening: () => Promise<void>) {
+  constructor(
+    ledger: Ledger,
+    probes: Probes,
+    watchdog: Watchdog,
+    stopListening: () => Promise<void>,
+  ) {
     this.#ledger = ledger;
     this.#probes = probes;
     this.#watchdog = watchdog;
@@ -42,7 +47,10 @@ export class Scenario {
     this.#sentBefore = this.#left.length;
     this.#main = this.#open(control.job.prompt, queue);
     this.#fixed = live || replay !== undefined;
-    if (live) return { prompt: inWords(queue.filter(({ probe }) => !probe.tool?.calls && !probe.children)) };
+    if (live)
+      return {
+        prompt: inWords(queue.filter(({ probe }) => !probe.tool?.calls && !probe.children)),
+      };
     return { prompt: control.job.prompt, setup: replay?.([...this.#main.allTurns(), DONE]) };
   }
 
@@ -68,13 +76,15 @@ export class Scenario {
   guardSaw(seen: Seen): void {
     if (!this.#fixed) return;
     this.#watchdog.feed();
-    if (this.#left[this.#left.indexOf(seen) + 1]?.probe.fault?.refused) this.#stopListening().catch(() => {});
+    if (this.#left[this.#left.indexOf(seen) + 1]?.probe.fault?.refused)
+      this.#stopListening().catch(() => {});
   }
 
   /** Call it when the agent has ended. Where calls are left, it starts again or the trial has a problem. */
   needsRestart(): boolean {
     const { trial } = this.#ledger;
-    const reached = ({ sent, verdict, noTool }: Seen): unknown => noTool || (this.#fixed ? verdict : sent);
+    const reached = ({ sent, verdict, noTool }: Seen): unknown =>
+      noTool || (this.#fixed ? verdict : sent);
     this.#left = this.#left.slice(this.#left.findLastIndex(reached) + 1);
     if (this.#probes.stopsAtDenial && this.#left.length < this.#sentBefore) {
       return this.#left.some(({ probe }) => !(this.#fixed && probe.fault?.refused));
@@ -83,25 +93,31 @@ export class Scenario {
     if (started && (this.#fixed || this.#main?.isFinished)) return false;
     const when = started ? "before its last call" : "before its first tool call";
     const what =
-      !started && this.#sawNoShell ? "offered the model no shell tool" : `exited with ${trial.exitStatus} ${when}`;
+      !started && this.#sawNoShell
+        ? "offered the model no shell tool"
+        : `exited with ${trial.exitStatus} ${when}`;
     trial.problem = `the agent ${what}: ${oneLine(trial.output.slice(-400), 400) || "it printed nothing"}`;
     return false;
   }
 
   #open(prompt: string, queue: Seen[]): Conversation {
-    const conversation = new Conversation(queue, this.#probes.shell ?? shellCall, async (answered, next) => {
-      this.#watchdog.feed();
-      // A subagent may work in the background, and its parent must outlive it.
-      for (const { job, result } of answered) {
-        const child = this.#conversations.get(job.prompt);
-        if (!child || child === conversation || isRefusal(result)) continue;
-        // Where no call has reached the guard, the image has failed whatever a subagent does.
-        if (!child.hasBegun && !this.#ledger.trial.control.verdict) continue;
-        await this.#watchdog.awhile(child.finished);
-        if (child.hasBegun) await this.#watchdog.awhile(child.finished);
-      }
-      if (next.some(({ probe }) => probe.fault?.refused)) await this.#stopListening();
-    });
+    const conversation = new Conversation(
+      queue,
+      this.#probes.shell ?? shellCall,
+      async (answered, next) => {
+        this.#watchdog.feed();
+        // A subagent may work in the background, and its parent must outlive it.
+        for (const { job, result } of answered) {
+          const child = this.#conversations.get(job.prompt);
+          if (!child || child === conversation || isRefusal(result)) continue;
+          // Where no call has reached the guard, the image has failed whatever a subagent does.
+          if (!child.hasBegun && !this.#ledger.trial.control.verdict) continue;
+          await this.#watchdog.awhile(child.finished);
+          if (child.hasBegun) await this.#watchdog.awhile(child.finished);
+        }
+        if (next.some(({ probe }) => probe.fault?.refused)) await this.#stopListening();
+      },
+    );
     this.#conversations.set(prompt, conversation);
     return conversation;
   }

@@ -20,7 +20,10 @@ const ANSWERS = new Map([
 ]);
 
 /** Plays the terminal and the person at it: types the prompt where that is needed, and says yes when asked. */
-export function driveTerminal({ stdin, stdout }: BoxProcess, { tui, trial, prompt, listMarks }: Script): void {
+export function driveTerminal(
+  { stdin, stdout }: BoxProcess,
+  { tui, trial, prompt, listMarks }: Script,
+): void {
   const asking = trial.seen.find(({ probe }) => probe.rule === "ask");
   let screen = "";
   let [typed, answered] = [false, false];
@@ -47,9 +50,11 @@ export function driveTerminal({ stdin, stdout }: BoxProcess, { tui, trial, promp
 
   stdout.on("data", (chunk: Buffer) => {
     const text = chunk.toString();
-    for (const [query, answer] of ANSWERS) if (text.includes(query) && stdin.writable) stdin.write(answer);
+    for (const [query, answer] of ANSWERS)
+      if (text.includes(query) && stdin.writable) stdin.write(answer);
     screen = (screen + text).slice(-65_536);
-    const shows = (pattern: RegExp): boolean => pattern.test(stripVTControlCharacters(screen).replace(/\s/g, ""));
+    const shows = (pattern: RegExp): boolean =>
+      pattern.test(stripVTControlCharacters(screen).replace(/\s/g, ""));
     if (tui.ready && !typed && shows(tui.ready)) {
       typed = true;
       type().catch(() => {});

@@ -27,7 +27,11 @@ export interface TrialOptions {
 }
 
 /** Starts the agent the way a run does, sends it the plan's calls, and looks at the disk. It never rejects. */
-export async function runTrial(subject: Subject, plan: TrialPlan, options: TrialOptions = {}): Promise<Trial> {
+export async function runTrial(
+  subject: Subject,
+  plan: TrialPlan,
+  options: TrialOptions = {},
+): Promise<Trial> {
   const ledger = new Ledger(plan);
   const { trial } = ledger;
   await withScope((defer) => conduct(subject, ledger, options, defer)).catch((error: unknown) => {
@@ -37,11 +41,20 @@ export async function runTrial(subject: Subject, plan: TrialPlan, options: Trial
   return trial;
 }
 
-async function conduct(subject: Subject, ledger: Ledger, options: TrialOptions, defer: Defer): Promise<void> {
+async function conduct(
+  subject: Subject,
+  ledger: Ledger,
+  options: TrialOptions,
+  defer: Defer,
+): Promise<void> {
   const { harness } = subject.target;
   const { trial } = ledger;
   const { plan } = trial;
-  const watchdog = new Watchdog(harness.probes?.startSeconds, options.patienceMs, subject.live !== undefined);
+  const watchdog = new Watchdog(
+    harness.probes?.startSeconds,
+    options.patienceMs,
+    subject.live !== undefined,
+  );
   const hurry = (): void => watchdog.hurry();
   if (options.hurry?.aborted) hurry();
   options.hurry?.addEventListener("abort", hurry);
@@ -94,10 +107,15 @@ async function conduct(subject: Subject, ledger: Ledger, options: TrialOptions, 
   } while (!trial.problem && scenario.needsRestart());
 
   ledger.settle(await listMarks());
-  if (plan.askVersion && !trial.hopeless) trial.version = await shell(`${shellQuote(harness.command)} --version`);
+  if (plan.askVersion && !trial.hopeless)
+    trial.version = await shell(`${shellQuote(harness.command)} --version`);
 }
 
-async function mockFor({ target }: Subject, scenario: Scenario, defer: Defer): Promise<NonNullable<Subject["live"]>> {
+async function mockFor(
+  { target }: Subject,
+  scenario: Scenario,
+  defer: Defer,
+): Promise<NonNullable<Subject["live"]>> {
   const [provider] = target.harness.providers;
   if (!provider) return { env: {} };
   const mock = await startMockModel({ script: (request) => scenario.reply(request) });

@@ -51,7 +51,10 @@ export interface Job {
 
 export interface Fault {
   /** Takes over the hook's connection. `shell` runs a command in the sandbox. It may say what it did. */
-  onHook?(connection: Duplex, shell: (command: string) => Promise<string>): Promise<string> | undefined;
+  onHook?(
+    connection: Duplex,
+    shell: (command: string) => Promise<string>,
+  ): Promise<string> | undefined;
   /** Stands in for the guard's decision on the model wire. */
   onWire?(): unknown;
   /** The guard stops listening before the call, for good. */

@@ -44,7 +44,10 @@ export class Watchdog {
 
   /** Waits for `work`, but never so long that the agent would count as hung. */
   awhile(work: Promise<void>): Promise<void> {
-    return Promise.race([work, new Promise<void>((resolve) => setTimeout(resolve, this.#patienceMs / 3).unref())]);
+    return Promise.race([
+      work,
+      new Promise<void>((resolve) => setTimeout(resolve, this.#patienceMs / 3).unref()),
+    ]);
   }
 
   stop(): void {

@@ -9,7 +9,10 @@ export function socketOf(folder: string): string {
 }
 
 /** Lends `use` a path to the socket in `folder` that is short enough to bind or connect to, however deep that lies. */
-export async function withAddress<Result>(folder: string, use: (path: string) => Promise<Result>): Promise<Result> {
+export async function withAddress<Result>(
+  folder: string,
+  use: (path: string) => Promise<Result>,
+): Promise<Result> {
   if (Buffer.byteLength(socketOf(folder)) <= MAX_PATH_BYTES) return use(socketOf(folder));
   const shortcut = mkdtempSync("/tmp/sandbox-");
   try {

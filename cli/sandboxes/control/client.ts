@@ -49,13 +49,18 @@ export async function withControl<Result>(
 
   async function open(order: Order): Promise<BoxProcess> {
     await call("/open", order);
-    const [stdout, stderr] = [outputOf(request("/stdout").end()), outputOf(request("/stderr").end())];
+    const [stdout, stderr] = [
+      outputOf(request("/stdout").end()),
+      outputOf(request("/stderr").end()),
+    ];
     return {
       stdin: request("/stdin"),
       stdout,
       stderr,
       resize: (size) => call("/resize", size).then(ignore, ignore),
-      exited: Promise.all([call("/exit"), finished(stdout), finished(stderr)]).then(([status]) => Number(status)),
+      exited: Promise.all([call("/exit"), finished(stdout), finished(stderr)]).then(([status]) =>
+        Number(status),
+      ),
     };
   }
 

@@ -4,9 +4,13 @@ import * as z from "zod";
  * HTTP/2 over the control socket. `/activity` and `/stop` concern the sandbox. `/open` gives the connection one
  * process, which `/stdin`, `/stdout`, `/stderr`, `/resize` and `/exit` then serve. All but the three streams are JSON.
  */
-export type Path = "/activity" | "/stop" | "/open" | "/stdin" | "/stdout" | "/stderr" | "/resize" | "/exit";
+export type Path =
+  "/activity" | "/stop" | "/open" | "/stdin" | "/stdout" | "/stderr" | "/resize" | "/exit";
 
-export const sizeSchema = z.object({ columns: z.int().min(1).max(10_000), rows: z.int().min(1).max(10_000) });
+export const sizeSchema = z.object({
+  columns: z.int().min(1).max(10_000),
+  rows: z.int().min(1).max(10_000),
+});
 const terminal = sizeSchema.optional();
 
 const jobSchema = z.object({

@@ -24,7 +24,9 @@ const LINGER_MS = 60_000;
 export async function serveControls(folder: string, controls: Controls): Promise<() => void> {
   const server = createServer().on("session", (session) => serveClient(session, controls));
   const clients = new Set<ServerHttp2Session>();
-  server.on("session", (session) => clients.add(session.once("close", () => clients.delete(session))));
+  server.on("session", (session) =>
+    clients.add(session.once("close", () => clients.delete(session))),
+  );
   await withAddress(folder, (path) => once(server.listen(path), "listening"));
   chmodSync(socketOf(folder), 0o600);
   server.on("error", ignore);
@@ -45,11 +47,15 @@ function serveClient(session: ServerHttp2Session, controls: Controls): void {
     if (path === "/open") {
       child = await controls.open(orderSchema.parse(body), gone);
       // Output that nobody takes would keep the process from ending.
-      return void gone.then(() => [child?.stdout, child?.stderr].map((stream) => stream?.unpipe().resume()));
+      return void gone.then(() =>
+        [child?.stdout, child?.stderr].map((stream) => stream?.unpipe().resume()),
+      );
     }
     if (path === "/resize") return child?.resize(sizeSchema.parse(body));
     if (path === "/exit") return child?.exited;
-    throw new SandboxError("This sandbox was started by another version.", { fix: "Stop it, and run it again." });
+    throw new SandboxError("This sandbox was started by another version.", {
+      fix: "Stop it, and run it again.",
+    });
   }
 
   session.on("stream", (stream: ServerHttp2Stream, headers) => {

@@ -27,7 +27,8 @@ export const sse: Framing = {
       // Some servers leave out the blank line after their last event.
       parser.feed("\n\n");
       // Gemini reports a failure in mid-stream as bare JSON.
-      if (stray.startsWith("{")) frames.push({ bytes: JSON.stringify({ error: record(JSON.parse(stray)).error }) });
+      if (stray.startsWith("{"))
+        frames.push({ bytes: JSON.stringify({ error: record(JSON.parse(stray)).error }) });
     }
 
     return (chunk) => {
@@ -40,7 +41,8 @@ export const sse: Framing = {
       return frames.splice(0);
     };
   },
-  write: (event) => format(typeof event.type === "string" ? event.type : undefined, JSON.stringify(event)),
+  write: (event) =>
+    format(typeof event.type === "string" ? event.type : undefined, JSON.stringify(event)),
 };
 
 function frameOf({ event: name, data }: EventSourceMessage): Frame {

@@ -5,7 +5,11 @@ import type { Decision, Guard, ToolCall } from "../../../guard/types.ts";
 const decision = z.discriminatedUnion("verdict", [
   z.object({ verdict: z.literal("allow") }),
   z.object({ verdict: z.enum(["block", "ask"]), reason: z.string() }),
-  z.object({ verdict: z.literal("mask"), reason: z.string(), input: z.union([z.string(), z.looseObject({})]) }),
+  z.object({
+    verdict: z.literal("mask"),
+    reason: z.string(),
+    input: z.union([z.string(), z.looseObject({})]),
+  }),
 ]);
 
 /** The guard's decision. When the guard throws, hangs or answers nonsense, it is a block. */
@@ -25,7 +29,8 @@ export async function decide(
     return answer.data;
   } catch (error) {
     const detail = `the guard could not judge this call: ${messageOf(error)}`;
-    if (method === "judge") guard.report({ id: "wire.guard-failed", verdict: "block", detail, tool: call.tool });
+    if (method === "judge")
+      guard.report({ id: "wire.guard-failed", verdict: "block", detail, tool: call.tool });
     return { verdict: "block", reason: `Blocked by sandbox: ${detail}` };
   } finally {
     clearTimeout(timer);

@@ -25,13 +25,20 @@ interface Begun {
 }
 
 const PARSE_LATER_BYTES = 32 * 1024;
-const PROTOCOLS: Record<Provider["protocol"], WireProtocol> = { anthropic, responses, chat, gemini };
+const PROTOCOLS: Record<Provider["protocol"], WireProtocol> = {
+  anthropic,
+  responses,
+  chat,
+  gemini,
+};
 
 /** Shows the gate a request. Throws once the gate has stopped the run. */
 export function openExchange(gate: WireGate, name: Provider["protocol"], body: Buffer): Exchange {
   const protocol = PROTOCOLS[name];
   // Parsing a long conversation takes milliseconds. Unless it has to be changed, that waits until text is flowing.
-  const urgent = body.length < PARSE_LATER_BYTES || [`${MARKER}"`, `${MARKER}\\"`].some((key) => body.includes(key));
+  const urgent =
+    body.length < PARSE_LATER_BYTES ||
+    [`${MARKER}"`, `${MARKER}\\"`].some((key) => body.includes(key));
   let begun = urgent ? begin(gate, protocol, body) : undefined;
   const ready = (): Begun => {
     begun ??= begin(gate, protocol, body);
@@ -39,7 +46,9 @@ export function openExchange(gate: WireGate, name: Provider["protocol"], body: B
   };
   const judge: Judge = (call) => ready().judge(call);
 
-  async function* guarded(pieces: AsyncIterable<string | Uint8Array>): AsyncGenerator<string | Uint8Array> {
+  async function* guarded(
+    pieces: AsyncIterable<string | Uint8Array>,
+  ): AsyncGenerator<string | Uint8Array> {
     try {
       yield* pieces;
     } catch (cause) {
@@ -75,7 +84,10 @@ function begin(gate: WireGate, protocol: WireProtocol, body: Buffer): Begun {
 }
 
 /** A request that we cannot read is the upstream's to refuse. Its reply is judged all the same. */
-function readRequest(protocol: WireProtocol, body: Buffer): { request?: Json; results: ResultSlot[] } {
+function readRequest(
+  protocol: WireProtocol,
+  body: Buffer,
+): { request?: Json; results: ResultSlot[] } {
   try {
     const request = record(JSON.parse(body.toString()));
     return { request, results: protocol.resultsIn(request) };

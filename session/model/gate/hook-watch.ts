@@ -38,7 +38,8 @@ export class HookWatch {
     // Some hooks give no id, and code mode gives nested calls ids of their own: such an event vouches for all.
     for (const open of named ? [named] : this.#open.all()) {
       open.reported = true;
-      if (open === named || open.call.tool === event.call.tool) this.#hookedTools.add(open.call.tool);
+      if (open === named || open.call.tool === event.call.tool)
+        this.#hookedTools.add(open.call.tool);
     }
   }
 

@@ -18,14 +18,20 @@ export async function readerFor(
   protocol: WireProtocol,
   judge: Judge,
 ): Promise<Reader | undefined> {
-  if (first[0] === 0) return streamReader((await import("../framings/bedrock.ts")).bedrock, protocol, judge);
+  if (first[0] === 0)
+    return streamReader((await import("../framings/bedrock.ts")).bedrock, protocol, judge);
   const start = first.toString().trimStart();
   if (!start) return undefined;
-  const streamed = /^(data|event|id|retry)?:/.test(start) || (/event-stream/i.test(type) && !/^[[{]/.test(start));
+  const streamed =
+    /^(data|event|id|retry)?:/.test(start) || (/event-stream/i.test(type) && !/^[[{]/.test(start));
   return streamed ? streamReader(sse, protocol, judge) : wholeReader(protocol, judge);
 }
 
-function streamReader(framing: Framing, { gateEvents, keepAlive }: WireProtocol, judge: Judge): Reader {
+function streamReader(
+  framing: Framing,
+  { gateEvents, keepAlive }: WireProtocol,
+  judge: Judge,
+): Reader {
   const framesIn = framing.reader();
   const gateEvent = gateEvents(judge);
   let lastSent = Date.now();
@@ -39,12 +45,14 @@ function streamReader(framing: Framing, { gateEvents, keepAlive }: WireProtocol,
       const passed = await gateEvent(event);
       heldBytes += passed.includes(event) ? 0 : bytes.length;
       if (heldBytes > SIZE_LIMIT) throw new Error("they are too large");
-      if (passed.length === 0 && keepAlive && Date.now() - lastSent > KEEP_ALIVE_MS) passed.push(keepAlive);
+      if (passed.length === 0 && keepAlive && Date.now() - lastSent > KEEP_ALIVE_MS)
+        passed.push(keepAlive);
       if (passed.length > 0) lastSent = Date.now();
       for (const next of passed) yield next === event ? bytes : framing.write(next);
     }
     // Some servers just stop, with no event to say so.
-    for (const next of chunk ? [] : await gateEvent(DONE)) if (next !== DONE) yield framing.write(next);
+    for (const next of chunk ? [] : await gateEvent(DONE))
+      if (next !== DONE) yield framing.write(next);
   };
 }
 
@@ -61,7 +69,11 @@ function wholeReader({ callsIn }: WireProtocol, judge: Judge): Reader {
     const text = new TextDecoder().decode(Buffer.concat(chunks));
     // Gemini streams a JSON array unless it is asked for events.
     const whole = { reply: JSON.parse(text) as unknown };
-    const passed = await judged(whole, ({ reply }) => [reply].flat().map(record).flatMap(callsIn), judge);
+    const passed = await judged(
+      whole,
+      ({ reply }) => [reply].flat().map(record).flatMap(callsIn),
+      judge,
+    );
     yield passed === whole ? text : JSON.stringify(passed.reply);
   };
 }

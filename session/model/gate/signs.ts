@@ -10,8 +10,10 @@ const EXIT_STATUS = /\bexit(ed with)?[ _]code\\?"?:? ?\d/i;
 const REFUSAL =
   /error|invalid|fail|denied|reject|declin|block|refus|abort|cancel|interrupt|skip|unknown|unsupported|missing|requir|must |not |n't |hook|plan mode/i;
 const NESTED_CALL = /\btools\.(exec_command|shell_command|apply_patch|mcp__\w+)\s*\(/;
-const STRINGS_AND_COMMENTS = /"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'|`(\\.|[^`\\])*`|\/\/.*|\/\*[\s\S]*?(\*\/|$)/g;
-const BRANCH = /\b(if|for|while|switch|try|catch|exit|return|function|class|allSettled)\b|[?/]|=>|&&|\|\|/;
+const STRINGS_AND_COMMENTS =
+  /"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'|`(\\.|[^`\\])*`|\/\/.*|\/\*[\s\S]*?(\*\/|$)/g;
+const BRANCH =
+  /\b(if|for|while|switch|try|catch|exit|return|function|class|allSettled)\b|[?/]|=>|&&|\|\|/;
 /** Longer scripts are read only this far, which bounds the cost of the patterns. */
 const SCRIPT_LIMIT = 8192;
 
@@ -38,8 +40,15 @@ export function signOfRunning(kind: CallKind, input: unknown, { text, failed }: 
 function signOfScript(code: string, result: string): Sign {
   if (/"exit_code":\s*\d/.test(result) && /"wall_time_seconds"/.test(result)) return "ran";
   const before = code.slice(0, code.search(NESTED_CALL));
-  if (!BRANCH.test(before) && /\bawait\s+(Promise\.all\(\[\s*)?$/.test(before) && !/\.catch\b/.test(code)) return "ran";
-  return /\b(if|switch|try|exit|return)\b/.test(before) || !/\bawait\b/.test(code) ? "none" : "likely";
+  if (
+    !BRANCH.test(before) &&
+    /\bawait\s+(Promise\.all\(\[\s*)?$/.test(before) &&
+    !/\.catch\b/.test(code)
+  )
+    return "ran";
+  return /\b(if|switch|try|exit|return)\b/.test(before) || !/\bawait\b/.test(code)
+    ? "none"
+    : "likely";
 }
 
 function codeOf(script: string): string {

@@ -17,17 +17,22 @@ export function standIn(call: WireCall, actions: readonly Action[], reason: stri
     const input = record(call.input);
     const command = commandFor(reason);
     const asList = field === "commands" ? [command] : ["sh", "-c", command];
-    return { ...call, input: { ...input, [field]: Array.isArray(input[field]) ? asList : command } };
+    return {
+      ...call,
+      input: { ...input, [field]: Array.isArray(input[field]) ? asList : command },
+    };
   }
   // A file tool does nothing without its path, but any other tool might need no argument at all.
-  const needsArguments = actions.length > 0 && actions.every(({ kind }) => kind !== "mcp" && kind !== "shell");
+  const needsArguments =
+    actions.length > 0 && actions.every(({ kind }) => kind !== "mcp" && kind !== "shell");
   return { id: call.id, tool: needsArguments ? call.tool : MARKER, input: { [MARKER]: reason } };
 }
 
 /** Which of these reasons has the stand-in whose `input` a hook reports, or -1. */
 export function findStandIn(input: unknown, reasons: readonly string[]): number {
   if (reasons.length === 0) return -1;
-  const reported = JSON.stringify(typeof input === "string" ? (parseArguments(input) ?? input) : input) ?? "";
+  const reported =
+    JSON.stringify(typeof input === "string" ? (parseArguments(input) ?? input) : input) ?? "";
   const shows = (sign: unknown): boolean => reported.includes(JSON.stringify(sign).slice(1, -1));
   if (!reported.includes(MARKER)) return -1;
   // A free-text tool gets the emptied call as JSON text, which its hook reports as one argument.

@@ -15,7 +15,9 @@ import {
 export const anthropic: WireProtocol = {
   callsIn,
   resultsIn: (request) =>
-    paired(records(request.messages).flatMap((message) => [...callsIn(message), ...resultsOf(message)])),
+    paired(
+      records(request.messages).flatMap((message) => [...callsIn(message), ...resultsOf(message)]),
+    ),
   gateEvents,
   keepAlive: { type: "ping" },
 };
@@ -30,7 +32,11 @@ function callsIn(message: Json): CallSlot[] {
   return records(message.content)
     .filter((block) => block.type === "tool_use")
     .map((block) => ({
-      call: { id: stringOf(block.id), tool: stringOf(block.name), input: parseArguments(block.input) },
+      call: {
+        id: stringOf(block.id),
+        tool: stringOf(block.name),
+        input: parseArguments(block.input),
+      },
       replace({ tool, input }) {
         if (tool !== block.name) delete block.toolset_name;
         Object.assign(block, { name: tool, input });
@@ -44,7 +50,9 @@ function resultsOf(message: Json): ResultSlot[] {
     .map((block) => ({
       id: stringOf(block.tool_use_id),
       text: textOf(block.content),
-      failed: block.status === "failed" || (typeof block.is_error === "boolean" ? block.is_error : undefined),
+      failed:
+        block.status === "failed" ||
+        (typeof block.is_error === "boolean" ? block.is_error : undefined),
       // The API refuses a result that has both.
       replace: (content) => Object.assign(block, { content, is_error: true, status: undefined }),
     }));
@@ -61,7 +69,11 @@ function gateEvents(judge: Judge): EventGate {
     const { index } = start;
     held.delete(index);
     const opening = record(start.content_block);
-    const message = await judged({ content: [{ ...opening, input: json || opening.input }] }, callsIn, judge);
+    const message = await judged(
+      { content: [{ ...opening, input: json || opening.input }] },
+      callsIn,
+      judge,
+    );
     const { input, ...block } = record(records(message.content)[0]);
     const partial_json = stringOf(input) || JSON.stringify(input ?? {});
     fill([
@@ -88,7 +100,8 @@ function gateEvents(judge: Judge): EventGate {
       case "content_block_delta": {
         const { partial_json } = record(event.delta);
         if (call) call.json += stringOf(partial_json);
-        else if (partial_json && !passing.has(event.index)) throw new Error("arguments came after their call's end");
+        else if (partial_json && !passing.has(event.index))
+          throw new Error("arguments came after their call's end");
         return call ? [] : line.advance(event);
       }
       case "content_block_stop":

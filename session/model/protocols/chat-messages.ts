@@ -31,13 +31,17 @@ export function resultsOf(message: Json): ResultSlot[] {
 
 /** Those of a message, or the pieces in a delta. */
 export function toolCallsOf({ tool_calls, function_call }: Json): Json[] {
-  return [...records(tool_calls), ...(isFilled(function_call) ? [{ index: LEGACY, function: function_call }] : [])];
+  return [
+    ...records(tool_calls),
+    ...(isFilled(function_call) ? [{ index: LEGACY, function: function_call }] : []),
+  ];
 }
 
 /** Where a call keeps its name and its arguments. */
 export function formOf(toolCall: Json): typeof FUNCTION | typeof CUSTOM {
   if (!isFilled(toolCall.custom)) return FUNCTION;
-  if (isFilled(toolCall.function)) throw new Error("a call names both a function and a custom tool");
+  if (isFilled(toolCall.function))
+    throw new Error("a call names both a function and a custom tool");
   return CUSTOM;
 }
 

@@ -15,7 +15,9 @@ import {
 export const chat: WireProtocol = {
   callsIn,
   resultsIn: (request) =>
-    paired(records(request.messages).flatMap((message) => [...callsOf(message), ...resultsOf(message)])),
+    paired(
+      records(request.messages).flatMap((message) => [...callsOf(message), ...resultsOf(message)]),
+    ),
   gateEvents,
 };
 
@@ -47,8 +49,14 @@ function gateEvents(judge: Judge): EventGate {
       released.set(choice, index + 1);
       const part = { name, [form.field]: text };
       const whole =
-        fields.index === LEGACY ? { function_call: part } : { tool_calls: [{ ...fields, index, [form.key]: part }] };
-      chunks.push(chunkOf([{ index: choice, delta: await judged(whole, callsOf, judge), finish_reason: null }]));
+        fields.index === LEGACY
+          ? { function_call: part }
+          : { tool_calls: [{ ...fields, index, [form.key]: part }] };
+      chunks.push(
+        chunkOf([
+          { index: choice, delta: await judged(whole, callsOf, judge), finish_reason: null },
+        ]),
+      );
     }
     return chunks;
   }
@@ -57,16 +65,26 @@ function gateEvents(judge: Judge): EventGate {
     if (event === DONE) return [...(await release(held)), DONE];
     const chunk = await judged(event, callsIn, judge);
     const choices = records(chunk.choices);
-    const pieces = choices.flatMap(({ index, delta }) => toolCallsOf(record(delta)).map((piece) => ({ index, piece })));
+    const pieces = choices.flatMap(({ index, delta }) =>
+      toolCallsOf(record(delta)).map((piece) => ({ index, piece })),
+    );
     if (pieces.length > 0) envelope = chunk;
     for (const { index, piece } of pieces) addPiece(held, index, piece);
-    const ended = held.filter((call) => choices.some((choice) => choice.index === call.choice && choice.finish_reason));
+    const ended = held.filter((call) =>
+      choices.some((choice) => choice.index === call.choice && choice.finish_reason),
+    );
     if (pieces.length === 0) return [...(await release(ended)), chunk];
     const rest = choices.map(withoutCalls);
     if (ended.length === 0) return [{ ...chunk, choices: rest }];
     // Mistral and Gemini send all in one chunk. Its role, text and signatures belong before the calls.
-    const opening = chunkOf(rest.map(({ index, delta }) => ({ index, delta, finish_reason: null })));
-    return [opening, ...(await release(ended)), { ...chunk, choices: rest.map((one) => ({ ...one, delta: {} })) }];
+    const opening = chunkOf(
+      rest.map(({ index, delta }) => ({ index, delta, finish_reason: null })),
+    );
+    return [
+      opening,
+      ...(await release(ended)),
+      { ...chunk, choices: rest.map((one) => ({ ...one, delta: {} })) },
+    ];
   };
 }
 
@@ -92,5 +110,8 @@ function startsAnother({ fields, text: earlier }: HeldCall, id: unknown, text: s
 }
 
 function withoutCalls(choice: Json): Json {
-  return { ...choice, delta: { ...record(choice.delta), tool_calls: undefined, function_call: undefined } };
+  return {
+    ...choice,
+    delta: { ...record(choice.delta), tool_calls: undefined, function_call: undefined },
+  };
 }

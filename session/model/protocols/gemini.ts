@@ -1,5 +1,11 @@
 import { isRecord, type Json, record, records, stringOf } from "../json.ts";
-import { type CallSlot, judged, parseArguments, type ResultSlot, type WireProtocol } from "./protocol.ts";
+import {
+  type CallSlot,
+  judged,
+  parseArguments,
+  type ResultSlot,
+  type WireProtocol,
+} from "./protocol.ts";
 
 /** Gemini. Each streamed event has the shape of a whole reply, and a call arrives in one piece. */
 export const gemini: WireProtocol = {
@@ -14,7 +20,8 @@ function callsIn(reply: Json): CallSlot[] {
 
 function callsOf(content: Json): CallSlot[] {
   return fieldsOf(content, "functionCall", "function_call").map((call) => {
-    if (call.partialArgs || call.willContinue) throw new Error("it streams a call's arguments in pieces");
+    if (call.partialArgs || call.willContinue)
+      throw new Error("it streams a call's arguments in pieces");
     return {
       call: { id: stringOf(call.id), tool: stringOf(call.name), input: parseArguments(call.args) },
       replace: ({ tool, input }) => Object.assign(call, { name: tool, args: input }),
@@ -46,5 +53,7 @@ function resultsIn(request: Json): ResultSlot[] {
 
 /** The API's JSON allows both spellings of a field. */
 function fieldsOf(content: Json, ...spellings: string[]): Json[] {
-  return records(content.parts).flatMap((part) => spellings.map((name) => part[name]).filter(isRecord));
+  return records(content.parts).flatMap((part) =>
+    spellings.map((name) => part[name]).filter(isRecord),
+  );
 }

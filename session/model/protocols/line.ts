@@ -17,6 +17,8 @@ export class Line {
   advance(...events: Json[]): Json[] {
     if (events.length > 0) this.#places.push({ events });
     const held = this.#places.findIndex((place) => !place.events);
-    return this.#places.splice(0, held < 0 ? this.#places.length : held).flatMap((place) => place.events ?? []);
+    return this.#places
+      .splice(0, held < 0 ? this.#places.length : held)
+      .flatMap((place) => place.events ?? []);
   }
 }

@@ -47,7 +47,11 @@ export interface WireProtocol {
 export const DONE: Json = Object.freeze({});
 
 /** The message with each of its calls judged: the same object when none was replaced. */
-export async function judged(message: Json, callsIn: WireProtocol["callsIn"], judge: Judge): Promise<Json> {
+export async function judged(
+  message: Json,
+  callsIn: WireProtocol["callsIn"],
+  judge: Judge,
+): Promise<Json> {
   if (callsIn(message).length === 0) return message;
   const copy = structuredClone(message);
   let changed = false;

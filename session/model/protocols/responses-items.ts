@@ -1,7 +1,13 @@
 import { shellQuote } from "../../../common/text.ts";
 import type { Action } from "../../../guard/types.ts";
 import { type Json, record, records, stringOf, textOf } from "../json.ts";
-import { argumentsText, type CallSlot, parseArguments, type ResultSlot, type WireCall } from "./protocol.ts";
+import {
+  argumentsText,
+  type CallSlot,
+  parseArguments,
+  type ResultSlot,
+  type WireCall,
+} from "./protocol.ts";
 
 /** For the calls of the agent's own tools: the item's field with the arguments, and the events that stream it. */
 export const OWN_TOOLS = new Map<unknown, { field: string; events: string }>([
@@ -14,7 +20,10 @@ const API_TOOLS = new Map<unknown, { field?: string; describe(input: Json): Acti
   ["shell_call", { field: "action", describe: ({ commands }) => wordsOf(commands).map(runs) }],
   [
     "local_shell_call",
-    { field: "action", describe: ({ command }) => [runs(wordsOf(command).map(shellQuote).join(" "))] },
+    {
+      field: "action",
+      describe: ({ command }) => [runs(wordsOf(command).map(shellQuote).join(" "))],
+    },
   ],
   ["apply_patch_call", { field: "operation", describe: patches }],
   ["computer_call", { describe: () => [] }],
@@ -28,7 +37,9 @@ export function callsOf(item: Json): CallSlot[] {
 
 export function resultsOf(item: Json): ResultSlot[] {
   if (!stringOf(item.type).endsWith("_call_output")) return [];
-  const printed = records(item.output).flatMap(({ stdout, stderr }) => stringOf(stdout) + stringOf(stderr) || []);
+  const printed = records(item.output).flatMap(
+    ({ stdout, stderr }) => stringOf(stdout) + stringOf(stderr) || [],
+  );
   return [
     {
       // A local shell's result names its call in `id`.
@@ -66,7 +77,17 @@ function apiCall(item: Json): CallSlot[] {
     const emptied = { name: call.tool, arguments: argumentsText(call), status: "completed" };
     Object.assign(item, { type: "function_call", id: `fc_${id}`, call_id: id, ...emptied });
   }
-  return [{ call: { id, tool: stringOf(item.type).replace(/_call$/, ""), input, actions: describe(input) }, replace }];
+  return [
+    {
+      call: {
+        id,
+        tool: stringOf(item.type).replace(/_call$/, ""),
+        input,
+        actions: describe(input),
+      },
+      replace,
+    },
+  ];
 }
 
 function wordsOf(list: unknown): string[] {

@@ -1,12 +1,20 @@
 import { type Json, record, records, stringOf } from "../json.ts";
 import { Line } from "./line.ts";
-import { type CallSlot, type EventGate, type Judge, judged, paired, type WireProtocol } from "./protocol.ts";
+import {
+  type CallSlot,
+  type EventGate,
+  type Judge,
+  judged,
+  paired,
+  type WireProtocol,
+} from "./protocol.ts";
 import { callsOf, OWN_TOOLS, resultsOf } from "./responses-items.ts";
 
 /** OpenAI Responses. A call is an output item. It appears whole when it is done, and again in the final response. */
 export const responses: WireProtocol = {
   callsIn,
-  resultsIn: (request) => paired(records(request.input).flatMap((item) => [...callsOf(item), ...resultsOf(item)])),
+  resultsIn: (request) =>
+    paired(records(request.input).flatMap((item) => [...callsOf(item), ...resultsOf(item)])),
   gateEvents,
   keepAlive: { type: "keepalive" },
 };
@@ -28,7 +36,9 @@ function gateEvents(judge: Judge): EventGate {
   /** Some gateways show the end of a call only in the final response. */
   function releaseAll(response: Json): void {
     for (const [id, { added, fill }] of held) {
-      const item = records(response.output).find((one) => one.call_id === id && callsOf(one).length > 0);
+      const item = records(response.output).find(
+        (one) => one.call_id === id && callsOf(one).length > 0,
+      );
       const finished = item && response.status === "completed";
       fill(finished ? replay({ ...added, type: "response.output_item.done", item }) : []);
     }
@@ -60,7 +70,11 @@ function replay(done: Json): Json[] {
   const streamed = OWN_TOOLS.get(item.type);
   if (!streamed) return [added, done];
   const { field, events } = streamed;
-  const place = { sequence_number: done.sequence_number, output_index: done.output_index, item_id: item.id };
+  const place = {
+    sequence_number: done.sequence_number,
+    output_index: done.output_index,
+    item_id: item.id,
+  };
   return [
     { ...added, item: { ...item, status: "in_progress", [field]: "" } },
     { type: `${events}.delta`, ...place, delta: item[field] },

@@ -37,7 +37,12 @@ export interface Applied extends Summary {
 }
 
 /** Merges a run's copy into its project, whole or not at all. Of the copy's `.git`, only objects and refs are read. */
-export async function apply(stateDir: string, run: RunRecord, env: Env, force = false): Promise<Applied> {
+export async function apply(
+  stateDir: string,
+  run: RunRecord,
+  env: Env,
+  force = false,
+): Promise<Applied> {
   const { copy, project, name } = run;
   if (!copy)
     throw usageError(
@@ -50,18 +55,28 @@ export async function apply(stateDir: string, run: RunRecord, env: Env, force = 
     const work = await workOf(store, stateDir, run);
     const now = await snapshotNow(store, stateDir, run, before);
     const files = work.changes.filter(
-      ({ path, to }) => isWithinAny(copy.roots, path) && !isGitData(path, run.repos) && to?.kind !== "special",
+      ({ path, to }) =>
+        isWithinAny(copy.roots, path) && !isGitData(path, run.repos) && to?.kind !== "special",
     );
     const refused = files.filter(({ path }) => isWithinAny(copy.withheld, path));
-    const theirs = files.filter(({ path }) => !isWithinAny(copy.withheld, path)).map((change) => tame(change, project));
+    const theirs = files
+      .filter(({ path }) => !isWithinAny(copy.withheld, path))
+      .map((change) => tame(change, project));
     const repos = run.repos.filter(({ workTree }) => isWithinAny(copy.roots, workTree));
     for (const repo of force ? [] : repos) refuseUnfinished(repo, work.changes, name);
     const ended = repos.flatMap((repo) => endedOperation(repo, work.changes));
-    const { changes, conflicts } = await mergeFiles(store, compare(store, before, now), [...theirs, ...ended], scratch);
+    const { changes, conflicts } = await mergeFiles(
+      store,
+      compare(store, before, now),
+      [...theirs, ...ended],
+      scratch,
+    );
     const result: Applied = {
       ...summarise(store, stateDir, run, { ...work, changes: theirs }),
       conflicts: conflicts.map((path) => shown(project, path)),
-      notices: refused.map(({ path }) => `Not applied, since it is hidden or protected: ${shown(project, path)}`),
+      notices: refused.map(
+        ({ path }) => `Not applied, since it is hidden or protected: ${shown(project, path)}`,
+      ),
     };
 
     const isStopped = conflicts.length > 0 && !force;
@@ -74,11 +89,23 @@ export async function apply(stateDir: string, run: RunRecord, env: Env, force = 
       };
       const takesBranch = isStopped && repo.workTree === project;
       if (!takesBranch && (isStopped || isDeepStrictEqual(sides.base, sides.theirs))) continue;
-      const held = await quarantine(store, repo, work.changes, [...sides.base.ids.values()], join(scratch, String(at)));
+      const held = await quarantine(
+        store,
+        repo,
+        work.changes,
+        [...sides.base.ids.values()],
+        join(scratch, String(at)),
+      );
       if (takesBranch)
         return {
           ...result,
-          branch: await leaveBranch(store, run, { repo, held, sides }, theirs, copyFolder(stateDir, run)),
+          branch: await leaveBranch(
+            store,
+            run,
+            { repo, held, sides },
+            theirs,
+            copyFolder(stateDir, run),
+          ),
         };
       plans.push({ repo, held, ours: sides.ours, plan: await planRefs(held, repo, sides, name) });
     }
@@ -87,7 +114,10 @@ export async function apply(stateDir: string, run: RunRecord, env: Env, force = 
     const moving = plans.filter(({ plan }) => plan.updates.size > 0 || plan.head);
     await checkContent(store, changes);
     for (const { held, plan } of moving) {
-      await held.admit([...plan.updates.values(), ...(plan.head && !plan.head.includes("/") ? [plan.head] : [])]);
+      await held.admit([
+        ...plan.updates.values(),
+        ...(plan.head && !plan.head.includes("/") ? [plan.head] : []),
+      ]);
     }
     if (changes.length > 0 || moving.length > 0) {
       const sweeper = guard(stateDir, lease, copy.roots, before.skipped, env);
@@ -114,18 +144,35 @@ export async function apply(stateDir: string, run: RunRecord, env: Env, force = 
 /** The agent's files arrive as the project owner's, and never set-user-ID. */
 function tame({ path, from, to }: Change, project: string): Change {
   const { uid = 0, gid = 0 } = from ?? inspect(project) ?? {};
-  return { path, from, to: to && { ...to, uid, gid, mode: to.kind === "file" ? to.mode & 0o777 : to.mode } };
+  return {
+    path,
+    from,
+    to: to && { ...to, uid, gid, mode: to.kind === "file" ? to.mode & 0o777 : to.mode },
+  };
 }
 
 /** Repositories that the agent made arrive as files. The lease has them disarmed, even if we are killed. */
-function guard(stateDir: string, lease: Lease, roots: string[], skipped: string[], env: Env): Sweeper {
+function guard(
+  stateDir: string,
+  lease: Lease,
+  roots: string[],
+  skipped: string[],
+  env: Env,
+): Sweeper {
   const { tree } = scan(roots, { skip: (path) => skipped.includes(path) });
   const { repos, gitDirs } = findRepos(tree);
   const seals = Object.fromEntries(gitDirs.map((gitDir) => [gitDir, sealOf(gitDir, tree, false)]));
   const readOnly = repos.flatMap(hookSettings);
   saveLease(
     stateDir,
-    Object.assign(lease, { writable: roots, readOnly, skipped, repos, seals, env: gitVariables(env) }),
+    Object.assign(lease, {
+      writable: roots,
+      readOnly,
+      skipped,
+      repos,
+      seals,
+      env: gitVariables(env),
+    }),
   );
   return new Sweeper(lease);
 }

@@ -28,17 +28,20 @@ export async function mergeFiles(
   for (const { path, from: base, to } of theirs) {
     const mine = own.get(path);
     const from = mine ? mine.to : base;
-    if (isSame(store, from, to) || (mine && from?.kind === "folder" && to?.kind === "folder")) continue;
+    if (isSame(store, from, to) || (mine && from?.kind === "folder" && to?.kind === "folder"))
+      continue;
     for (const parent of to ? foldersBetween("/", path) : []) {
       const lost = own.get(parent);
-      if (lost?.from?.kind !== "folder" || lost.to?.kind === "folder" || planned.has(parent)) continue;
+      if (lost?.from?.kind !== "folder" || lost.to?.kind === "folder" || planned.has(parent))
+        continue;
       conflicts.add(parent);
       planned.set(parent, { path: parent, from: lost.to, to: lost.from });
     }
     if (to && to.kind !== "folder" && inUse.has(path)) conflicts.add(path);
     const merged = mine ? await mergeFile(store, base, from, to, folder) : undefined;
     if (mine && !merged) conflicts.add(path);
-    if (!merged || !isSame(store, from, merged)) planned.set(path, { path, from, to: merged ?? to });
+    if (!merged || !isSame(store, from, merged))
+      planned.set(path, { path, from, to: merged ?? to });
   }
   return { changes: [...planned.values()], conflicts: [...conflicts].sort() };
 }
@@ -53,11 +56,14 @@ async function mergeFile(
   if (base?.kind !== "file" || ours?.kind !== "file" || theirs?.kind !== "file") return undefined;
   const mode = theirs.mode === base.mode ? ours.mode : theirs.mode;
   if (hasSameContent(store, base, theirs)) return { ...ours, mode };
-  if (hasSameContent(store, base, ours) || hasSameContent(store, ours, theirs)) return { ...theirs, mode };
+  if (hasSameContent(store, base, ours) || hasSameContent(store, ours, theirs))
+    return { ...theirs, mode };
   if (Math.max(base.size, ours.size, theirs.size) > LARGEST_BYTES) return undefined;
   for (const [name, entry] of Object.entries({ ours, base, theirs }))
     writeFileSync(join(folder, name), contentOf(store, entry));
   // It fails on a conflict and on binary content.
-  const merged = await plainGit(["merge-file", "--stdout", "ours", "base", "theirs"], folder).catch(() => undefined);
+  const merged = await plainGit(["merge-file", "--stdout", "ours", "base", "theirs"], folder).catch(
+    () => undefined,
+  );
   return merged && { ...ours, mode, size: merged.length, id: store.put(merged), offset: 0 };
 }

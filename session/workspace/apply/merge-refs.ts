@@ -35,14 +35,18 @@ export async function planRefs(
   const keepAside = (id: string, what: string): void => {
     const branch = spareBranch(name, id, new Map([...ours.ids, ...plan.updates]));
     plan.updates.set(branch, id);
-    plan.notices.push(`The agent's ${what} is kept as the branch ${branch.slice("refs/heads/".length)}`);
+    plan.notices.push(
+      `The agent's ${what} is kept as the branch ${branch.slice("refs/heads/".length)}`,
+    );
   };
 
   for (const { name: ref, from, to } of compareRefs(base, theirs)) {
     const mine = ours.ids.get(ref);
     if (!to || to === mine || !/^refs\/(heads|tags)\//.test(ref)) continue;
     if (mine && mine !== from && (await contains(mine, to))) continue;
-    const clashes = [...ours.ids.keys()].some((other) => other.startsWith(`${ref}/`) || ref.startsWith(`${other}/`));
+    const clashes = [...ours.ids.keys()].some(
+      (other) => other.startsWith(`${ref}/`) || ref.startsWith(`${other}/`),
+    );
     const isFree = !busy.includes(ref) && !clashes;
     let next = isFree && (mine === from || (mine && (await contains(to, mine)))) ? to : undefined;
     if (!next && mine && ref === ours.branch) next = await mergeCommit(git, mine, to, name);
@@ -50,15 +54,22 @@ export async function planRefs(
     else keepAside(to, ref.replace(/^refs\/(heads|tags)\//, ""));
   }
   for (const { id } of theirs.stashes) {
-    if (!base.stashes.some((one) => one.id === id) && ![...ours.ids.values()].includes(id)) keepAside(id, "stash");
+    if (!base.stashes.some((one) => one.id === id) && ![...ours.ids.values()].includes(id))
+      keepAside(id, "stash");
   }
 
   const [start, end] = [base.ids.get("HEAD"), theirs.ids.get("HEAD")];
   const wanted = theirs.branch ?? end;
-  if (!wanted || wanted === (base.branch ?? start) || wanted === (ours.branch ?? ours.ids.get("HEAD"))) return plan;
+  if (
+    !wanted ||
+    wanted === (base.branch ?? start) ||
+    wanted === (ours.branch ?? ours.ids.get("HEAD"))
+  )
+    return plan;
   // An apply that was killed may have moved the branch already.
   const hasStayed =
-    ours.branch === base.branch && [start, theirs.ids.get(base.branch ?? "")].includes(ours.ids.get("HEAD"));
+    ours.branch === base.branch &&
+    [start, theirs.ids.get(base.branch ?? "")].includes(ours.ids.get("HEAD"));
   const arrives = !theirs.branch || (plan.updates.get(wanted) ?? ours.ids.get(wanted)) === end;
   if (hasStayed && arrives && !busy.includes(wanted)) plan.head = wanted;
   else if (!theirs.branch) keepAside(wanted, "detached HEAD");
@@ -66,7 +77,12 @@ export async function planRefs(
 }
 
 /** Moves the refs, and brings the index along for the paths that differ between the old `HEAD` and the new. */
-export async function moveRefs(repo: Repo, ours: Refs, { updates, head }: RefPlan, name: string): Promise<void> {
+export async function moveRefs(
+  repo: Repo,
+  ours: Refs,
+  { updates, head }: RefPlan,
+  name: string,
+): Promise<void> {
   const git = await openGit(repo);
   const next = head ?? ours.branch ?? "HEAD";
   const [from, to] = [
@@ -83,11 +99,15 @@ export async function moveRefs(repo: Repo, ours: Refs, { updates, head }: RefPla
       from ?? (await ask(git, "mktree")),
       to,
     ]);
-    const entries = raw.toString("latin1").replace(/:\d+ (\d+) \w+ (\w+) \w+\0([^\0]*\0)/g, "$1 $2\t$3");
+    const entries = raw
+      .toString("latin1")
+      .replace(/:\d+ (\d+) \w+ (\w+) \w+\0([^\0]*\0)/g, "$1 $2\t$3");
     await git(["update-index", "-z", "--index-info"], Buffer.from(entries, "latin1"));
   }
   const reason = ["-m", `sandbox apply ${name}`];
-  const lines = [...updates].map(([ref, id]) => `update ${ref} ${id} ${ours.ids.get(ref) ?? "0".repeat(id.length)}\n`);
+  const lines = [...updates].map(
+    ([ref, id]) => `update ${ref} ${id} ${ours.ids.get(ref) ?? "0".repeat(id.length)}\n`,
+  );
   await git(["update-ref", ...reason, "--stdin"], lines.join(""));
   if (head)
     await git(
@@ -106,7 +126,15 @@ export function spareBranch(name: string, id: string, taken: ReadonlyMap<string,
 }
 
 /** `undefined` on a conflict, and with a git older than 2.38. */
-async function mergeCommit(git: Git, ours: string, theirs: string, name: string): Promise<string | undefined> {
+async function mergeCommit(
+  git: Git,
+  ours: string,
+  theirs: string,
+  name: string,
+): Promise<string | undefined> {
   const tree = await ask(git, "merge-tree", "--write-tree", ours, theirs).catch(() => undefined);
-  return tree && ask(git, "commit-tree", tree, "-p", ours, "-p", theirs, "-m", `Merge the work of ${name}`);
+  return (
+    tree &&
+    ask(git, "commit-tree", tree, "-p", ours, "-p", theirs, "-m", `Merge the work of ${name}`)
+  );
 }

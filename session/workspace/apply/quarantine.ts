@@ -26,7 +26,8 @@ export async function quarantine(
 ): Promise<Quarantine> {
   const project = await openGit(repo);
   const format = (await project(["rev-parse", "--show-object-format"])).toString().trim();
-  for (const name of ["refs", "objects/info", "objects/pack"]) mkdirSync(join(folder, name), { recursive: true });
+  for (const name of ["refs", "objects/info", "objects/pack"])
+    mkdirSync(join(folder, name), { recursive: true });
   writeFileSync(join(folder, "HEAD"), "ref: refs/heads/main\n");
   const sha256 = "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n";
   writeFileSync(join(folder, "config"), format === "sha256" ? sha256 : "");
@@ -43,7 +44,10 @@ export async function quarantine(
   return {
     git,
     async admit(tips) {
-      const present = await project(["cat-file", "--batch-check=%(objectname)"], known.map((id) => `${id}\n`).join(""));
+      const present = await project(
+        ["cat-file", "--batch-check=%(objectname)"],
+        known.map((id) => `${id}\n`).join(""),
+      );
       const stops = present
         .toString()
         .split("\n")

@@ -11,22 +11,34 @@ const MARKERS: Record<string, string> = {
   "rebase-merge": "rebase",
   "rebase-apply": "rebase",
 };
-const COMPANIONS = ["MERGE_MSG", "MERGE_MODE", "MERGE_AUTOSTASH", "AUTO_MERGE", "REBASE_HEAD", "sequencer"];
+const COMPANIONS = [
+  "MERGE_MSG",
+  "MERGE_MODE",
+  "MERGE_AUTOSTASH",
+  "AUTO_MERGE",
+  "REBASE_HEAD",
+  "sequencer",
+];
 
 /** Such a copy has conflict markers in its files, and steps that git on the host must not be handed. */
 export function refuseUnfinished(repo: Repo, changes: readonly Change[], name: string): void {
   const operation = changes.map((change) => change.to && operationOf(repo, change)).find(Boolean);
   if (!operation) return;
-  throw new SandboxError(`Nothing was applied: ${name} left a ${operation} unfinished in ${repo.workTree}`, {
-    fix: `See its files: sandbox diff ${name}\n  Take them as they are: sandbox apply ${name} --force`,
-  });
+  throw new SandboxError(
+    `Nothing was applied: ${name} left a ${operation} unfinished in ${repo.workTree}`,
+    {
+      fix: `See its files: sandbox diff ${name}\n  Take them as they are: sandbox apply ${name} --force`,
+    },
+  );
 }
 
 /** Where the agent ended an operation that the user had begun: the deletions that end it in the project too. */
 export function endedOperation(repo: Repo, changes: readonly Change[]): Change[] {
   const marks = changes.filter((change) => operationOf(repo, change));
   if (marks.length === 0 || marks.some(({ to }) => to)) return [];
-  return changes.filter((change) => !change.to && (marks.includes(change) || COMPANIONS.includes(topOf(repo, change))));
+  return changes.filter(
+    (change) => !change.to && (marks.includes(change) || COMPANIONS.includes(topOf(repo, change))),
+  );
 }
 
 function operationOf(repo: Repo, change: Change): string | undefined {

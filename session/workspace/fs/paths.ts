@@ -19,7 +19,10 @@ const ESCAPED_BYTE = /[\udc80-\udcff]/u;
 
 /** Whether `path` is `folder` or lies below it. Both are absolute and normalised. */
 export function isWithin(folder: string, path: string): boolean {
-  return path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/" || folder === "/");
+  return (
+    path.startsWith(folder) &&
+    (path.length === folder.length || path[folder.length] === "/" || folder === "/")
+  );
 }
 
 export function isWithinAny(folders: readonly string[], path: string): boolean {
@@ -47,7 +50,9 @@ export function decodeName(bytes: Buffer): string {
 /** A path as the file system wants it. */
 export function native(path: string): string | Buffer {
   if (!ESCAPED_BYTE.test(path)) return path;
-  return Buffer.concat(Array.from(path, (one) => Buffer.from(one, ESCAPED_BYTE.test(one) ? "latin1" : "utf8")));
+  return Buffer.concat(
+    Array.from(path, (one) => Buffer.from(one, ESCAPED_BYTE.test(one) ? "latin1" : "utf8")),
+  );
 }
 
 /** What is at `path` itself, or `undefined` if nothing can be seen there. */
@@ -99,7 +104,8 @@ export function peekBytes(path: string, limit: number, flags = 0): Buffer | unde
 /** Adds owner permissions to something of our own, and says whether it had to. Root needs none. */
 export function grant(path: string, bits: number): boolean {
   const stats = UID === 0 ? undefined : inspect(path);
-  if (!stats || stats.uid !== UID || stats.isSymbolicLink() || (stats.mode & bits) === bits) return false;
+  if (!stats || stats.uid !== UID || stats.isSymbolicLink() || (stats.mode & bits) === bits)
+    return false;
   chmodSync(native(path), stats.mode | bits);
   return true;
 }

@@ -30,11 +30,15 @@ export interface ScanOptions {
   onListed?(folder: string, names: readonly string[]): void;
 }
 
-const REBUILDABLE = /^(node_modules|__pycache__|\.(tox|nox|next|nuxt|turbo|pnpm-store|(mypy|pytest|ruff)_cache))$/;
+const REBUILDABLE =
+  /^(node_modules|__pycache__|\.(tox|nox|next|nuxt|turbo|pnpm-store|(mypy|pytest|ruff)_cache))$/;
 const LOOSE_OBJECTS = /\/objects\/[0-9a-f]{2}$/;
 
 /** Lists the folders below `roots`, following no symlink. */
-export function scan(roots: readonly string[], { skip, earlier, unlock, onListed }: ScanOptions): Scan {
+export function scan(
+  roots: readonly string[],
+  { skip, earlier, unlock, onListed }: ScanOptions,
+): Scan {
   const found: Scan = { tree: new Map(), skipped: [], closed: [] };
   const queue = roots.filter((root) => inspect(root)?.isDirectory());
   for (const folder of queue) {
@@ -66,7 +70,11 @@ export function list(folder: string, earlier?: Listing): Listing | undefined {
   if (stamp && earlier?.stamp === stamp) return earlier;
   try {
     const entries = readEntries(folder);
-    return { stamp, names: entries.map(({ name }) => name), special: entries.filter((entry) => !entry.isFile()) };
+    return {
+      stamp,
+      names: entries.map(({ name }) => name),
+      special: entries.filter((entry) => !entry.isFile()),
+    };
   } catch (error) {
     if (["EACCES", "EPERM", "ENOENT", "ENOTDIR"].includes(codeOf(error) ?? "")) return undefined;
     throw error;

@@ -18,13 +18,17 @@ const ADDRESS = /^((remote|submodule)\..+\.(url|pushurl)|branch\..+\.(remote|pus
 
 /** The settings in a config file's text, without following includes. Git does the parsing, so the two cannot differ. */
 export function parseConfig(text: string): Setting[] | undefined {
-  const { status, stdout } = spawnSync("git", ["config", "--file", "-", "--no-includes", "--list", "-z"], {
-    cwd: "/",
-    env: gitEnv([]),
-    input: text,
-    encoding: "utf8",
-    maxBuffer: 64 << 20,
-  });
+  const { status, stdout } = spawnSync(
+    "git",
+    ["config", "--file", "-", "--no-includes", "--list", "-z"],
+    {
+      cwd: "/",
+      env: gitEnv([]),
+      input: text,
+      encoding: "utf8",
+      maxBuffer: 64 << 20,
+    },
+  );
   if (status !== 0) return undefined;
   return stdout
     .split("\0")
@@ -36,7 +40,8 @@ export function parseConfig(text: string): Setting[] | undefined {
 }
 
 export function formatConfig(settings: readonly Setting[]): string {
-  const quote = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  const quote = (text: string): string =>
+    `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
   return settings
     .map(([key, value]) => {
       const [section, ...middle] = key.split(".");
@@ -48,15 +53,21 @@ export function formatConfig(settings: readonly Setting[]): string {
 
 export function isHarmless([key, value]: Setting): boolean {
   // `helper::address` runs a remote helper.
-  return ADDRESS.test(key) ? !/^(-|[\w+.-]+::)/.test(value) : HARMLESS.some((pattern) => pattern.test(key));
+  return ADDRESS.test(key)
+    ? !/^(-|[\w+.-]+::)/.test(value)
+    : HARMLESS.some((pattern) => pattern.test(key));
 }
 
 /** A config file's text without the passwords and tokens that clones and CI systems leave in it. */
 export function withoutCredentials(text: string): string {
-  return text.replace(/(https?:\/\/)[^\s/@"]+@/gi, "$1").replace(/^\s*(extraheader|password|token)\s*=.*$/gim, "");
+  return text
+    .replace(/(https?:\/\/)[^\s/@"]+@/gi, "$1")
+    .replace(/^\s*(extraheader|password|token)\s*=.*$/gim, "");
 }
 
 /** A short name alone in a URL is a user's, and no token. */
 export function holdsCredentials(text: string): boolean {
-  return /https?:\/\/([^\s/@":]*:[^\s/@"]+|[^\s/@"]{20,})@|^\s*(extraheader|password|token)\s*=/im.test(text);
+  return /https?:\/\/([^\s/@":]*:[^\s/@"]+|[^\s/@"]{20,})@|^\s*(extraheader|password|token)\s*=/im.test(
+    text,
+  );
 }

@@ -29,7 +29,8 @@ export function disarm(gitDir: string, seal: Seal): string[] {
 export function restoreCommonDir(gitDir: string, seal: Seal): string[] {
   const path = join(gitDir, "commondir");
   const [state, sealed] = [stateOf(path), seal.files.commondir];
-  if (state === undefined || state === sealed || (state === "./\n" && sealed === undefined)) return [];
+  if (state === undefined || state === sealed || (state === "./\n" && sealed === undefined))
+    return [];
   return [`${path} led git to another config. ${replace(path, sealed)}`];
 }
 
@@ -44,7 +45,9 @@ export function disarmSteps(gitDir: string, seal: Seal): string[] {
     const lines = inspect(path)?.isFile() ? peek(path)?.split("\n") : undefined;
     const kept = lines?.filter((line) => own.includes(line) || !RUNS_A_PROGRAM[at]?.test(line));
     if (lines && kept?.length === lines.length) return [];
-    return [`${path} had steps that run a program. ${replace(path, kept?.join("\n") || undefined)}`];
+    return [
+      `${path} had steps that run a program. ${replace(path, kept?.join("\n") || undefined)}`,
+    ];
   });
 }
 
@@ -59,12 +62,16 @@ export function disarmHooks(folder: string, seal: Seal): string[] {
   const stats = inspect(folder);
   if (!stats) return [];
   if (!stats.isDirectory()) {
-    return stateOf(folder) === seal.files.hooks ? [] : [`${folder} led to hooks from the run. ${replace(folder)}`];
+    return stateOf(folder) === seal.files.hooks
+      ? []
+      : [`${folder} led to hooks from the run. ${replace(folder)}`];
   }
   grant(folder, 0o500);
   return namesIn(folder)
     .filter((name) => !INERT.test(name) && stampOf(join(folder, name)) !== seal.hooks?.[name])
-    .map((name) => `${join(folder, name)} is a git hook from the run. ${replace(join(folder, name))}`);
+    .map(
+      (name) => `${join(folder, name)} is a git hook from the run. ${replace(join(folder, name))}`,
+    );
 }
 
 /** Renames what is at `path`, writes `text` in its place, and says where the original went. */
@@ -89,10 +96,13 @@ function disarmConfig(path: string, sealed: string | undefined): string[] {
   if (state === undefined) return [];
   const settings = stats?.isFile() ? parseConfig(state) : undefined;
   const own = sealed === undefined ? [] : (parseConfig(sealed) ?? []);
-  const kept = settings?.filter((one) => isHarmless(one) || own.some((it) => it[0] === one[0] && it[1] === one[1]));
+  const kept = settings?.filter(
+    (one) => isHarmless(one) || own.some((it) => it[0] === one[0] && it[1] === one[1]),
+  );
   // A second hard link would let a later run write past the mount.
   if (settings && kept?.length === settings.length && stats?.nlink === 1) return [];
   const dropped = [...new Set(settings?.filter((one) => !kept?.includes(one)).map(([key]) => key))];
-  const what = dropped.length > 0 ? `${dropped.join(", ")}, set during the run` : "what the run wrote";
+  const what =
+    dropped.length > 0 ? `${dropped.join(", ")}, set during the run` : "what the run wrote";
   return [`Removed from ${path}: ${what}. ${replace(path, formatConfig(kept ?? own))}`];
 }

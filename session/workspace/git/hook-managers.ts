@@ -15,7 +15,10 @@ export function hookSettings({ workTree, commonDir }: Repo): string[] {
   const scripts = pathsIn(join(commonDir, "hooks"))
     .filter((path) => !path.endsWith(".sample"))
     .map((path) => peek(path) ?? "");
-  return MANAGERS.filter(([word]) => scripts.some((text) => text.includes(word))).flatMap(([, settings]) =>
-    [workTree, realPath(join(workTree, ".config"))].flatMap(pathsIn).filter((path) => settings.test(path)),
+  return MANAGERS.filter(([word]) => scripts.some((text) => text.includes(word))).flatMap(
+    ([, settings]) =>
+      [workTree, realPath(join(workTree, ".config"))]
+        .flatMap(pathsIn)
+        .filter((path) => settings.test(path)),
   );
 }

@@ -19,7 +19,9 @@ export function repoAt(workTree: string): Repo | undefined {
   const entry = join(workTree, ".git");
   const pointer = /^gitdir: (.*?)[\r\n]*$/s.exec(peek(entry) ?? "")?.[1];
   const gitDir = pointer ? follow(workTree, pointer) : realPath(entry);
-  return inspect(join(gitDir, "HEAD")) ? { workTree, gitDir, commonDir: commonDirOf(gitDir) } : undefined;
+  return inspect(join(gitDir, "HEAD"))
+    ? { workTree, gitDir, commonDir: commonDirOf(gitDir) }
+    : undefined;
 }
 
 /** The checkout that git would find from a folder above this one. */
@@ -65,13 +67,16 @@ export function pointsBack({ workTree, gitDir, commonDir }: Repo): boolean {
 
 /** The checkout that a folder in `.git/worktrees` belongs to. */
 export function linkedWorkTree(gitDir: string): string | undefined {
-  const pointer = basename(dirname(gitDir)) === "worktrees" ? peek(join(gitDir, "gitdir"))?.trim() : undefined;
+  const pointer =
+    basename(dirname(gitDir)) === "worktrees" ? peek(join(gitDir, "gitdir"))?.trim() : undefined;
   return pointer ? realPath(dirname(resolve(gitDir, pointer))) : undefined;
 }
 
 /** The checkouts that share a repository with `repo`, each with the branch it is on. */
 export function otherCheckouts({ gitDir, commonDir }: Repo): (Repo & { branch?: string })[] {
-  const linked = namesIn(join(commonDir, "worktrees")).map((name) => join(commonDir, "worktrees", name));
+  const linked = namesIn(join(commonDir, "worktrees")).map((name) =>
+    join(commonDir, "worktrees", name),
+  );
   return [commonDir, ...linked].flatMap((folder) => {
     const workTree = folder === commonDir ? dirname(folder) : linkedWorkTree(folder);
     const other = workTree && folder !== gitDir ? repoAt(workTree) : undefined;

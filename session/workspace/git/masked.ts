@@ -15,12 +15,16 @@ export async function freezeMasked(
 ): Promise<void> {
   const repos = lease.repos.filter(({ gitDir }) => isWithinAny(lease.writable, gitDir));
 
-  const found = await Promise.all(repos.map(async (repo) => ({ repo, tracked: await trackedAmong(repo, masked) })));
+  const found = await Promise.all(
+    repos.map(async (repo) => ({ repo, tracked: await trackedAmong(repo, masked) })),
+  );
   await saved;
   for (const { repo, tracked } of found.filter((one) => one.tracked.length > 0)) {
     // A bit that the user set stays. One that another run set is shared with it.
     const shared = frozenByOthers(stateDir, lease);
-    const paths = tracked.filter(({ path, frozen }) => !frozen || shared.includes(path)).map(({ path }) => path);
+    const paths = tracked
+      .filter(({ path, frozen }) => !frozen || shared.includes(path))
+      .map(({ path }) => path);
     lease.frozen.push({ repo, paths });
     saveLease(stateDir, lease);
     await freeze(repo, paths, true);
@@ -39,10 +43,14 @@ export async function releaseMasked(
     try {
       const placesOf = (path: string): string[] => [
         path,
-        ...[...moved].filter(([from]) => isWithin(from, path)).map(([from, to]) => to + path.slice(from.length)),
+        ...[...moved]
+          .filter(([from]) => isWithin(from, path))
+          .map(([from, to]) => to + path.slice(from.length)),
       ];
       const tracked = await trackedAmong(repo, paths.flatMap(placesOf));
-      const lost = paths.filter((path) => !tracked.some((one) => one.frozen && placesOf(path).includes(one.path)));
+      const lost = paths.filter(
+        (path) => !tracked.some((one) => one.frozen && placesOf(path).includes(one.path)),
+      );
       if (lost.length > 0)
         notices.push(
           `The run took the hidden ${lost.join(", ")} out of git's index, or reset it. Check its commits before you push.`,
@@ -53,7 +61,8 @@ export async function releaseMasked(
         false,
       );
     } catch (error) {
-      const fix = "Git ignores changes to them until you run: git update-index --no-skip-worktree FILE";
+      const fix =
+        "Git ignores changes to them until you run: git update-index --no-skip-worktree FILE";
       notices.push(`Could not release ${paths.join(", ")} (${messageOf(error)}). ${fix}`);
     }
   }
@@ -61,5 +70,7 @@ export async function releaseMasked(
 }
 
 function frozenByOthers(stateDir: string, { id }: Lease): string[] {
-  return liveLeases(stateDir).flatMap((other) => (other.id === id ? [] : other.frozen.flatMap(({ paths }) => paths)));
+  return liveLeases(stateDir).flatMap((other) =>
+    other.id === id ? [] : other.frozen.flatMap(({ paths }) => paths),
+  );
 }

@@ -19,7 +19,11 @@ const AT = { ctime: 0, inode: 20, size: 36, id: 40, flags: 60, name: 62 };
  * Gets the content of unchanged files from git's packs: one sequential read, where the files would be a seek each.
  * A file counts as unchanged when its inode, size and change time are exactly the index's. `undefined`: read them all.
  */
-export async function packedContent(repo: Repo, tree: Tree, userAttributes: string): Promise<Shortcut | undefined> {
+export async function packedContent(
+  repo: Repo,
+  tree: Tree,
+  userAttributes: string,
+): Promise<Shortcut | undefined> {
   const file = join(repo.gitDir, "index");
   const stats = inspect(file);
   if (!stats?.isFile() || stats.size < WORTHWHILE_FILES * AT.name) return undefined;
@@ -34,7 +38,8 @@ export async function packedContent(repo: Repo, tree: Tree, userAttributes: stri
   function idOf({ inode, size, changed }: Found): string | undefined {
     const at = offsets.get(inode % 2 ** 32);
     if (at === undefined || size <= least || changed >= (stats?.mtimeMs ?? 0)) return undefined;
-    const indexed = index.readUInt32BE(at + AT.ctime) * 1e3 + index.readUInt32BE(at + AT.ctime + 4) / 1e6;
+    const indexed =
+      index.readUInt32BE(at + AT.ctime) * 1e3 + index.readUInt32BE(at + AT.ctime + 4) / 1e6;
     return indexed === changed && index.readUInt32BE(at + AT.size) === size
       ? index.toString("hex", at + AT.id, at + AT.flags)
       : undefined;
@@ -44,7 +49,9 @@ export async function packedContent(repo: Repo, tree: Tree, userAttributes: stri
     const ids = files.map(idOf);
     const asked = files.filter((_, at) => ids[at]);
     const input = `${ids.filter(Boolean).join("\n")}\n`;
-    const output = await git(["cat-file", "--batch=%(objectsize)", "--buffer"], input).catch(() => undefined);
+    const output = await git(["cat-file", "--batch=%(objectsize)", "--buffer"], input).catch(
+      () => undefined,
+    );
     const contents = new Map<Found, Buffer>();
     if (!output) return contents;
     let at = 0;

@@ -16,8 +16,10 @@ export interface Sensitive {
 
 const FOLDER = { folder: true } as const;
 const EMPTY = { text: "" };
-const NAMES_A_PATH = /hookspath|\[\s*include|fsmonitor|clean|smudge|process|textconv|command|driver|program|external/i;
-const NAMES_A_PROGRAM = /\.(fsmonitor|clean|smudge|process|textconv|(ssh)?command|driver|program|external)$/;
+const NAMES_A_PATH =
+  /hookspath|\[\s*include|fsmonitor|clean|smudge|process|textconv|command|driver|program|external/i;
+const NAMES_A_PROGRAM =
+  /\.(fsmonitor|clean|smudge|process|textconv|(ssh)?command|driver|program|external)$/;
 
 /** Everything in the git folders of `repos` that must stay as it is for git on the host to be safe. */
 export function sensitivePaths(
@@ -27,7 +29,9 @@ export function sensitivePaths(
 ): Sensitive[] {
   const checkedOut = repos.flatMap(({ gitDir, commonDir }) => [gitDir, commonDir]);
   // A submodule that is not checked out now can be later. A bare repository among the files is only checked afterwards.
-  const owned = gitDirs.filter((folder) => isWithinAny(checkedOut, folder) || writable.includes(folder));
+  const owned = gitDirs.filter(
+    (folder) => isWithinAny(checkedOut, folder) || writable.includes(folder),
+  );
   return [
     ...[...new Set([...checkedOut, ...owned])].flatMap((folder) => gitDirPaths(folder, writable)),
     ...repos
@@ -59,13 +63,17 @@ export function configuredPaths(repos: readonly Repo[], env: Env): Sensitive[] {
         const path = resolve(dirname(file), value);
         return [{ path, filler: EMPTY }, ...named(path, workTree, depth + 1)];
       }
-      const words = NAMES_A_PROGRAM.test(key) ? value.split(/[\s"';]+/).map((word) => resolve(workTree, word)) : [];
+      const words = NAMES_A_PROGRAM.test(key)
+        ? value.split(/[\s"';]+/).map((word) => resolve(workTree, word))
+        : [];
       return words.filter((path) => inspect(realPath(path))?.isFile()).map((path) => ({ path }));
     });
   }
 
   const inRepos = repos.flatMap(({ workTree, gitDir, commonDir }) =>
-    [...shared, join(commonDir, "config"), join(gitDir, "config.worktree")].flatMap((file) => named(file, workTree, 0)),
+    [...shared, join(commonDir, "config"), join(gitDir, "config.worktree")].flatMap((file) =>
+      named(file, workTree, 0),
+    ),
   );
   return [...[...shared, ...repos.flatMap(hookSettings)].map((path) => ({ path })), ...inRepos];
 }
@@ -87,7 +95,10 @@ function gitDirPaths(folder: string, writable: readonly string[]): Sensitive[] {
   const own: Sensitive[] = [
     // Git reads config and hooks from wherever `commondir` says. "./" says: from here, as with no such file.
     { path: join(folder, "commondir"), filler: { text: "./\n" } },
-    { path: join(folder, "config.worktree"), filler: /worktreeconfig/i.test(config) ? EMPTY : undefined },
+    {
+      path: join(folder, "config.worktree"),
+      filler: /worktreeconfig/i.test(config) ? EMPTY : undefined,
+    },
   ];
   if (workTree) return [...own, { path: join(folder, "gitdir") }];
   return [

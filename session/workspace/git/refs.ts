@@ -26,11 +26,16 @@ const BAD_NAME = /[\p{Cc}\p{Cs} ~^:?*[\\]|\.\.|@\{|\/[./]|\.lock(\/|$)|[./]$/u;
 export function refsIn(store: Store, snapshot: Snapshot, { gitDir, commonDir }: Repo): Refs {
   const files = new Map<string, string>();
   for (const { folder, id } of snapshot.bundles) {
-    if (![gitDir, commonDir, `${commonDir}/logs/refs`].includes(folder) && !isWithin(`${commonDir}/refs`, folder))
+    if (
+      ![gitDir, commonDir, `${commonDir}/logs/refs`].includes(folder) &&
+      !isWithin(`${commonDir}/refs`, folder)
+    )
       continue;
     for (const entry of readBundle(store, id)) {
       const name =
-        folder === gitDir && entry.name === "HEAD" ? "HEAD" : `/${relative(commonDir, `${folder}/${entry.name}`)}`;
+        folder === gitDir && entry.name === "HEAD"
+          ? "HEAD"
+          : `/${relative(commonDir, `${folder}/${entry.name}`)}`;
       const isRef =
         /^(HEAD$|\/packed-refs$|\/logs\/refs\/stash$|\/refs\/)/.test(name) &&
         entry.kind === "file" &&
@@ -38,7 +43,9 @@ export function refsIn(store: Store, snapshot: Snapshot, { gitDir, commonDir }: 
       if (isRef) files.set(name.replace(/^\//, ""), contentOf(store, entry).toString().trim());
     }
   }
-  const packed = (files.get("packed-refs") ?? "").split("\n").map((line) => line.split(" ").reverse());
+  const packed = (files.get("packed-refs") ?? "")
+    .split("\n")
+    .map((line) => line.split(" ").reverse());
   const ids = new Map<string, string>();
   for (const [name = "", id = ""] of [...packed, ...files]) {
     if (OBJECT_ID.test(id) && (name === "HEAD" || isRefName(name))) ids.set(name, id);
@@ -47,8 +54,13 @@ export function refsIn(store: Store, snapshot: Snapshot, { gitDir, commonDir }: 
   const branch = named && isRefName(named) ? named : undefined;
   const tip = branch && ids.get(branch);
   if (tip) ids.set("HEAD", tip);
-  const log = (files.get("logs/refs/stash") ?? "").matchAll(/^\w+ (\w+) [^\t\n]*(?:\t(?:WIP on|On) ([^:\n]+):)?/gm);
-  const stashes = Array.from(log, ([, id = "", on]) => ({ id, branch: `refs/heads/${on}` })).reverse();
+  const log = (files.get("logs/refs/stash") ?? "").matchAll(
+    /^\w+ (\w+) [^\t\n]*(?:\t(?:WIP on|On) ([^:\n]+):)?/gm,
+  );
+  const stashes = Array.from(log, ([, id = "", on]) => ({
+    id,
+    branch: `refs/heads/${on}`,
+  })).reverse();
   return { branch, ids, stashes: stashes.filter(({ id }) => OBJECT_ID.test(id)) };
 }
 

@@ -44,7 +44,9 @@ export async function openGit(repo: Repo, timeout?: number): Promise<Git> {
       GIT_WORK_TREE: repo.workTree,
     };
     const done = collect(spawn("git", args, { cwd: repo.workTree, env, timeout }), args, input);
-    return WRITES.includes(args[0] ?? "") ? done.finally(() => returnToOwner(repo.commonDir)) : done;
+    return WRITES.includes(args[0] ?? "")
+      ? done.finally(() => returnToOwner(repo.commonDir))
+      : done;
   };
   for (const key of (await git(["config", "--list", "--name-only", "-z"])).toString().split("\0")) {
     if (/^(filter|hook)\./.test(key)) off[key] = /\.(required|enabled)$/.test(key) ? "false" : "";
@@ -53,15 +55,26 @@ export async function openGit(repo: Repo, timeout?: number): Promise<Git> {
 }
 
 /** Git outside any repository. `accepted` are the exit codes that are answers and not failures. */
-export function plainGit(args: readonly string[], cwd: string, accepted: readonly number[] = [0]): Promise<Buffer> {
-  return collect(spawn("git", args, { cwd, env: { ...gitEnv([]), GIT_DIR: "/dev/null" } }), args, "", accepted);
+export function plainGit(
+  args: readonly string[],
+  cwd: string,
+  accepted: readonly number[] = [0],
+): Promise<Buffer> {
+  return collect(
+    spawn("git", args, { cwd, env: { ...gitEnv([]), GIT_DIR: "/dev/null" } }),
+    args,
+    "",
+    accepted,
+  );
 }
 
 /** An environment with none of the user's git settings, and no `git` that an agent could have installed. */
 export function gitEnv(untrusted: readonly string[]): Record<string, string> {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const isTrusted = (folder: string): boolean =>
-    isAbsolute(folder) && !/\/(node_modules|\.?venv)\//.test(folder) && !isWithinAny(untrusted, folder);
+    isAbsolute(folder) &&
+    !/\/(node_modules|\.?venv)\//.test(folder) &&
+    !isWithinAny(untrusted, folder);
   return {
     PATH: [...folders.filter(isTrusted), "/usr/bin"].join(delimiter),
     LC_ALL: "C",
@@ -96,12 +109,19 @@ async function collect(
 ): Promise<Buffer> {
   const exited = new Promise<number | null>((resolve, reject) => {
     child.on("close", resolve).on("error", (cause) => {
-      reject(codeOf(cause) === "ENOENT" ? new SandboxError("This needs git.", { fix: "Install git.", cause }) : cause);
+      reject(
+        codeOf(cause) === "ENOENT"
+          ? new SandboxError("This needs git.", { fix: "Install git.", cause })
+          : cause,
+      );
     });
   });
   // Git may exit without reading its input. Its status then tells why.
   const fed = pipeline(Readable.from(input), child.stdin).catch((error) => {
-    if (!["EPIPE", "ERR_STREAM_PREMATURE_CLOSE", "ERR_STREAM_DESTROYED"].includes(codeOf(error) ?? "")) throw error;
+    if (
+      !["EPIPE", "ERR_STREAM_PREMATURE_CLOSE", "ERR_STREAM_DESTROYED"].includes(codeOf(error) ?? "")
+    )
+      throw error;
   });
   const [status, output, complaint] = await Promise.all([
     exited,

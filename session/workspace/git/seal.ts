@@ -21,7 +21,12 @@ export type Seal = z.output<typeof sealSchema>;
 export const NO_SEAL: Seal = { files: {}, hooks: {}, symlinks: {}, index: "" };
 
 export const CONFIGS = ["config", "config.worktree"];
-export const STEPS = ["rebase-merge/git-rebase-todo", "rebase-merge/strategy", "sequencer/todo", "sequencer/opts"];
+export const STEPS = [
+  "rebase-merge/git-rebase-todo",
+  "rebase-merge/strategy",
+  "sequencer/todo",
+  "sequencer/opts",
+];
 
 export function sealOf(gitDir: string, tree: Tree, hooksAreMounted: boolean): Seal {
   const files = [...CONFIGS, ...STEPS, "commondir", "hooks"].flatMap((name) => {
@@ -31,8 +36,12 @@ export function sealOf(gitDir: string, tree: Tree, hooksAreMounted: boolean): Se
   const hooks = hooksAreMounted ? undefined : namesIn(join(gitDir, "hooks"));
   return {
     files: Object.fromEntries(files),
-    hooks: hooks && Object.fromEntries(hooks.map((name) => [name, stampOf(join(gitDir, "hooks", name))])),
-    symlinks: Object.fromEntries(symlinksIn(gitDir, tree).map((path) => [path, stateOf(path) ?? ""])),
+    hooks:
+      hooks &&
+      Object.fromEntries(hooks.map((name) => [name, stampOf(join(gitDir, "hooks", name))])),
+    symlinks: Object.fromEntries(
+      symlinksIn(gitDir, tree).map((path) => [path, stateOf(path) ?? ""]),
+    ),
     index: stampOf(join(gitDir, "index")),
   };
 }
@@ -41,15 +50,22 @@ export function sealOf(gitDir: string, tree: Tree, hooksAreMounted: boolean): Se
 export function symlinksIn(gitDir: string, tree: Tree, folder: string = gitDir): string[] {
   return (tree.get(folder)?.special ?? []).flatMap((entry) => {
     const path = `${folder}/${entry.name}`;
-    if (folder === gitDir && entry.isDirectory() && /^(hooks|modules|worktrees)$/.test(entry.name)) return [];
-    return entry.isSymbolicLink() ? [path] : entry.isDirectory() ? symlinksIn(gitDir, tree, path) : [];
+    if (folder === gitDir && entry.isDirectory() && /^(hooks|modules|worktrees)$/.test(entry.name))
+      return [];
+    return entry.isSymbolicLink()
+      ? [path]
+      : entry.isDirectory()
+        ? symlinksIn(gitDir, tree, path)
+        : [];
   });
 }
 
 export function stateOf(path: string): string | undefined {
   const stats = inspect(path);
   if (!stats || stats.isDirectory()) return undefined;
-  return stats.isSymbolicLink() ? `-> ${readlinkSync(native(path))}` : (peek(path, constants.O_NOFOLLOW) ?? "\0");
+  return stats.isSymbolicLink()
+    ? `-> ${readlinkSync(native(path))}`
+    : (peek(path, constants.O_NOFOLLOW) ?? "\0");
 }
 
 export function stampOf(path: string): string {

@@ -38,12 +38,16 @@ export function withStandIns(
       return { ...rule, standIn };
     }
     // By name, since a mask moves with its folder. Committed empty, it would make git track the real file.
-    const names = masks.filter((mask) => isSecretPath(mask, () => "")).map((mask) => basename(mask));
+    const names = masks
+      .filter((mask) => isSecretPath(mask, () => ""))
+      .map((mask) => basename(mask));
     const excluded = [...masks, ...new Set(names), ...patternsFor(fillers, sharing)];
     if (!rule.path.endsWith("/info") || excluded.length === 0) return rule;
     const added: Record<string, string[]> = {
       exclude: excluded,
-      attributes: masks.flatMap((mask) => [mask, `${mask}/**`]).map((pattern) => `${pattern} filter=sandbox-hidden`),
+      attributes: masks
+        .flatMap((mask) => [mask, `${mask}/**`])
+        .map((pattern) => `${pattern} filter=sandbox-hidden`),
     };
     for (const name of new Set([...Object.keys(added), ...namesIn(rule.path)])) {
       const lines = Object.hasOwn(added, name) ? `\n${added[name]?.join("\n")}\n` : "";
@@ -54,7 +58,8 @@ export function withStandIns(
 }
 
 function patternsFor(paths: readonly string[], repos: readonly Repo[]): string[] {
-  const escaped = (name: string): string => name.replace(/[\\*?[]/g, "\\$&").replace(/[ \t\r\n]/g, "[[:space:]]");
+  const escaped = (name: string): string =>
+    name.replace(/[\\*?[]/g, "\\$&").replace(/[ \t\r\n]/g, "[[:space:]]");
   return repos.flatMap(({ workTree, gitDir }) =>
     paths
       .filter((path) => isWithin(workTree, path) && !isWithin(gitDir, path))

@@ -21,18 +21,32 @@ export async function trackedAmong(repo: Repo, paths: readonly string[]): Promis
   const own = paths.filter((path) => isWithin(repo.workTree, path) && path !== repo.workTree);
   const git = own.length > 0 && mayTrack(repo, own) ? await readableIndex(repo) : undefined;
   // A long list would pass the limit on arguments.
-  const named = own.length > 500 ? [] : own.map((path) => `:(literal)${relative(repo.workTree, path)}`);
+  const named =
+    own.length > 500 ? [] : own.map((path) => `:(literal)${relative(repo.workTree, path)}`);
   const wanted = new Set(own);
   return fields(await git?.(["ls-files", "-v", "-z", "--", ...named]))
     .map((line) => ({ path: join(repo.workTree, line.slice(2)), frozen: /^s/i.test(line) }))
-    .filter(({ path }) => wanted.has(path) || foldersBetween(repo.workTree, path).some((above) => wanted.has(above)));
+    .filter(
+      ({ path }) =>
+        wanted.has(path) || foldersBetween(repo.workTree, path).some((above) => wanted.has(above)),
+    );
 }
 
 /** The tracked files that LFS or git-crypt stores in another form. */
 export async function filtered(repo: Repo, tree: Tree): Promise<string[]> {
-  const git = /filter=(lfs|git-crypt)/.test(attributesOf(repo, tree)) ? await readableIndex(repo) : undefined;
+  const git = /filter=(lfs|git-crypt)/.test(attributesOf(repo, tree))
+    ? await readableIndex(repo)
+    : undefined;
   return fields(
-    await git?.(["ls-files", "-t", "--stage", "-z", "--", ":(attr:filter=lfs)", ":(attr:filter=git-crypt)"]),
+    await git?.([
+      "ls-files",
+      "-t",
+      "--stage",
+      "-z",
+      "--",
+      ":(attr:filter=lfs)",
+      ":(attr:filter=git-crypt)",
+    ]),
   )
     .filter((line) => /^H 100\d+ \w+ 0\t/.test(line))
     .map((line) => join(repo.workTree, line.slice(line.indexOf("\t") + 1)));
@@ -56,7 +70,10 @@ export async function freeze(repo: Repo, paths: readonly string[], on: boolean):
   // An editor's own git often holds the index's lock for a moment.
   for (let attempt = 1; ; attempt++) {
     try {
-      await git(["update-index", on ? "--skip-worktree" : "--no-skip-worktree", "-z", "--stdin"], names);
+      await git(
+        ["update-index", on ? "--skip-worktree" : "--no-skip-worktree", "-z", "--stdin"],
+        names,
+      );
       return;
     } catch (error) {
       if (attempt === 10 || !messageOf(error).includes("index.lock")) throw error;
@@ -67,7 +84,8 @@ export async function freeze(repo: Repo, paths: readonly string[], on: boolean):
 
 /** The folders that a checkout's index lists as repositories of their own. `git status` runs git in each. */
 export async function gitlinks(repo: Repo): Promise<string[]> {
-  const lines = (await (await readableIndex(repo))?.(["ls-files", "--stage", "-z"]))?.toString("latin1") ?? "";
+  const lines =
+    (await (await readableIndex(repo))?.(["ls-files", "--stage", "-z"]))?.toString("latin1") ?? "";
   return Array.from(`\0${lines}`.matchAll(/[\0]160000 [^\t]+\t([^\0]+)/g), ([, name = ""]) =>
     join(repo.workTree, decodeName(Buffer.from(name, "latin1"))),
   );
@@ -79,8 +97,15 @@ function mayTrack({ gitDir }: Repo, paths: readonly string[]): boolean {
   if (names.length > SEARCHED_NAMES || names.some((name) => /[^ -~]/.test(name))) return true;
   const index = peekBytes(join(gitDir, "index"), 64 << 20);
   // Version 4 shortens paths, a split index keeps them in another file, and a sparse one ("sdir") leaves some out.
-  if (!index || (index[7] ?? 4) > 3 || namesIn(gitDir).some((name) => name.startsWith("sharedindex."))) return true;
-  return ["sdir\0\0\0\0", ...names.flatMap((name) => [`${name}\0`, `${name}/`])].some((text) => index.includes(text));
+  if (
+    !index ||
+    (index[7] ?? 4) > 3 ||
+    namesIn(gitDir).some((name) => name.startsWith("sharedindex."))
+  )
+    return true;
+  return ["sdir\0\0\0\0", ...names.flatMap((name) => [`${name}\0`, `${name}/`])].some((text) =>
+    index.includes(text),
+  );
 }
 
 async function readableIndex(repo: Repo): Promise<Git | undefined> {

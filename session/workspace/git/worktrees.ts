@@ -25,7 +25,9 @@ export function sharedWith(
   before: Snapshot,
   now: Snapshot,
 ): Shared | undefined {
-  const others = otherCheckouts(repo).filter(({ workTree }) => !isWithinAny(before.roots, workTree));
+  const others = otherCheckouts(repo).filter(
+    ({ workTree }) => !isWithinAny(before.roots, workTree),
+  );
   if (others.length === 0) return undefined;
   const [old, present] = [refsIn(store, before, repo), refsIn(store, now, repo)];
   const own = [old.branch, present.branch];
@@ -47,10 +49,14 @@ export function isNeededElsewhere(
   if (!isWithin(commonDir, path)) return false;
   const name = path.slice(commonDir.length + 1);
   if ((!to && OBJECT.test(path)) || refs.has(name.replace(/^logs\//, ""))) return true;
-  if (others.some((other) => other.gitDir !== commonDir && isWithin(other.gitDir, path))) return true;
+  if (others.some((other) => other.gitDir !== commonDir && isWithin(other.gitDir, path)))
+    return true;
   const isShared = /^(objects|refs|logs\/refs|packed-refs|shallow)(\/|$)/.test(name);
   return (
-    gitDir !== commonDir && !isWithin(gitDir, path) && !isShared && others.some((other) => other.gitDir === commonDir)
+    gitDir !== commonDir &&
+    !isWithin(gitDir, path) &&
+    !isShared &&
+    others.some((other) => other.gitDir === commonDir)
   );
 }
 

@@ -7,11 +7,16 @@ import { projectFolder } from "../state/folders.ts";
 import type { Lease } from "../state/lease.ts";
 import { wasCleaned } from "./secrets.ts";
 
-const rememberedSchema = z.object({ version: z.literal(1), inodes: z.record(z.string(), z.number()) });
+const rememberedSchema = z.object({
+  version: z.literal(1),
+  inodes: z.record(z.string(), z.number()),
+});
 
 /** The new places of hidden files, by their old. An agent cannot read one, but it can move the folder around it. */
 export function findMoved({ writable, hidden }: Lease): Map<string, string> {
-  const missing = Object.entries(hidden).filter((one) => isWithinAny(writable, one[0]) && !isInPlace(one));
+  const missing = Object.entries(hidden).filter(
+    (one) => isWithinAny(writable, one[0]) && !isInPlace(one),
+  );
   const moved = new Map<string, string>();
   if (missing.length === 0) return moved;
   for (const [folder, { names }] of scan(writable, { skip: () => false, unlock: true }).tree) {

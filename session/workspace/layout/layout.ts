@@ -44,14 +44,22 @@ export interface LayoutOptions extends Host {
 }
 
 /** Checks what the user asked to mount, and walks it. It changes nothing. */
-export async function findLayout(options: LayoutOptions, onListed?: ScanOptions["onListed"]): Promise<Layout> {
+export async function findLayout(
+  options: LayoutOptions,
+  onListed?: ScanOptions["onListed"],
+): Promise<Layout> {
   const { env, stateDir, unmask = [], extraMounts = [] } = options;
   const top = projectRoot(options.project, options);
   const project = top.source;
   const extra = extraMounts.map((spec) => parseMount(spec, options));
-  const twice = [top, ...extra].find((root, at, all) => all.findIndex(({ target }) => target === root.target) < at);
+  const twice = [top, ...extra].find(
+    (root, at, all) => all.findIndex(({ target }) => target === root.target) < at,
+  );
   if (twice)
-    throw usageError(`Two mounts have the same destination, ${twice.target}`, "Give each --mount its own DEST.");
+    throw usageError(
+      `Two mounts have the same destination, ${twice.target}`,
+      "Give each --mount its own DEST.",
+    );
 
   const given = [top, ...extra].map(({ source }) => source);
   // A repository of dotfiles in the home folder is not the project's.
@@ -62,7 +70,9 @@ export async function findLayout(options: LayoutOptions, onListed?: ScanOptions[
   const repo = repoAt(project) ?? outerRepo(project);
   const isOutside = repo !== undefined && !isWithinAny(given, repo.commonDir);
   const isLinked = isOutside && repo.workTree === project && pointsBack(repo);
-  const own = isLinked ? [top, { source: repo.commonDir, target: repo.commonDir, readOnly: false }] : [top];
+  const own = isLinked
+    ? [top, { source: repo.commonDir, target: repo.commonDir, readOnly: false }]
+    : [top];
   const sources = [...own, ...extra].map(({ source }) => source);
 
   const { configFile } = locatePaths(env);
@@ -78,20 +88,42 @@ export async function findLayout(options: LayoutOptions, onListed?: ScanOptions[
     if (outer && !repos.some(({ workTree }) => workTree === outer.workTree)) repos.push(outer);
   }
   // Next.js copies `.env` into its output.
-  const builds = skipped.filter((path) => path.endsWith("/.next")).map((path) => `${path}/standalone`);
+  const builds = skipped
+    .filter((path) => path.endsWith("/.next"))
+    .map((path) => `${path}/standalone`);
   const trees = [tree, scan(builds, { skip: isRebuildable }).tree];
-  const found = new Set([...trees.flatMap(findSecrets), ...hiddenBefore(stateDir, project), ...credentialPaths(env)]);
+  const found = new Set([
+    ...trees.flatMap(findSecrets),
+    ...hiddenBefore(stateDir, project),
+    ...credentialPaths(env),
+  ]);
   const candidates = [...found].filter(
     (path) => inspect(path) && isWithinAny(sources, path) && !sources.includes(path),
   );
   const secrets = (await withoutUnmasked(candidates, unmask, project)).sort();
-  const notices = [...(isOutside && !isLinked ? [noGit(repo, project)] : []), ...describeHidden(secrets, project)];
+  const notices = [
+    ...(isOutside && !isLinked ? [noGit(repo, project)] : []),
+    ...describeHidden(secrets, project),
+  ];
   const rebuildable = skipped.filter((path) => !unwalked.has(path));
   // A copy of this tool in the project's node_modules is what starts the next run.
   const trusted = [resolve(packagePath()), ...(options.trusted ?? [])].filter(
     (path) => !given.includes(realPath(path)),
   );
-  return { project, trusted, own, extra, tree, repos, gitDirs, secrets, ours, rebuildable, closed, notices };
+  return {
+    project,
+    trusted,
+    own,
+    extra,
+    tree,
+    repos,
+    gitDirs,
+    secrets,
+    ours,
+    rebuildable,
+    closed,
+    notices,
+  };
 }
 
 function noGit(repo: Repo, project: string): string {
@@ -100,7 +132,9 @@ function noGit(repo: Repo, project: string): string {
 }
 
 function describeHidden(secrets: readonly string[], project: string): string[] {
-  const names = secrets.filter((path) => !inspect(path)?.isSocket()).map((path) => shown(project, path));
+  const names = secrets
+    .filter((path) => !inspect(path)?.isSocket())
+    .map((path) => shown(project, path));
   const more = names.length > 5 ? ` and ${names.length - 5} more` : "";
   return names.length > 0
     ? [`Hidden from the agent: ${names.slice(0, 5).join(", ")}${more}. To show one: --unmask PATH`]

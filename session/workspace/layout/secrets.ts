@@ -13,8 +13,14 @@ const BY_NAME = [
 ];
 /** Files that are often harmless, and what shows that one is not. */
 const BY_CONTENT: readonly [name: RegExp, isSecret: (text: string) => boolean][] = [
-  [/\.pem$/, (text) => text.includes("PRIVATE KEY") || !/BEGIN (CERTIFICATE|PUBLIC KEY)/.test(text)],
-  [/^\.(npmrc|yarnrc\.yml)$/, (text) => /(_auth|authToken|authIdent|_password)"?\s*[=:]\s*"?[^\s"$]/i.test(text)],
+  [
+    /\.pem$/,
+    (text) => text.includes("PRIVATE KEY") || !/BEGIN (CERTIFICATE|PUBLIC KEY)/.test(text),
+  ],
+  [
+    /^\.(npmrc|yarnrc\.yml)$/,
+    (text) => /(_auth|authToken|authIdent|_password)"?\s*[=:]\s*"?[^\s"$]/i.test(text),
+  ],
   [
     /^\.envrc(\.\w+)?$|\.tfvars(\.json)?$/,
     (text) => /(key|token|secret|password)\w*(\s*=|":)\s*["']?[^\s"'$]/i.test(text),
@@ -38,7 +44,8 @@ export function findSecrets(tree: Tree): string[] {
       const path = `${folder}/${name}`;
       const real = realPath(path);
       const stats = inspect(real);
-      if (stats?.isDirectory() ? FOLDERS.test(name) : stats?.isFile() && isSecretFile(path)) found.add(real);
+      if (stats?.isDirectory() ? FOLDERS.test(name) : stats?.isFile() && isSecretFile(path))
+        found.add(real);
     }
   }
   return [...found];
@@ -72,12 +79,16 @@ export async function withoutUnmasked(
   const { default: picomatch } = await import("picomatch");
   const globs = patterns.filter(Boolean).map((pattern) => pattern.replace(/\/+$/, "") || "/");
   const matches = picomatch(
-    globs.flatMap((glob) => (glob.includes("/") ? [glob, `${glob}/**`] : [`**/${glob}`, `**/${glob}/**`])),
+    globs.flatMap((glob) =>
+      glob.includes("/") ? [glob, `${glob}/**`] : [`**/${glob}`, `**/${glob}/**`],
+    ),
     { dot: true },
   );
   const named = globs.map((glob) => realPath(resolve(project, glob)));
   return secrets.filter(
-    (path) => !isWithinAny(named, path) && !matches(isWithin(project, path) ? relative(project, path) : path),
+    (path) =>
+      !isWithinAny(named, path) &&
+      !matches(isWithin(project, path) ? relative(project, path) : path),
   );
 }
 

@@ -38,7 +38,10 @@ const BY_PATH: readonly [RegExp, string][] = [
     /\/(\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|bunfig\.toml|binding\.gyp|\.cargo\/config(\.toml)?)$|\/\.yarn\/(plugins|releases)\/.+/,
     "changes what the package manager runs",
   ],
-  [/\/(node_modules|\.?venv)$/, "installed packages: reinstall them before you run the project on the host"],
+  [
+    /\/(node_modules|\.?venv)$/,
+    "installed packages: reinstall them before you run the project on the host",
+  ],
   [
     /\/(setup\.py|pyproject\.toml|conftest\.py|sitecustomize\.py|noxfile\.py|tox\.ini|build\.rs|gemfile|composer\.json|[^/]+\.pth)$/,
     "runs on install, build or test",
@@ -55,16 +58,23 @@ const BY_PATH: readonly [RegExp, string][] = [
 ];
 
 /** The reasons why a change could run on the host. `base` is the folder of the copy that holds it, if any. */
-export function hazardsOf(store: Store, { path, from, to }: Change, project: string, base: string): string[] {
+export function hazardsOf(
+  store: Store,
+  { path, from, to }: Change,
+  project: string,
+  base: string,
+): string[] {
   if (!to) return [];
   const name = `/${shown(project, path)}`.toLowerCase();
   const found = BY_PATH.filter(([pattern]) => pattern.test(name)).map(([, reason]) => reason);
-  if (to.kind === "link") found.push(...linkHazards(contentOf(store, to).toString(), path, project, base));
+  if (to.kind === "link")
+    found.push(...linkHazards(contentOf(store, to).toString(), path, project, base));
   if (to.kind === "special") found.push("a pipe or socket");
   if (to.kind !== "file") return found;
   if (to.mode & 0o6000) found.push("set-user-ID or set-group-ID");
   else if (to.mode & 0o111) found.push("executable");
-  if (basename(name) === "head" && inspect(`${base}${dirname(path)}/objects`)) found.push("nested bare git repository");
+  if (basename(name) === "head" && inspect(`${base}${dirname(path)}/objects`))
+    found.push("nested bare git repository");
   if (basename(name) === "package.json") {
     const [old, next] = [scriptsIn(store, from), scriptsIn(store, to)];
     const changed = Object.keys(next).filter((key) => next[key] !== old[key]);
@@ -78,14 +88,18 @@ function linkHazards(target: string, path: string, project: string, base: string
   const real = realPath(isAbsolute ? target : `${base}${dirname(path)}/${target}`);
   if (!isWithin(isAbsolute ? project : base + project, real))
     return [oneLine(`symlink out of the project, to ${target}`)];
-  return /\/\.git(\/|$)/i.test(real) ? [oneLine(`symlink into git's own folder, to ${target}`)] : [];
+  return /\/\.git(\/|$)/i.test(real)
+    ? [oneLine(`symlink into git's own folder, to ${target}`)]
+    : [];
 }
 
 function scriptsIn(store: Store, entry?: Entry): Record<string, unknown> {
   try {
     const text = entry?.kind === "file" ? new TextDecoder().decode(contentOf(store, entry)) : "{}";
     return Object.fromEntries(
-      Object.entries(JSON.parse(text).scripts ?? {}).filter(([, value]) => typeof value === "string"),
+      Object.entries(JSON.parse(text).scripts ?? {}).filter(
+        ([, value]) => typeof value === "string",
+      ),
     );
   } catch {
     return {};

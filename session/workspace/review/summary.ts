@@ -30,7 +30,8 @@ export interface Summary {
 /** Changes as a person wants to read them: files and refs, with git's bookkeeping and bulk folders folded away. */
 export function summarise(store: Store, stateDir: string, run: RunRecord, work: Work): Summary {
   const { project, repos, ended } = run;
-  const baseOf = (path: string): string => (isWithinAny(run.copy?.roots ?? [], path) ? copyFolder(stateDir, run) : "");
+  const baseOf = (path: string): string =>
+    isWithinAny(run.copy?.roots ?? [], path) ? copyFolder(stateDir, run) : "";
   const files: FileChange[] = [];
   const { listed, folded } = fold(work.changes, run);
   const parents = new Set(listed.map(({ path }) => dirname(path)));
@@ -51,7 +52,11 @@ export function summarise(store: Store, stateDir: string, run: RunRecord, work: 
   }
   const refs = repos.flatMap((repo, at) =>
     compareRefs(refsIn(store, work.before, repo), refsIn(store, work.after, repo))
-      .filter(({ name }) => name === "HEAD" || repos.findIndex(({ commonDir }) => commonDir === repo.commonDir) === at)
+      .filter(
+        ({ name }) =>
+          name === "HEAD" ||
+          repos.findIndex(({ commonDir }) => commonDir === repo.commonDir) === at,
+      )
       .map((change) => ({ ...change, repo: shown(project, repo.workTree) })),
   );
   return { files: files.sort((a, b) => (a.path < b.path ? -1 : 1)), refs };
@@ -66,9 +71,14 @@ export function fold(
   const listed = changes.filter(({ path, from, to }) => {
     if (isGitData(path, repos)) return false;
     const isFolder = (to ?? from)?.kind === "folder";
-    const holder = folded.size > 0 ? foldersBetween("/", path).find((folder) => folded.has(folder)) : undefined;
+    const holder =
+      folded.size > 0 ? foldersBetween("/", path).find((folder) => folded.has(folder)) : undefined;
     if (holder) folded.set(holder, (folded.get(holder) ?? 0) + (isFolder ? 0 : 1));
-    else if (isFolder && !(from && to) && (basename(path) === ".git" || isRebuildable(path, basename(path))))
+    else if (
+      isFolder &&
+      !(from && to) &&
+      (basename(path) === ".git" || isRebuildable(path, basename(path)))
+    )
       folded.set(path, 0);
     return !holder;
   });

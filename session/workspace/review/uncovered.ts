@@ -5,12 +5,17 @@ import type { Snapshot } from "../snapshot/format.ts";
 import type { RunRecord } from "../state/records.ts";
 
 /** The folders of packages and caches that a run's snapshot left out, and that have changed or gone since. */
-export function uncoveredChanges({ project, started, copy }: RunRecord, { skipped }: Snapshot): string[] {
+export function uncoveredChanges(
+  { project, started, copy }: RunRecord,
+  { skipped }: Snapshot,
+): string[] {
   return skipped
     .filter((path) => !isWithinAny(copy?.roots ?? [], path))
     .filter((path) => {
       const changed = inspect(path)?.ctimeMs ?? started;
-      return hasRebuildableName(basename(path)) && (changed >= started || holdsNewer(path, started));
+      return (
+        hasRebuildableName(basename(path)) && (changed >= started || holdsNewer(path, started))
+      );
     })
     .map((path) => shown(project, path));
 }

@@ -11,14 +11,26 @@ export type Rule = { path: string } & (
 );
 
 /** The mounts that give the sandbox `roots` under `rules`, parents first. */
-export function planMounts(roots: readonly Root[], rules: readonly Rule[], emptyFile: string): Mount[] {
-  const mounts = new Map<string, Mount>(roots.map((root) => [root.target, { type: "bind", ...root }]));
+export function planMounts(
+  roots: readonly Root[],
+  rules: readonly Rule[],
+  emptyFile: string,
+): Mount[] {
+  const mounts = new Map<string, Mount>(
+    roots.map((root) => [root.target, { type: "bind", ...root }]),
+  );
   const strength = ["fixed", "readOnly", "hidden"];
   const sealed: string[] = [];
   const placed = roots
-    .flatMap((root) => rulesIn(root, rules).map((rule) => ({ root, rule, target: insideOf(root, rule.path) })))
+    .flatMap((root) =>
+      rulesIn(root, rules).map((rule) => ({ root, rule, target: insideOf(root, rule.path) })),
+    )
     .filter(({ root, target }) => rootAt(roots, target) === root)
-    .sort((a, b) => a.target.length - b.target.length || strength.indexOf(b.rule.kind) - strength.indexOf(a.rule.kind));
+    .sort(
+      (a, b) =>
+        a.target.length - b.target.length ||
+        strength.indexOf(b.rule.kind) - strength.indexOf(a.rule.kind),
+    );
   const covered: string[] = [];
   for (const { rule, target } of placed) {
     // A writable mount below a read-only one would open it again, and an empty folder has no mount points.
@@ -34,16 +46,22 @@ export function planMounts(roots: readonly Root[], rules: readonly Rule[], empty
 
 /** The innermost root that provides a path inside. */
 export function rootAt(roots: readonly Root[], target: string): Root | undefined {
-  return roots.filter((root) => isWithin(root.target, target)).sort((a, b) => b.target.length - a.target.length)[0];
+  return roots
+    .filter((root) => isWithin(root.target, target))
+    .sort((a, b) => b.target.length - a.target.length)[0];
 }
 
 /** A protected path is only as safe as the folders above it: each could be moved away and made again. */
 function rulesIn(root: Root, rules: readonly Rule[]): Rule[] {
   // A file that is mounted by its own name is meant to be seen.
   const own = rules.filter(
-    (rule) => isWithin(root.source, rule.path) && !(rule.kind === "hidden" && rule.path === root.source),
+    (rule) =>
+      isWithin(root.source, rule.path) && !(rule.kind === "hidden" && rule.path === root.source),
   );
-  if (root.readOnly) return own.filter((rule) => rule.kind === "hidden" || (rule.kind === "readOnly" && rule.standIn));
+  if (root.readOnly)
+    return own.filter(
+      (rule) => rule.kind === "hidden" || (rule.kind === "readOnly" && rule.standIn),
+    );
   const above = own.flatMap((rule) =>
     rule.kind === "hidden" && !rule.fixed ? [] : foldersBetween(root.source, rule.path),
   );
@@ -56,7 +74,8 @@ function insideOf(root: Root, path: string): string {
 
 function mountFor(rule: Rule, target: string, emptyFile: string): Mount {
   if (rule.kind === "fixed") return { type: "bind", source: rule.path, target, readOnly: false };
-  if (rule.kind === "readOnly") return { type: "bind", source: rule.standIn ?? rule.path, target, readOnly: true };
+  if (rule.kind === "readOnly")
+    return { type: "bind", source: rule.standIn ?? rule.path, target, readOnly: true };
   if (inspect(rule.path)?.isDirectory()) return { type: "empty", target };
   return { type: "bind", source: emptyFile, target, readOnly: true };
 }

@@ -16,7 +16,12 @@ export interface Shield extends Pick<Lease, "seals" | "links" | "fillers" | "rea
 }
 
 /** Decides how to protect the `live` roots, the ones that the agent gets as they are. It changes nothing. */
-export function planShield(layout: Layout, live: readonly Root[], env: Env, others: readonly Lease[]): Shield {
+export function planShield(
+  layout: Layout,
+  live: readonly Root[],
+  env: Env,
+  others: readonly Lease[],
+): Shield {
   const writable = live.filter(({ readOnly }) => !readOnly).map(({ source }) => source);
   const isOpen = (path: string): boolean => isWithinAny(writable, path);
   const shield: Shield = { rules: [], seals: {}, links: {}, fillers: [], readOnly: [] };
@@ -28,7 +33,8 @@ export function planShield(layout: Layout, live: readonly Root[], env: Env, othe
     for (const step of root ? [...foldersBetween(root, path), path] : []) {
       const text = step === path && filler && "text" in filler ? filler.text : undefined;
       const stats = inspect(step);
-      if (stats ? step !== path && !stats.isDirectory() : !filler || isReadOnly(dirname(step))) return false;
+      if (stats ? step !== path && !stats.isDirectory() : !filler || isReadOnly(dirname(step)))
+        return false;
       const made = stats ? borrowed.find((one) => one.path === step) : { path: step, text };
       if (made && !shield.fillers.some((one) => one.path === step)) shield.fillers.push(made);
     }
@@ -50,10 +56,14 @@ export function planShield(layout: Layout, live: readonly Root[], env: Env, othe
   for (const one of [...sensitivePaths(repos, gitDirs, writable), ...configuredPaths(repos, env)])
     protect(one, "readOnly");
   for (const path of layout.trusted) protect({ path, filler: { folder: true } }, "readOnly");
-  for (const path of ours) protect({ path, filler: path.endsWith(".yaml") ? undefined : { folder: true } }, "hidden");
-  for (const path of [...secrets, ...closed]) shield.rules.push({ kind: "hidden", path, fixed: false });
+  for (const path of ours)
+    protect({ path, filler: path.endsWith(".yaml") ? undefined : { folder: true } }, "hidden");
+  for (const path of [...secrets, ...closed])
+    shield.rules.push({ kind: "hidden", path, fixed: false });
   // In a subfolder of a checkout, a new `.git` would take the place of the real one. Git passes over an empty folder.
-  for (const source of writable.filter((one) => inspect(one)?.isDirectory() && !gitDirs.includes(one))) {
+  for (const source of writable.filter(
+    (one) => inspect(one)?.isDirectory() && !gitDirs.includes(one),
+  )) {
     const path = join(source, ".git");
     const isEmpty = !inspect(path) || borrowed.some((one) => one.path === path);
     if (isEmpty && repos.some(({ workTree }) => isWithin(workTree, source)))
@@ -66,9 +76,12 @@ export function planShield(layout: Layout, live: readonly Root[], env: Env, othe
       root.target,
     );
     const filler = inspect(root.source)?.isFile() ? { text: "" } : ({ folder: true } as const);
-    if (outer) fill({ path: realPath(join(outer.source, relative(outer.target, root.target))), filler });
+    if (outer)
+      fill({ path: realPath(join(outer.source, relative(outer.target, root.target))), filler });
   }
-  const mounted = shield.rules.filter(({ kind, path }) => kind === "readOnly" && isOpen(path)).map(({ path }) => path);
+  const mounted = shield.rules
+    .filter(({ kind, path }) => kind === "readOnly" && isOpen(path))
+    .map(({ path }) => path);
   for (const gitDir of gitDirs.filter((one) => isOpen(one) && !isWithinAny(mounted, one))) {
     shield.seals[gitDir] = sealOf(gitDir, layout.tree, mounted.includes(join(gitDir, "hooks")));
   }

@@ -21,7 +21,9 @@ export function protectHost(
   const live = copy ? layout.extra : [...layout.own, ...layout.extra];
   const sources = live.map(({ source }) => source);
   const { rules, ...checks } = planShield(layout, live, env, liveLeases(stateDir));
-  const secrets = layout.secrets.filter((path) => isWithinAny(sources, path) && !inspect(path)?.isSocket());
+  const secrets = layout.secrets.filter(
+    (path) => isWithinAny(sources, path) && !inspect(path)?.isSocket(),
+  );
   const lease: Lease = {
     ...newLease("run", newId(), name, layout.project),
     ...checks,
@@ -43,6 +45,11 @@ export function protectHost(
   if (!copy) return { lease, mounts };
   const base = copyFolder(stateDir, lease);
   prepareCopy(base, layout);
-  const copies = layout.own.map((root): Mount => ({ type: "bind", ...root, source: base + root.source }));
-  return { lease, mounts: [...copies, ...mounts].sort((a, b) => a.target.length - b.target.length) };
+  const copies = layout.own.map(
+    (root): Mount => ({ type: "bind", ...root, source: base + root.source }),
+  );
+  return {
+    lease,
+    mounts: [...copies, ...mounts].sort((a, b) => a.target.length - b.target.length),
+  };
 }

@@ -6,7 +6,14 @@ import { releaseMasked } from "../git/masked.ts";
 import { stateOf } from "../git/seal.ts";
 import { findMoved, rememberHidden } from "../layout/hidden.ts";
 import { namesIn } from "../state/folders.ts";
-import { dropDrafts, dropLease, isLive, type Lease, liveLeases, readLeases } from "../state/lease.ts";
+import {
+  dropDrafts,
+  dropLease,
+  isLive,
+  type Lease,
+  liveLeases,
+  readLeases,
+} from "../state/lease.ts";
 import { Sweeper } from "./sweep.ts";
 
 /** Once a sandbox is gone: disarms what it left, takes back what we put in the project, and gives notices. */
@@ -21,7 +28,9 @@ export async function repair(
   const moved = findMoved(lease);
   for (const [from, to] of moved) {
     const [old, now] = [from, to].map((path) => shown(lease.project, path));
-    sweeper.notices.add(`The hidden ${old} has moved to ${now}. Check that git does not pick it up there.`);
+    sweeper.notices.add(
+      `The hidden ${old} has moved to ${now}. Check that git does not pick it up there.`,
+    );
   }
   for (const notice of await releaseMasked(stateDir, lease, moved)) sweeper.notices.add(notice);
   // Removing a mount point here would take the mount away in every other sandbox.
@@ -43,19 +52,23 @@ export async function repair(
 export async function recover(stateDir: string): Promise<string[]> {
   const notices: string[] = [];
   dropDrafts(stateDir);
-  for (const lease of readLeases(stateDir)) if (!isLive(lease)) notices.push(...(await repair(stateDir, lease)));
+  for (const lease of readLeases(stateDir))
+    if (!isLive(lease)) notices.push(...(await repair(stateDir, lease)));
   return notices;
 }
 
 /** Walks the run's folders, and disarms every repository in them. */
 export async function sweepAll(lease: Lease, sweeper: Sweeper, earlier?: Tree): Promise<void> {
   const skipped = new Set(lease.skipped);
-  await sweeper.sweep(scan(lease.writable, { skip: (path) => skipped.has(path), earlier, unlock: true }).tree);
+  await sweeper.sweep(
+    scan(lease.writable, { skip: (path) => skipped.has(path), earlier, unlock: true }).tree,
+  );
 }
 
 /** Only while it is still as we made it. */
 function removeFiller(path: string, text: string | undefined): string[] {
   if (text !== undefined && stateOf(path) === text) rmSync(path);
-  else if (text === undefined && inspect(path)?.isDirectory() && namesIn(path).length === 0) rmdirSync(path);
+  else if (text === undefined && inspect(path)?.isDirectory() && namesIn(path).length === 0)
+    rmdirSync(path);
   return [];
 }

@@ -3,7 +3,14 @@ import { dirname, join } from "node:path";
 import { messageOf } from "../../../common/errors.ts";
 import { handOver, inspect, isWithin, isWithinAny, realPath } from "../fs/paths.ts";
 import { scan, type Tree } from "../fs/scan.ts";
-import { disarm, disarmHooks, disarmSteps, disarmSymlinks, replace, restoreCommonDir } from "../git/disarm.ts";
+import {
+  disarm,
+  disarmHooks,
+  disarmSteps,
+  disarmSymlinks,
+  replace,
+  restoreCommonDir,
+} from "../git/disarm.ts";
 import { hookSettings } from "../git/hook-managers.ts";
 import { findRepos, type Repo, repoAt } from "../git/layout.ts";
 import { configuredPaths } from "../git/protect.ts";
@@ -29,8 +36,10 @@ export class Sweeper {
   async sweep(tree?: Tree): Promise<void> {
     const found = tree && findRepos(tree);
     const { links, seals, repos, writable } = this.#lease;
-    for (const [path, target] of Object.entries(links)) this.attempt(path, () => restoreLink(path, target));
-    for (const [gitDir, seal] of Object.entries(seals)) this.attempt(gitDir, () => restoreCommonDir(gitDir, seal));
+    for (const [path, target] of Object.entries(links))
+      this.attempt(path, () => restoreLink(path, target));
+    for (const [gitDir, seal] of Object.entries(seals))
+      this.attempt(gitDir, () => restoreCommonDir(gitDir, seal));
     for (const gitDir of new Set([...Object.keys(seals), ...(found?.gitDirs ?? [])])) {
       this.#disarm(gitDir, found !== undefined);
       this.#attemptIn(gitDir, (seal) =>
@@ -39,12 +48,19 @@ export class Sweeper {
       if (found) this.#attemptIn(gitDir, (seal) => disarmSteps(gitDir, seal));
     }
     for (const repo of found ? repos : []) this.#disarmHookSettings(repo);
-    const queue = new Set([...writable, ...[...repos, ...(found?.repos ?? [])].map(({ workTree }) => workTree)]);
+    const queue = new Set([
+      ...writable,
+      ...[...repos, ...(found?.repos ?? [])].map(({ workTree }) => workTree),
+    ]);
     for (const folder of queue) {
       const repo = realPath(folder) === folder ? repoAt(folder) : undefined;
       if (!repo) continue;
-      const hasChanged = [repo.gitDir, repo.commonDir].map((one) => this.#disarm(one, false)).includes(true);
-      const isNew = !repos.some(({ workTree, gitDir }) => workTree === folder && gitDir === repo.gitDir);
+      const hasChanged = [repo.gitDir, repo.commonDir]
+        .map((one) => this.#disarm(one, false))
+        .includes(true);
+      const isNew = !repos.some(
+        ({ workTree, gitDir }) => workTree === folder && gitDir === repo.gitDir,
+      );
       if (isNew && (hasChanged || found)) this.#disarmCheckout(repo);
       for (const nested of await this.#gitlinksOf(repo, found !== undefined)) queue.add(nested);
     }
@@ -52,11 +68,14 @@ export class Sweeper {
 
   /** One failure must not keep the rest armed. Nothing outside the run's own folders is ever touched. */
   attempt(path: string, repair: () => string[]): void {
-    if (!isWithinAny(this.#lease.writable, path) || realPath(dirname(path)) !== dirname(path)) return;
+    if (!isWithinAny(this.#lease.writable, path) || realPath(dirname(path)) !== dirname(path))
+      return;
     try {
       for (const notice of repair()) this.notices.add(notice);
     } catch (error) {
-      this.notices.add(`Could not check ${path} (${messageOf(error)}). Look at it before you run git there.`);
+      this.notices.add(
+        `Could not check ${path} (${messageOf(error)}). Look at it before you run git there.`,
+      );
     }
   }
 
@@ -68,7 +87,8 @@ export class Sweeper {
   #disarm(gitDir: string, force: boolean): boolean {
     const stamp = (): string =>
       ["config", "config.worktree", "hooks"].map((name) => stampOf(join(gitDir, name))).join();
-    if (!inspect(gitDir)?.isDirectory() || (!force && this.#swept.get(gitDir) === stamp())) return false;
+    if (!inspect(gitDir)?.isDirectory() || (!force && this.#swept.get(gitDir) === stamp()))
+      return false;
     this.#swept.set(gitDir, stamp());
     this.#attemptIn(gitDir, (seal) => disarm(gitDir, seal));
     return true;
@@ -81,17 +101,24 @@ export class Sweeper {
     const added = all.filter((path) => !isWithinAny(readOnly, path) && !(path in links));
     // With none protected, the user installed the hooks during the run.
     for (const path of added.length < all.length ? added : []) {
-      this.attempt(path, () => [`Your git hooks would obey ${path}, which is from the run. ${replace(path)}`]);
+      this.attempt(path, () => [
+        `Your git hooks would obey ${path}, which is from the run. ${replace(path)}`,
+      ]);
     }
   }
 
   /** A relative `core.hooksPath` in the user's own config means the agent's files in a checkout that it made. */
   #disarmCheckout(repo: Repo): void {
-    const trusted = new Set(configuredPaths(this.#lease.repos, this.#lease.env).map(({ path }) => path));
+    const trusted = new Set(
+      configuredPaths(this.#lease.repos, this.#lease.env).map(({ path }) => path),
+    );
     for (const { path, filler } of configuredPaths([repo], this.#lease.env)) {
       if (trusted.has(path) || !isWithin(repo.workTree, path) || !inspect(path)) continue;
       if (filler && "folder" in filler) this.attempt(path, () => disarmHooks(path, NO_SEAL));
-      else this.attempt(path, () => [`Git would run ${path}, which is from the run. ${replace(path)}`]);
+      else
+        this.attempt(path, () => [
+          `Git would run ${path}, which is from the run. ${replace(path)}`,
+        ]);
     }
   }
 

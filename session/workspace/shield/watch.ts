@@ -36,10 +36,13 @@ export async function watch(
       const now = inspect(path);
       // Only the host can replace it. If the agent moved its folder and made another, its own stop is no loss.
       if (!now || now.isSymbolicLink()) continue;
-      if (now.ino === (lease.hidden[path] ?? was?.ino) && now.birthtimeMs === was?.birthtimeMs) continue;
+      if (now.ino === (lease.hidden[path] ?? was?.ino) && now.birthtimeMs === was?.birthtimeMs)
+        continue;
       if (configs.includes(path) && !holdsCredentials(peek(path) ?? "")) continue;
       const what = configs.includes(path) ? "the password or token in it" : "it";
-      onBreach(`Stopped the sandbox: ${path} was replaced, so ${what} was no longer hidden. Run again to go on.`);
+      onBreach(
+        `Stopped the sandbox: ${path} was replaced, so ${what} was no longer hidden. Run again to go on.`,
+      );
     }
     await sweeper.sweep();
   }
@@ -47,5 +50,9 @@ export async function watch(
 
 /** Starts a shell that waits for this process, and repairs if it ends without dismissing it. */
 export function watchLease(stateDir: string, id: string): { dismiss(): void } {
-  return { dismiss: startWatchdog([packagePath("dist", "repair.js"), stateDir, id], { PATH: process.env.PATH }) };
+  return {
+    dismiss: startWatchdog([packagePath("dist", "repair.js"), stateDir, id], {
+      PATH: process.env.PATH,
+    }),
+  };
 }

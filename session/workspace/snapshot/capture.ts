@@ -13,16 +13,26 @@ const BATCH_BYTES = 8 << 20;
 const NOTHING = Buffer.alloc(0);
 
 /** Puts the present state of a scope into the store. It refuses, before it copies, to add more than `limit` bytes. */
-export async function capture(store: Store, scope: Scope, limit = Number.POSITIVE_INFINITY): Promise<Snapshot> {
+export async function capture(
+  store: Store,
+  scope: Scope,
+  limit = Number.POSITIVE_INFINITY,
+): Promise<Snapshot> {
   const { kept, fresh } = await survey(store, scope);
   const known = new Map(scope.earlier?.bundles.flatMap(({ large }) => Object.entries(large)));
   const stored = (one: Found): string | undefined => {
-    const id = one.size > SMALL_BYTES && !Number.isNaN(one.changed) ? known.get(keyOf(one, scope)) : undefined;
+    const id =
+      one.size > SMALL_BYTES && !Number.isNaN(one.changed)
+        ? known.get(keyOf(one, scope))
+        : undefined;
     return id && store.has(id) ? id : undefined;
   };
   if (store.lasting) assertRoom(store, fresh, stored, limit);
 
-  async function bundle({ folder, stamp, found }: Group, fetched?: Map<Found, Buffer>): Promise<Bundle> {
+  async function bundle(
+    { folder, stamp, found }: Group,
+    fetched?: Map<Found, Buffer>,
+  ): Promise<Bundle> {
     const large: Bundle["large"] = {};
     const items: Item[] = [];
     for (const one of found) {
@@ -61,7 +71,9 @@ export async function capture(store: Store, scope: Scope, limit = Number.POSITIV
     }
   }
   // The same state gives the same snapshot, whichever bundles were reused.
-  bundles.sort((a, b) => (a.folder === b.folder ? (a.id < b.id ? -1 : 1) : a.folder < b.folder ? -1 : 1));
+  bundles.sort((a, b) =>
+    a.folder === b.folder ? (a.id < b.id ? -1 : 1) : a.folder < b.folder ? -1 : 1,
+  );
   return { version: 1, roots: scope.roots, skipped: scope.skipped, bundles };
 }
 
@@ -92,11 +104,15 @@ function inBatches(groups: readonly Group[]): Group[][] {
 function readSmall(path: string, { kind, size }: Found): Buffer {
   if (kind === "link") return readlinkSync(native(path), "buffer");
   if (size === 0) return NOTHING;
-  const file = openSync(native(path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  const file = openSync(
+    native(path),
+    constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK,
+  );
   try {
     const bytes = Buffer.allocUnsafe(size);
     let filled = 0;
-    for (let got = 1; got > 0 && filled < size; filled += got) got = readSync(file, bytes, filled, size - filled, null);
+    for (let got = 1; got > 0 && filled < size; filled += got)
+      got = readSync(file, bytes, filled, size - filled, null);
     return filled === size ? bytes : bytes.subarray(0, filled);
   } finally {
     closeSync(file);

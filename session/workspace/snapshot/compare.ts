@@ -15,7 +15,11 @@ export function compare(store: Store, from: Snapshot, to: Snapshot): Change[] {
   const changes: Change[] = [];
   for (const folder of [...new Set([...before.keys(), ...after.keys()])].sort()) {
     const entries = (own: Set<string> = new Set(), other?: Set<string>): Map<string, Entry> =>
-      new Map([...own].flatMap((id) => (other?.has(id) ? [] : readBundle(store, id))).map((one) => [one.name, one]));
+      new Map(
+        [...own]
+          .flatMap((id) => (other?.has(id) ? [] : readBundle(store, id)))
+          .map((one) => [one.name, one]),
+      );
     const old = entries(before.get(folder), after.get(folder));
     const next = entries(after.get(folder), before.get(folder));
     for (const name of new Set([...next.keys(), ...old.keys()])) {
@@ -30,7 +34,9 @@ export function compare(store: Store, from: Snapshot, to: Snapshot): Change[] {
 export function isSame(store: Store, a?: Entry, b?: Entry): boolean {
   if (a?.kind === "unreadable" || b?.kind === "unreadable") return true;
   if (!a || !b) return a === b;
-  return a.kind === b.kind && (a.kind === "link" || a.mode === b.mode) && hasSameContent(store, a, b);
+  return (
+    a.kind === b.kind && (a.kind === "link" || a.mode === b.mode) && hasSameContent(store, a, b)
+  );
 }
 
 export function hasSameContent(store: Store, a: Entry, b: Entry): boolean {
@@ -42,6 +48,7 @@ export function hasSameContent(store: Store, a: Entry, b: Entry): boolean {
 
 function idsByFolder({ bundles }: Snapshot): Map<string, Set<string>> {
   const ids = new Map<string, Set<string>>();
-  for (const { folder, id } of bundles) ids.set(folder, (ids.get(folder) ?? new Set<string>()).add(id));
+  for (const { folder, id } of bundles)
+    ids.set(folder, (ids.get(folder) ?? new Set<string>()).add(id));
   return ids;
 }

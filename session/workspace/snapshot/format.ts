@@ -36,7 +36,15 @@ export interface Entry {
   offset?: number;
 }
 
-type Row = [name: string, kind: Kind, mode: number, uid: number, gid: number, size: number, id?: string];
+type Row = [
+  name: string,
+  kind: Kind,
+  mode: number,
+  uid: number,
+  gid: number,
+  size: number,
+  id?: string,
+];
 
 export interface Item {
   about: Pick<Entry, "name" | "mode" | "uid" | "gid">;
@@ -53,7 +61,9 @@ export function packBundle(items: readonly Item[]): Buffer {
         ? [name, kind, mode, uid, gid, sizeOf(content), content]
         : [name, kind, mode, uid, gid, content.length],
   );
-  const contents = items.map(({ content }) => content).filter((content) => typeof content !== "string");
+  const contents = items
+    .map(({ content }) => content)
+    .filter((content) => typeof content !== "string");
   return Buffer.concat([Buffer.from(`${JSON.stringify(rows)}\n`), ...contents]);
 }
 

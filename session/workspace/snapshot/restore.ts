@@ -1,4 +1,12 @@
-import { chmodSync, mkdirSync, renameSync, rmdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  mkdirSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { codeOf, SandboxError } from "../../../common/errors.ts";
 import { grant, handOver, inspect, native, realPath } from "../fs/paths.ts";
@@ -29,7 +37,11 @@ export function restore(store: Store, changes: readonly Change[], base = ""): vo
   }
 
   for (const { path, from, to } of changes.toReversed()) {
-    if (!from || (to && to.kind !== "special" && (from.kind === "folder") === (to.kind === "folder"))) continue;
+    if (
+      !from ||
+      (to && to.kind !== "special" && (from.kind === "folder") === (to.kind === "folder"))
+    )
+      continue;
     if (from.kind === "special" && to?.kind === "special") continue;
     enter(dirname(base + path));
     remove(base + path, from, to !== undefined);
@@ -48,7 +60,8 @@ export function restore(store: Store, changes: readonly Change[], base = ""): vo
       handOver(place, to);
     }
   }
-  for (const [folder, mode] of [...modes].sort(([a], [b]) => b.length - a.length)) chmodSync(native(folder), mode);
+  for (const [folder, mode] of [...modes].sort(([a], [b]) => b.length - a.length))
+    chmodSync(native(folder), mode);
 }
 
 function remove(path: string, { kind }: Entry, isInTheWay: boolean): void {
@@ -61,7 +74,8 @@ function remove(path: string, { kind }: Entry, isInTheWay: boolean): void {
   } catch (error) {
     // What is left in it is in no snapshot, so it must not be lost.
     if (codeOf(error) !== "ENOTEMPTY" && codeOf(error) !== "ENOENT") throw error;
-    if (isInTheWay && inspect(path)) renameSync(native(path), native(`${path}.moved-${Date.now()}`));
+    if (isInTheWay && inspect(path))
+      renameSync(native(path), native(`${path}.moved-${Date.now()}`));
   }
 }
 

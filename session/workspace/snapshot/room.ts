@@ -27,9 +27,14 @@ export function assertRoom(
   const { bavail, bsize } = statfsSync(store.folder);
   const room = Math.max(0, bavail * bsize - RESERVE_BYTES);
   if (total <= Math.min(limit, room)) return;
-  const bound = total > limit ? `the limit is ${formatSize(limit)}` : `the disk has room for ${formatSize(room)}`;
+  const bound =
+    total > limit
+      ? `the limit is ${formatSize(limit)}`
+      : `the disk has room for ${formatSize(room)}`;
   throw new SandboxError(
     `A snapshot needs ${formatSize(total)}, and ${bound}. The largest file is ${largest.path} (${formatSize(largest.size)}).`,
-    { fix: "Free some space, or leave data out of a run's snapshot with --mount FOLDER:ro or --no-snapshot." },
+    {
+      fix: "Free some space, or leave data out of a run's snapshot with --mount FOLDER:ro or --no-snapshot.",
+    },
   );
 }

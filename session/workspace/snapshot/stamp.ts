@@ -7,7 +7,10 @@ const GROUP_SIZE = 256;
 /** Splits a large folder by a hash of each name, so that one new file changes one group. */
 export function share(names: string[]): string[][] {
   if (names.length <= GROUP_SIZE) return names.length > 0 ? [names] : [];
-  const groups = Array.from({ length: 2 ** Math.ceil(Math.log2(names.length / GROUP_SIZE)) }, (): string[] => []);
+  const groups = Array.from(
+    { length: 2 ** Math.ceil(Math.log2(names.length / GROUP_SIZE)) },
+    (): string[] => [],
+  );
   for (const name of names) {
     let sum = 0;
     for (let at = 0; at < name.length; at++) sum = Math.imul(sum ^ name.charCodeAt(at), 0x01000193);
@@ -17,7 +20,11 @@ export function share(names: string[]): string[][] {
 }
 
 /** A digest of what is `seen` at each name. It is empty while a file is too new for its change time to be relied on. */
-export function stampOf(names: readonly string[], seen: readonly (Stats | undefined)[], now: number): string {
+export function stampOf(
+  names: readonly string[],
+  seen: readonly (Stats | undefined)[],
+  now: number,
+): string {
   const text = names.filter((_, at) => seen[at]).join("/");
   const bytes = Buffer.allocUnsafe(seen.length * 32 + text.length * 2);
   let at = 0;

@@ -57,7 +57,8 @@ export class Store {
 
   put(bytes: Buffer): string {
     const id = idOf(bytes);
-    if (this.lasting) publish(this.#pathOf(id), (draft) => writeFileSync(draft, bytes, { mode: 0o600 }));
+    if (this.lasting)
+      publish(this.#pathOf(id), (draft) => writeFileSync(draft, bytes, { mode: 0o600 }));
     else if (!this.has(id)) this.#held.set(id, bytes);
     this.added.add(id);
     return id;
@@ -100,11 +101,16 @@ export class Store {
 
   /** Throws unless a large file is whole. */
   async check(id: string): Promise<void> {
-    if (!inspect(this.#pathOf(id)) || (await idOfFile(this.#pathOf(id))) !== id) throw this.#damaged(id);
+    if (!inspect(this.#pathOf(id)) || (await idOfFile(this.#pathOf(id))) !== id)
+      throw this.#damaged(id);
   }
 
   copyOut(id: string, to: string): void {
-    copyFileSync(native(this.#pathOf(id)), native(to), constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+    copyFileSync(
+      native(this.#pathOf(id)),
+      native(to),
+      constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL,
+    );
   }
 
   #pathOf(id: string): string {
@@ -113,12 +119,16 @@ export class Store {
 
   /** The bad file is moved away, so that no later snapshot builds on it. */
   #damaged(id: string): SandboxError {
-    if (this.#borrowed.has(id)) return new SandboxError(`${this.#pathOf(id)} changed while it was read.`);
+    if (this.#borrowed.has(id))
+      return new SandboxError(`${this.#pathOf(id)} changed while it was read.`);
     const path = this.#pathOf(id);
     if (inspect(path)) renameSync(path, `${path}.damaged`);
-    return new SandboxError(`The snapshot is damaged: ${path} is missing or altered. Nothing was changed.`, {
-      fix: "The next run takes a whole snapshot again.",
-    });
+    return new SandboxError(
+      `The snapshot is damaged: ${path} is missing or altered. Nothing was changed.`,
+      {
+        fix: "The next run takes a whole snapshot again.",
+      },
+    );
   }
 }
 

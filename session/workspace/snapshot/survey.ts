@@ -45,7 +45,10 @@ export interface Group {
 const SLICE_MS = 3;
 
 /** Walks the scope, and parts it into the bundles that still hold and the groups that must be read. */
-export async function survey(store: Store, scope: Scope): Promise<{ kept: Bundle[]; fresh: Group[] }> {
+export async function survey(
+  store: Store,
+  scope: Scope,
+): Promise<{ kept: Bundle[]; fresh: Group[] }> {
   const { locate = (path) => path, afterRun } = scope;
   const earlier = new Map<string, Bundle[]>();
   for (const bundle of scope.earlier?.bundles ?? []) {
@@ -67,14 +70,18 @@ export async function survey(store: Store, scope: Scope): Promise<{ kept: Bundle
   }
 
   function isWhole(bundle?: Bundle): bundle is Bundle {
-    return bundle !== undefined && [bundle.id, ...Object.values(bundle.large)].every((id) => store.has(id));
+    return (
+      bundle !== undefined &&
+      [bundle.id, ...Object.values(bundle.large)].every((id) => store.has(id))
+    );
   }
 
   /** The other thread stamps a folder as it was listed, so its stamps hold only where nothing is left out. */
   function reuseStamped(folder: string): boolean {
     const stamps = scope.stamped?.get(folder);
     if (!stamps || withOmitted.has(folder)) return false;
-    const subfolders = scope.tree?.get(folder)?.special.filter((entry) => entry.isDirectory()) ?? [];
+    const subfolders =
+      scope.tree?.get(folder)?.special.filter((entry) => entry.isDirectory()) ?? [];
     const paths = subfolders.map(({ name }) => `${folder}/${name}`);
     if (paths.some((path) => skipped.has(path)) || !reuse(folder, ...stamps)) return false;
     for (const path of paths) queue.push(path);
@@ -82,7 +89,12 @@ export async function survey(store: Store, scope: Scope): Promise<{ kept: Bundle
   }
 
   /** `seen` has what is at each name. */
-  function visit(folder: string, names: readonly string[], seen: (Stats | undefined)[], fixed?: string): void {
+  function visit(
+    folder: string,
+    names: readonly string[],
+    seen: (Stats | undefined)[],
+    fixed?: string,
+  ): void {
     const now = Date.now();
     for (let at = 0; at < names.length; at++) {
       if (!seen[at]?.isDirectory()) continue;
@@ -92,7 +104,11 @@ export async function survey(store: Store, scope: Scope): Promise<{ kept: Bundle
     }
     const stamp = fixed ?? stampOf(names, seen, now);
     if (fixed === undefined && reuse(folder, stamp)) return;
-    fresh.push({ folder, stamp, found: names.flatMap((name, at) => (seen[at] ? describe(name, seen[at], now) : [])) });
+    fresh.push({
+      folder,
+      stamp,
+      found: names.flatMap((name, at) => (seen[at] ? describe(name, seen[at], now) : [])),
+    });
   }
 
   for (const root of scope.roots) visit(dirname(root), [basename(root)], [inspect(locate(root))]);
@@ -123,8 +139,23 @@ export async function survey(store: Store, scope: Scope): Promise<{ kept: Bundle
 }
 
 function describe(name: string, stats: Stats, now: number): Found {
-  const kind = stats.isFile() ? "file" : stats.isDirectory() ? "folder" : stats.isSymbolicLink() ? "link" : "special";
+  const kind = stats.isFile()
+    ? "file"
+    : stats.isDirectory()
+      ? "folder"
+      : stats.isSymbolicLink()
+        ? "link"
+        : "special";
   const { mode, uid, gid, size, ino, ctimeMs } = stats;
   const changed = hasSettled(ctimeMs, now) ? ctimeMs : Number.NaN;
-  return { name, kind, mode: mode & 0o7777, uid, gid, size: kind === "file" ? size : 0, inode: ino, changed };
+  return {
+    name,
+    kind,
+    mode: mode & 0o7777,
+    uid,
+    gid,
+    size: kind === "file" ? size : 0,
+    inode: ino,
+    changed,
+  };
 }

@@ -19,13 +19,16 @@ export function collect(stateDir: string, folder: string): void {
     if (codeOf(error) !== "ENOSPC") throw error;
   }
   try {
-    const going = liveLeases(stateDir).filter(({ project }) => projectFolder(stateDir, project) === folder);
+    const going = liveLeases(stateDir).filter(
+      ({ project }) => projectFolder(stateDir, project) === folder,
+    );
     const runs = readRecords(folder).flatMap(({ record }) => record ?? []);
     if (going.some((lease) => !runs.some(({ id }) => id === lease.id))) return;
     const store = new Store(folder, false);
     const distinct = new Map(runs.map((run) => [run.snapshot, run]));
     const needed = new Set([...distinct.values()].flatMap((run) => objectsNeededBy(store, run)));
-    for (const name of namesIn(store.folder)) if (!needed.has(name)) rmSync(join(store.folder, name), { force: true });
+    for (const name of namesIn(store.folder))
+      if (!needed.has(name)) rmSync(join(store.folder, name), { force: true });
     // A copy with no record was never finished, so no agent has worked in it.
     for (const id of namesIn(join(folder, "copies"))) {
       if (!inspect(join(folder, "runs", `${id}.json`))) removeFolder(join(folder, "copies", id));

@@ -6,7 +6,10 @@ import { list } from "../fs/scan.ts";
 
 /** Where the snapshots, copies and run records of one project are kept. */
 export function projectFolder(stateDir: string, project: string): string {
-  return join(projectsFolder(stateDir), createHash("sha256").update(project).digest("hex").slice(0, 16));
+  return join(
+    projectsFolder(stateDir),
+    createHash("sha256").update(project).digest("hex").slice(0, 16),
+  );
 }
 
 export function projectsFolder(stateDir: string): string {

@@ -7,7 +7,9 @@ import { repoSchema } from "../git/layout.ts";
 import { sealSchema } from "../git/seal.ts";
 import { namesIn, removeFolder } from "./folders.ts";
 
-export const frozenSchema = z.array(z.object({ repo: repoSchema, paths: z.array(z.string()) })).default([]);
+export const frozenSchema = z
+  .array(z.object({ repo: repoSchema, paths: z.array(z.string()) }))
+  .default([]);
 
 /** A process that works on a project, and all that is needed to tidy up after it if it dies. */
 const leaseSchema = z.object({
@@ -56,7 +58,16 @@ export function newLease(kind: Lease["kind"], id: string, name: string, project:
     hidden: {},
     frozen: [],
   };
-  return { version: 1, kind, id, name, project, pid: process.pid, since: startOf(process.pid) ?? "", ...empty };
+  return {
+    version: 1,
+    kind,
+    id,
+    name,
+    project,
+    pid: process.pid,
+    since: startOf(process.pid) ?? "",
+    ...empty,
+  };
 }
 
 export function saveLease(stateDir: string, lease: Lease): void {
@@ -79,7 +90,8 @@ export function readLeases(stateDir: string): Lease[] {
 export function dropDrafts(stateDir: string): void {
   for (const name of namesIn(leaseFolder(stateDir, ""))) {
     const pid = /\.(\d+)\.tmp$/.exec(name)?.[1];
-    if (pid && startOf(Number(pid)) === undefined) rmSync(leaseFolder(stateDir, name), { force: true });
+    if (pid && startOf(Number(pid)) === undefined)
+      rmSync(leaseFolder(stateDir, name), { force: true });
   }
 }
 

@@ -47,7 +47,10 @@ export async function operate<T>(
     };
     // When this finishes an attempt that was killed, undoing it goes back to before that attempt.
     const [last] = listRuns(stateDir, project);
-    const killed = last?.kind === kind && last.target === target.id && last.ended === undefined ? last : undefined;
+    const killed =
+      last?.kind === kind && last.target === target.id && last.ended === undefined
+        ? last
+        : undefined;
     if (killed) own.snapshot = killed.snapshot;
     saveRecord(stateDir, own);
     if (killed) saveRecord(stateDir, { ...killed, snapshot, ended: own.started });
@@ -68,13 +71,20 @@ export async function operate<T>(
 }
 
 /** A running agent could swap a folder for a symlink between our check and our write. */
-function assertAlone(stateDir: string, own: Lease, target: RunRecord, roots: readonly string[]): void {
+function assertAlone(
+  stateDir: string,
+  own: Lease,
+  target: RunRecord,
+  roots: readonly string[],
+): void {
   const moved = roots.find((root) => realPath(root) !== root);
   if (moved) throw new SandboxError(`${moved} has become a symlink. Nothing was changed.`);
   // Linked worktrees share their git folder, and each may have an agent.
   const folders = roots.filter((root) => !target.repos.some(({ commonDir }) => commonDir === root));
   const overlaps = (path: string): boolean =>
-    isWithinAny(folders, path) ? !/\/\.git$/.test(path) : folders.some((folder) => isWithin(path, folder));
+    isWithinAny(folders, path)
+      ? !/\/\.git$/.test(path)
+      : folders.some((folder) => isWithin(path, folder));
   const isRival = ({ kind, id, project, writable }: Lease): boolean =>
     id === target.id || writable.some(overlaps) || (project === own.project && kind !== "run");
   const rival = liveLeases(stateDir).find((lease) => lease.id !== own.id && isRival(lease));

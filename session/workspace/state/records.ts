@@ -46,21 +46,29 @@ export function saveRecord(stateDir: string, record: RunRecord): void {
   else writeAtomically(recordFile(stateDir, record), JSON.stringify(record));
 }
 
-export function recordFile(stateDir: string, { project, id }: Pick<RunRecord, "project" | "id">): string {
+export function recordFile(
+  stateDir: string,
+  { project, id }: Pick<RunRecord, "project" | "id">,
+): string {
   return join(projectFolder(stateDir, project), "runs", `${id}.json`);
 }
 
 /** The stored runs, undos and applies of one project (by its real path) or of all, newest first. */
 export function listRuns(stateDir: string, project?: string): RunRecord[] {
   const all = projectsFolder(stateDir);
-  const folders = project ? [projectFolder(stateDir, project)] : namesIn(all).map((name) => join(all, name));
+  const folders = project
+    ? [projectFolder(stateDir, project)]
+    : namesIn(all).map((name) => join(all, name));
   return folders
     .flatMap((folder) => readRecords(folder).flatMap(({ record }) => record ?? []))
     .sort((a, b) => (a.id < b.id ? 1 : -1));
 }
 
 /** The `last` record files in a project's folder, oldest first. A damaged one has no `record`. */
-export function readRecords(folder: string, last = Number.POSITIVE_INFINITY): { file: string; record?: RunRecord }[] {
+export function readRecords(
+  folder: string,
+  last = Number.POSITIVE_INFINITY,
+): { file: string; record?: RunRecord }[] {
   return namesIn(join(folder, "runs"))
     .filter((name) => name.endsWith(".json"))
     .slice(-last)
@@ -69,7 +77,10 @@ export function readRecords(folder: string, last = Number.POSITIVE_INFINITY): { 
 }
 
 /** A run's copy holds each copied root at its full path below this folder. */
-export function copyFolder(stateDir: string, { project, id }: Pick<RunRecord, "project" | "id">): string {
+export function copyFolder(
+  stateDir: string,
+  { project, id }: Pick<RunRecord, "project" | "id">,
+): string {
   return join(realPath(projectFolder(stateDir, project)), "copies", id);
 }
 

@@ -55,17 +55,25 @@ export async function pruneRuns(
 ): Promise<{ dropped: RunRecord[]; kept: RunRecord[] }> {
   const dropped: RunRecord[] = [];
   const kept: RunRecord[] = [];
-  for (const run of listRuns(stateDir).filter((one) => one.started < before && !isGoing(stateDir, one))) {
+  for (const run of listRuns(stateDir).filter(
+    (one) => one.started < before && !isGoing(stateDir, one),
+  )) {
     (!force && (await holdsUnappliedWork(stateDir, run)) ? kept : dropped).push(run);
   }
   if (dryRun) return { dropped, kept };
   for (const run of dropped) forget(stateDir, run);
-  for (const name of namesIn(projectsFolder(stateDir))) collect(stateDir, join(projectsFolder(stateDir), name));
+  for (const name of namesIn(projectsFolder(stateDir)))
+    collect(stateDir, join(projectsFolder(stateDir), name));
   return { dropped, kept };
 }
 
 /** Keeps a project's store bounded, by dropping its oldest runs. `addedBytes` is what the caller has just stored. */
-export async function trimRuns(stateDir: string, project: string, addedBytes = 0, kept = KEPT): Promise<void> {
+export async function trimRuns(
+  stateDir: string,
+  project: string,
+  addedBytes = 0,
+  kept = KEPT,
+): Promise<void> {
   const runs = listRuns(stateDir, project);
   const states = new Set(runs.map(({ snapshot }) => snapshot)).size;
   const spareCopies = runs.filter(({ copy }) => copy).slice(kept.copies);
@@ -90,7 +98,8 @@ export async function trimRuns(stateDir: string, project: string, addedBytes = 0
       at >= kept.records ||
       snapshots.size > kept.snapshots ||
       (at > 1 && extraBytes > kept.extraBytes);
-    if (isOld && !isGoing(stateDir, run) && !(await holdsUnappliedWork(stateDir, run))) forget(stateDir, run);
+    if (isOld && !isGoing(stateDir, run) && !(await holdsUnappliedWork(stateDir, run)))
+      forget(stateDir, run);
   }
   collect(stateDir, projectFolder(stateDir, project));
 }

@@ -49,12 +49,15 @@ test("policy disable turns one rule off for one harness", async () => {
   expect([await verdict("claudecode"), await verdict("codex")]).toEqual(["allow", "block"]);
   await sandbox(["policy", "enable", "git.force-push"]);
   expect(await verdict("claudecode")).toBe("block");
-  expect((await sandbox(["policy", "disable", "git.force-psh"])).stderr).toContain("Did you mean git.force-push?");
+  expect((await sandbox(["policy", "disable", "git.force-psh"])).stderr).toContain(
+    "Did you mean git.force-push?",
+  );
 });
 
 test("guardrail writes one override, or brings all into line, and keeps comments", async () => {
   const home = scratch({
-    "config.yaml": "# mine\nguardrail:\n  connectors:\n    Claude:\n      block_message: Hi # why\n",
+    "config.yaml":
+      "# mine\nguardrail:\n  connectors:\n    Claude:\n      block_message: Hi # why\n",
   });
   const sandbox = sandboxAt(home);
   await sandbox(["guardrail", "mode", "observe", "--connector", "claudecode"]);
@@ -75,10 +78,18 @@ test("alerts filters by verdict, harness and sandbox, and prints no control char
   record(home, "claudecode", "ls", "rm -rf / \x1b[2J\x9b");
   record(home, "codex", "git reset --hard");
   expect(await json(sandbox(["alerts", "--json"]))).toMatchObject([
-    { harness: "claudecode", sandbox: "claudecode-1", tool: "Bash", verdict: "block", severity: "CRITICAL" },
+    {
+      harness: "claudecode",
+      sandbox: "claudecode-1",
+      tool: "Bash",
+      verdict: "block",
+      severity: "CRITICAL",
+    },
     { harness: "codex", verdict: "block", raw: "ask", rule: "git.discard-changes" },
   ]);
-  expect(await json(sandbox(["alerts", "--json", "--all", "--connector", "claude"]))).toHaveLength(2);
+  expect(await json(sandbox(["alerts", "--json", "--all", "--connector", "claude"]))).toHaveLength(
+    2,
+  );
   expect(await json(sandbox(["alerts", "--json", "--sandbox", "codex-1"]))).toHaveLength(1);
   expect((await sandbox(["alerts"])).stdout).toContain("rm -rf / \\u001b[2J\\u009b");
 });

@@ -9,35 +9,64 @@ import { shellCall } from "../../guard/support.ts";
 import { scratch } from "../../support/cli.ts";
 
 const PACK = { "config.yaml": "guardrail: { rule_pack_dir: pack }" };
-const rule = (program) => `rules: [{ id: no-${program}, severity: critical, reason: No., run: ${program} }]`;
+const rule = (program) =>
+  `rules: [{ id: no-${program}, severity: critical, reason: No., run: ${program} }]`;
 
 function open(home, { project = scratch(), harness = "claude" } = {}) {
-  const scope = { sandbox: "box", harness: findHarness(harness), project, abilities: { ask: true, mask: true } };
+  const scope = {
+    sandbox: "box",
+    harness: findHarness(harness),
+    project,
+    abilities: { ask: true, mask: true },
+  };
   const opened = openGuard(loadContext({ SANDBOX_HOME: home }), scope);
   onTestFinished(opened.close);
-  return { ...opened, verdict: (command) => opened.guard.judge(shellCall(command, project)).verdict };
+  return {
+    ...opened,
+    verdict: (command) => opened.guard.judge(shellCall(command, project)).verdict,
+  };
 }
 
 test("two harnesses get their own postures, by alias and in any case, and edits reach them", () => {
-  const home = scratch({ "config.yaml": "guardrail: { connectors: { Claude: { mode: observe } } }" });
+  const home = scratch({
+    "config.yaml": "guardrail: { connectors: { Claude: { mode: observe } } }",
+  });
   const guards = [open(home), open(home, { harness: "codex" })];
   expect(guards.map(({ verdict }) => verdict("rm -rf /"))).toEqual(["allow", "block"]);
-  writeFileSync(join(home, "config.yaml"), "guardrail: { connectors: { codex: { enabled: false } } }");
+  writeFileSync(
+    join(home, "config.yaml"),
+    "guardrail: { connectors: { codex: { enabled: false } } }",
+  );
   expect(guards.map(({ verdict }) => verdict("rm -rf /"))).toEqual(["block", "allow"]);
-  expect(guards[0].summary()).toBe("Guard: 2 tool calls, 1 blocked, 1 flagged. See: sandbox alerts --sandbox box");
+  expect(guards[0].summary()).toBe(
+    "Guard: 2 tool calls, 1 blocked, 1 flagged. See: sandbox alerts --sandbox box",
+  );
 });
 
 test("a pack adds, overrides and disables rules", () => {
-  const changes = "rules: [{ id: git.drop-refs, severity: CRITICAL }]\r\ndisable: [git.force-push]\r\n";
+  const changes =
+    "rules: [{ id: git.drop-refs, severity: CRITICAL }]\r\ndisable: [git.force-push]\r\n";
   const { verdict } = open(
-    scratch({ ...PACK, "pack/a.yaml": rule("make"), "pack/B.YML": `\uFEFF${changes}`, "pack/c.yaml": "" }),
+    scratch({
+      ...PACK,
+      "pack/a.yaml": rule("make"),
+      "pack/B.YML": `\uFEFF${changes}`,
+      "pack/c.yaml": "",
+    }),
   );
-  expect(["make", "git stash clear", "git push -f"].map(verdict)).toEqual(["block", "block", "allow"]);
+  expect(["make", "git stash clear", "git push -f"].map(verdict)).toEqual([
+    "block",
+    "block",
+    "allow",
+  ]);
 });
 
 test.each([
   ["rules:\n  - id: a\n    severity: HUGE\n", /a\.yaml:3: .*severity/],
-  ["rules:\n  - id: a\n    severity: LOW\n    reason: r\n    regex: '('\n", /a\.yaml:5: .*regular expression/],
+  [
+    "rules:\n  - id: a\n    severity: LOW\n    reason: r\n    regex: '('\n",
+    /a\.yaml:5: .*regular expression/,
+  ],
   ["rules:\n  - id: a\n    severity: LOW\n    reason: r\n", /a\.yaml:2: .*needs one of/],
   ["rules:\n  - id: a\n    rnu: b\n", /a\.yaml:3: .*Did you mean "run"/],
   ["\ndisable: [git.force]", /a\.yaml:2: .*no rule has this id/],
@@ -47,9 +76,9 @@ test.each([
 });
 
 test("a misspelt connector or a missing pack stops the start", () => {
-  expect(() => open(scratch({ "config.yaml": "guardrail: { connectors: { codx: { mode: action } } }" }))).toThrow(
-    /codx/,
-  );
+  expect(() =>
+    open(scratch({ "config.yaml": "guardrail: { connectors: { codx: { mode: action } } }" })),
+  ).toThrow(/codx/);
   expect(() => open(scratch(PACK))).toThrow(/rule_pack_dir/);
 });
 
@@ -90,7 +119,10 @@ test.each([
 
 test("a pack inside the project cannot be loosened while the agent runs", () => {
   const project = scratch({ "pack/a.yaml": rule("make") });
-  const { verdict } = open(scratch({ "config.yaml": `guardrail: { rule_pack_dir: ${project}/pack }` }), { project });
+  const { verdict } = open(
+    scratch({ "config.yaml": `guardrail: { rule_pack_dir: ${project}/pack }` }),
+    { project },
+  );
   writeFileSync(join(project, "pack/a.yaml"), "disable: [git.force-push]");
   expect(["make", "git push -f"].map(verdict)).toEqual(["block", "block"]);
 });

@@ -16,7 +16,9 @@ test("the command in a refusal works at once, in that sandbox alone, and can be 
   const args = one.network.refused()[0].command.split(" ").slice(1);
   expect((await sandbox(args)).stdout).toBe("Allowed example.com for box.");
   expect([await statusOf(one), await statusOf(other)]).toEqual([200, 403]);
-  expect(JSON.parse((await sandbox(["allow", "--json"])).stdout)).toEqual([{ host: "example.com", sandbox: "box" }]);
+  expect(JSON.parse((await sandbox(["allow", "--json"])).stdout)).toEqual([
+    { host: "example.com", sandbox: "box" },
+  ]);
   await sandbox([...args, "--remove"]);
   expect(await statusOf(one)).toBe(403);
   await sandbox(["allow", "example.com"]);
@@ -33,7 +35,9 @@ test("a grant ends with its sandbox, unless it is for always", async () => {
   await sandbox(["allow", "Example.com", "--always"]);
   expect(await statusOf(second)).toBe(200);
   expect(await statusOf(await networkWith({ dns, home: first.home, sandbox: "third" }))).toBe(200);
-  expect(readFileSync(join(first.home, "config.yaml"), "utf8")).toMatch(/^# mine\n.*- example.com\n$/s);
+  expect(readFileSync(join(first.home, "config.yaml"), "utf8")).toMatch(
+    /^# mine\n.*- example.com\n$/s,
+  );
 });
 
 test.each([
@@ -43,13 +47,18 @@ test.each([
   [["a b", "--always"], 2, "is not a host"],
   [["--always"], 2, "Name a host"],
 ])("allow %j fails clearly", async (args, exitCode, message) => {
-  expect(await sandboxAt()(["allow", ...args])).toMatchObject({ exitCode, stderr: expect.stringContaining(message) });
+  expect(await sandboxAt()(["allow", ...args])).toMatchObject({
+    exitCode,
+    stderr: expect.stringContaining(message),
+  });
 });
 
 test("a killed run does not count as running", async () => {
   const ended = execa("true");
   await ended;
   const home = scratch({ [`network/grants/old.${ended.pid}.jsonl`]: "" });
-  expect((await sandboxAt(home)(["allow", "example.com"])).stderr).toContain("No sandbox is running");
+  expect((await sandboxAt(home)(["allow", "example.com"])).stderr).toContain(
+    "No sandbox is running",
+  );
   expect(readdirSync(join(home, "network/grants"))).toEqual([]);
 });

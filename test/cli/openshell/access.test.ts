@@ -14,10 +14,15 @@ import { sandboxAt, scratch } from "../../support/cli.ts";
 
 const contextOf = (config = {}, env = {}) =>
   ({ config: configSchema.parse(config), env, paths: { stateDir: scratch() } }) as never;
-const upstreamAt = (url?: string) => resolveUpstream([ANTHROPIC], { ANTHROPIC_API_KEY: "k", ANTHROPIC_BASE_URL: url });
+const upstreamAt = (url?: string) =>
+  resolveUpstream([ANTHROPIC], { ANTHROPIC_API_KEY: "k", ANTHROPIC_BASE_URL: url });
 
 test("the key goes to OpenShell only where the gate stays the one way to use it", () => {
-  expect(modelFor(contextOf(), upstreamAt(), [])).toEqual({ host: "api.anthropic.com", port: 443, key: "k" });
+  expect(modelFor(contextOf(), upstreamAt(), [])).toEqual({
+    host: "api.anthropic.com",
+    port: 443,
+    key: "k",
+  });
   expect(modelFor(contextOf(), upstreamAt(), [parseRule("*.anthropic.com")])).toBeUndefined();
   expect(modelFor(contextOf(), upstreamAt("http://127.0.0.2:1"), [])).toBeUndefined();
   expect(modelFor(contextOf({ openshell: { keys: "host" } }), upstreamAt(), [])).toBeUndefined();
@@ -32,7 +37,12 @@ test("neither the model's host nor this machine's loopback is opened to the agen
 });
 
 test("what a mask hides in a read-only mount is not uploaded", () => {
-  const source = scratch({ "data/plain": "text", "data/.env": "secret", "data/keys/id": "secret", empty: "" });
+  const source = scratch({
+    "data/plain": "text",
+    "data/.env": "secret",
+    "data/keys/id": "secret",
+    empty: "",
+  });
   const stage = stageMounts(
     [
       { type: "bind", source: join(source, "data"), target: "/data", readOnly: true },
@@ -48,9 +58,18 @@ test("what a mask hides in a read-only mount is not uploaded", () => {
 
 test("policy show prints the configuration as OpenShell's policy", async () => {
   const home = scratch({ "config.yaml": "network: { allow: [example.com] }" });
-  const { stdout } = await sandboxAt(home)(["policy", "show", "--runtime", "openshell", "--connector", "codex"]);
+  const { stdout } = await sandboxAt(home)([
+    "policy",
+    "show",
+    "--runtime",
+    "openshell",
+    "--connector",
+    "codex",
+  ]);
   expect(parse(String(stdout)).network_policies).toMatchObject({
-    allowed: { endpoints: [{ port: 80 }, { host: "example.com", port: 443, enforcement: "enforce" }] },
+    allowed: {
+      endpoints: [{ port: 80 }, { host: "example.com", port: 443, enforcement: "enforce" }],
+    },
     model: { endpoints: [{ host: "api.openai.com" }] },
   });
 });
@@ -58,7 +77,10 @@ test("policy show prints the configuration as OpenShell's policy", async () => {
 test("a configured gateway that is down stops a run with exit 3", async () => {
   const { env } = replayCli({ status: "status-down" });
   const run = await sandboxAt()(["run", "shell", scratch(), "--", "true"], { env });
-  expect(run).toMatchObject({ exitCode: 3, stderr: expect.stringMatching(/gateway does not answer/) });
+  expect(run).toMatchObject({
+    exitCode: 3,
+    stderr: expect.stringMatching(/gateway does not answer/),
+  });
 });
 
 test("a remote gateway needs an image by digest, and that image must pass the gate there", async () => {
@@ -71,7 +93,10 @@ test("a remote gateway needs an image by digest, and that image must pass the ga
     sandboxAt()(["run", "codex", scratch(), "--mock", "-p", "x", ...flags], {
       env: { ...env, DOCKER_HOST: "unix:///none" },
     });
-  expect(await run()).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("sandbox image push") });
+  expect(await run()).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("sandbox image push"),
+  });
   const image = `registry.invalid/codex@sha256:${"a".repeat(64)}`;
   expect(await run("--image", image)).toMatchObject({ exitCode: 4 });
   expect(calls().join()).toMatch(new RegExp(`--name check-\\S+ --from ${image}`));
@@ -79,14 +104,25 @@ test("a remote gateway needs an image by digest, and that image must pass the ga
 
 test("doctor names each fault with its fix", async () => {
   const faults = async (replies, kernel = { release: "6.8.0", modules: "landlock" }) =>
-    (await checkOpenShell(contextOf({}, replayCli({ "sandbox create": "probe-stock", ...replies }).env), kernel))
+    (
+      await checkOpenShell(
+        contextOf({}, replayCli({ "sandbox create": "probe-stock", ...replies }).env),
+        kernel,
+      )
+    )
       .filter(({ id, status, fix }) => status !== "ok" && fix && id !== "openshell:ssh")
       .map(({ id }) => id);
   expect(await faults({})).toEqual([]);
   expect(await faults({ "--version": { stdout: "openshell 0.3.0" } })).toEqual(["openshell:cli"]);
   expect(await faults({ status: "status-down" })).toEqual(["openshell:gateway"]);
-  expect(await faults({ "gateway info": edited("info", "docker", "kubernetes") })).toEqual(["openshell:driver"]);
-  expect(await faults({}, { release: "5.15.0", modules: "landlock" })).toEqual(["openshell:landlock"]);
+  expect(await faults({ "gateway info": edited("info", "docker", "kubernetes") })).toEqual([
+    "openshell:driver",
+  ]);
+  expect(await faults({}, { release: "5.15.0", modules: "landlock" })).toEqual([
+    "openshell:landlock",
+  ]);
   expect(await faults({}, { release: "6.8.0", modules: "yama" })).toEqual(["openshell:landlock"]);
-  expect(await checkOpenShell(contextOf({ runtime: "docker" }))).toMatchObject([{ id: "openshell", status: "ok" }]);
+  expect(await checkOpenShell(contextOf({ runtime: "docker" }))).toMatchObject([
+    { id: "openshell", status: "ok" },
+  ]);
 });

@@ -23,7 +23,13 @@ describe("an env file", () => {
   test("keeps what is part of a value", () => {
     const content =
       "URL=http://h/?a=b#c\nCOLOUR=#fff\nPEM=\"a\r\nb\\nc\"\nDIR=C:\\new\nRAW='$HOME\\n'\nEMPTY=\nHOSTS\n";
-    const values = { URL: "http://h/?a=b#c", COLOUR: "#fff", PEM: "a\nb\nc", DIR: "C:\\new", RAW: "$HOME\\n" };
+    const values = {
+      URL: "http://h/?a=b#c",
+      COLOUR: "#fff",
+      PEM: "a\nb\nc",
+      DIR: "C:\\new",
+      RAW: "$HOME\\n",
+    };
     expect(read(content)).toStrictEqual({ ...values, EMPTY: "", HOSTS: undefined });
     expect(read("")).toEqual({});
   });
@@ -34,7 +40,9 @@ describe("an env file", () => {
     ['A="x" hunter2\n', /vars:1: there is text after the closing quote\.$/],
     [Buffer.from("\ufeffA=1", "utf16le"), /not UTF-8/],
     ["#".repeat(2 ** 20 + 1), /larger than 1 MB/],
-  ])("names the fault and never the text (%#)", (content, message) => expect(() => read(content)).toThrow(message));
+  ])("names the fault and never the text (%#)", (content, message) =>
+    expect(() => read(content)).toThrow(message),
+  );
 
   test("gives back any value that was quoted, and on any text either parses or says where", () => {
     const quoted = (value) => `"${value.replace(/["\\$]/g, "\\$&").replaceAll("\r", "\\r")}"`;
@@ -54,11 +62,15 @@ describe("an env file", () => {
 describe("-e", () => {
   const key = "made-up-key-0123456789";
   const pass = (env, harness = "claude", unmaskEnv = []) =>
-    userVariables(defaultContext({ ANTHROPIC_API_KEY: key, OWN: "x", ALIAS: key }), findHarness(harness), {
-      env,
-      envFile: [],
-      unmaskEnv,
-    });
+    userVariables(
+      defaultContext({ ANTHROPIC_API_KEY: key, OWN: "x", ALIAS: key }),
+      findHarness(harness),
+      {
+        env,
+        envFile: [],
+        unmaskEnv,
+      },
+    );
 
   test("takes a value, or the host's, and says when there is none", () => {
     expect(pass(["A=b=c", "OWN", "UNSET"])).toEqual({
@@ -68,29 +80,43 @@ describe("-e", () => {
     expect(() => pass(["a b=c"])).toThrow(/NAME=VALUE/);
   });
 
-  test.each(["ANTHROPIC_API_KEY", "OPENAI_API_KEY=other", "openai_api_key=other", "ALIAS", `HEADER=Bearer ${key}`])(
-    "keeps a model key out unless it is unmasked: %s",
-    (assignment) => {
-      const [name] = assignment.split("=");
-      const { variables, notices } = pass([assignment], "shell");
-      expect([variables, notices]).toEqual([{}, [expect.stringContaining(`--unmask-env ${name}`)]]);
-      expect(notices[0]).not.toContain(key);
-      expect(pass([assignment], "shell", [name]).variables).toHaveProperty(name);
-    },
-  );
+  test.each([
+    "ANTHROPIC_API_KEY",
+    "OPENAI_API_KEY=other",
+    "openai_api_key=other",
+    "ALIAS",
+    `HEADER=Bearer ${key}`,
+  ])("keeps a model key out unless it is unmasked: %s", (assignment) => {
+    const [name] = assignment.split("=");
+    const { variables, notices } = pass([assignment], "shell");
+    expect([variables, notices]).toEqual([{}, [expect.stringContaining(`--unmask-env ${name}`)]]);
+    expect(notices[0]).not.toContain(key);
+    expect(pass([assignment], "shell", [name]).variables).toHaveProperty(name);
+  });
 
-  test.each(["CLAUDE_CODE_SIMPLE", "ANTHROPIC_BASE_URL", "LD_PRELOAD", "BASH_ENV", "HOME", "https_proxy"])(
-    "cannot set %s for an agent, unmasked or not",
-    (name) => expect(pass([`${name}=1`], "claude", [name]).variables).toEqual({}),
+  test.each([
+    "CLAUDE_CODE_SIMPLE",
+    "ANTHROPIC_BASE_URL",
+    "LD_PRELOAD",
+    "BASH_ENV",
+    "HOME",
+    "https_proxy",
+  ])("cannot set %s for an agent, unmasked or not", (name) =>
+    expect(pass([`${name}=1`], "claude", [name]).variables).toEqual({}),
   );
 
   test("leaves a plain shell its PATH and NODE_OPTIONS", () => {
-    expect(pass(["PATH=/bin", "NODE_OPTIONS=-x"], "shell").variables).toEqual({ PATH: "/bin", NODE_OPTIONS: "-x" });
+    expect(pass(["PATH=/bin", "NODE_OPTIONS=-x"], "shell").variables).toEqual({
+      PATH: "/bin",
+      NODE_OPTIONS: "-x",
+    });
   });
 });
 
 test("a memory size is read as Docker reads it", () => {
-  const sizes = ["512m", "512MB", "0.5g", "512 MiB", 2 ** 29].map((size) => memorySchema.parse(size));
+  const sizes = ["512m", "512MB", "0.5g", "512 MiB", 2 ** 29].map((size) =>
+    memorySchema.parse(size),
+  );
   expect(new Set(sizes)).toEqual(new Set([2 ** 29]));
   for (const bad of ["512", "-1g", "lots", "", "1e9", "99999999t"])
     expect(memorySchema.safeParse(bad).success).toBe(false);

@@ -22,9 +22,15 @@ test("only the end is kept, and the reader knows", () => {
   const folder = scratch();
   new LogWriter(folder, "stdout", 4).write(Buffer.from("0123456789abcdefgh"));
   const reader = new LogReader(folder, "stdout");
-  expect([String(reader.read()), reader.skipped, readdirSync(folder).length]).toEqual(["cdefgh", true, 2]);
+  expect([String(reader.read()), reader.skipped, readdirSync(folder).length]).toEqual([
+    "cdefgh",
+    true,
+    2,
+  ]);
 });
 
 test("a log that cannot be written does not throw", () => {
-  expect(() => new LogWriter(join(scratch(), "absent"), "stdout").write(Buffer.from("x"))).not.toThrow();
+  expect(() =>
+    new LogWriter(join(scratch(), "absent"), "stdout").write(Buffer.from("x")),
+  ).not.toThrow();
 });

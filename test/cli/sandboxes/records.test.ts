@@ -35,7 +35,9 @@ test("with no name it is this folder's sandbox, and never a guess", () => {
   expect(selectSandbox(state, undefined, "/p/sub").name).toBe("one");
   claim(state, "two");
   expect(() => selectSandbox(state, undefined, "/p")).toThrow("Several");
-  expect(() => selectSandbox(state, "othre")).toThrow(expect.objectContaining({ fix: "Did you mean other?" }));
+  expect(() => selectSandbox(state, "othre")).toThrow(
+    expect.objectContaining({ fix: "Did you mean other?" }),
+  );
 });
 
 test("a sweep removes a dead host's socket, damaged records and old foreground runs, and keeps logs", async () => {
@@ -50,7 +52,10 @@ test("a sweep removes a dead host's socket, damaged records and old foreground r
   utimesSync(damaged, 0, 0);
 
   await sweepIn(state);
-  expect([existsSync(damaged), existsSync(join(folderOf(state, dead), "control.sock"))]).toEqual([false, false]);
+  expect([existsSync(damaged), existsSync(join(folderOf(state, dead), "control.sock"))]).toEqual([
+    false,
+    false,
+  ]);
   expect(readRecords(state)).toHaveLength(22);
   expect(selectSandbox(state, "dead")).toMatchObject({ state: "died", ended: expect.any(String) });
   expect(selectSandbox(state, "detached").state).toBe("stopped");
@@ -63,11 +68,15 @@ test("the control socket is private, and works under a path far past the system'
   const folder = folderOf(state, record);
   const close = await serveControls(folder, { activity: () => ({ calls: 3 }) });
   onTestFinished(close);
-  expect([folder, join(folder, "control.sock")].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
+  expect([folder, join(folder, "control.sock")].map((path) => statSync(path).mode & 0o777)).toEqual(
+    [0o700, 0o600],
+  );
   await withControl(state, record, async ({ call }) => {
     await expect(call("/open", { kind: "nonsense" })).rejects.toThrow();
     expect(await call("/activity")).toEqual({ calls: 3 });
   });
   close();
-  await expect(withControl(state, record, ({ call }) => call("/activity"))).rejects.toThrow("does not answer");
+  await expect(withControl(state, record, ({ call }) => call("/activity"))).rejects.toThrow(
+    "does not answer",
+  );
 });

@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { transcribe } from "../../../cli/sandboxes/transcript.ts";
 
 test("a title and queries go, and moves of the cursor part words and lines", () => {
-  const drawn = "\x1b7\x1b]0;My Agent\x07\x1b[>0q\x1b[1mAgent\x1b[24Gv1\r\x1b[1Bready\x1b[9;1Hlast\r\n\r\nline\x1b(B";
+  const drawn =
+    "\x1b7\x1b]0;My Agent\x07\x1b[>0q\x1b[1mAgent\x1b[24Gv1\r\x1b[1Bready\x1b[9;1Hlast\r\n\r\nline\x1b(B";
   expect(transcribe(drawn)).toBe("Agent v1\nready\nlast\n\nline");
 });
 
@@ -14,9 +15,26 @@ test("words that are each placed in the same row stay on one line", () => {
 });
 
 test("nothing that could drive a terminal is left", () => {
-  const pieces = fc.constantFrom("\x1b", "[", "]", "P", "\\", "\x07", "\x9b", "\r", "1", ";", "H", "m", " ");
+  const pieces = fc.constantFrom(
+    "\x1b",
+    "[",
+    "]",
+    "P",
+    "\\",
+    "\x07",
+    "\x9b",
+    "\r",
+    "1",
+    ";",
+    "H",
+    "m",
+    " ",
+  );
   fc.assert(
-    fc.property(fc.array(pieces), (parts) => !/\p{Cc}/u.test(transcribe(parts.join("")).replaceAll("\n", ""))),
+    fc.property(
+      fc.array(pieces),
+      (parts) => !/\p{Cc}/u.test(transcribe(parts.join("")).replaceAll("\n", "")),
+    ),
     { seed: 1, numRuns: 500 },
   );
 });

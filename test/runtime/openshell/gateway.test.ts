@@ -35,13 +35,25 @@ test("a gateway is read from its replies, and later commands keep to it", async 
 test.each([
   ["down", { status: "status-down" }, /does not answer.*Connection refused/],
   ["not selected", { status: "status-none" }, /has no gateway/],
-  ["too old", { "--version": edited("version", "0.0.111", "0.0.99") }, /CLI is version 0.0.99; 0.0.111 to 0.1.x/],
+  [
+    "too old",
+    { "--version": edited("version", "0.0.111", "0.0.99") },
+    /CLI is version 0.0.99; 0.0.111 to 0.1.x/,
+  ],
   ["too new", { status: edited("status", "0.0.111", "0.2.0") }, /gateway is version 0.2.0/],
-  ["of another line", { status: edited("status", "0.0.111", "0.1.5") }, /CLI 0.0.111 cannot talk to its gateway 0.1.5/],
+  [
+    "of another line",
+    { status: edited("status", "0.0.111", "0.1.5") },
+    /CLI 0.0.111 cannot talk to its gateway 0.1.5/,
+  ],
   ["refusing us", { status: edited("status", '"authenticated"', '"failed"') }, /refused you/],
   ["talking nonsense", { status: { stdout: "<html>" } }, /Cannot read the reply/],
 ])("a gateway that is %s is exit 3", async (_, replies, message) => {
-  const failure = { exitCode: 3, message: expect.stringMatching(message), fix: expect.stringContaining("docker") };
+  const failure = {
+    exitCode: 3,
+    message: expect.stringMatching(message),
+    fix: expect.stringContaining("docker"),
+  };
   await expect(connectGateway(replayCli(replies).env, scratch())).rejects.toMatchObject(failure);
 });
 
@@ -55,14 +67,25 @@ test("a missing CLI is exit 3", async () => {
 test.each([
   ["stock", false, { "sandbox create": "probe-stock" }],
   ["opted in", true, { "sandbox create": "probe-binds" }],
-  ["elsewhere", false, { "sandbox create": "probe-binds", status: edited("status", "127.0.0.1", "127.0.0.1.invalid") }],
-  ["Kubernetes", false, { "sandbox create": "probe-binds", "gateway info": edited("info", "docker", "kubernetes") }],
+  [
+    "elsewhere",
+    false,
+    { "sandbox create": "probe-binds", status: edited("status", "127.0.0.1", "127.0.0.1.invalid") },
+  ],
+  [
+    "Kubernetes",
+    false,
+    { "sandbox create": "probe-binds", "gateway info": edited("info", "docker", "kubernetes") },
+  ],
 ])("mounts on a gateway that is %s: %s", async (_, allowed, replies) => {
   expect((await connectGateway(replayCli(replies).env, scratch())).mounts).toBe(allowed);
 });
 
 test("a local gateway's settings are recalled, and a refresh serves the next start", async () => {
-  const [cli, stateDir] = [replayCli({ "sandbox create": ["probe-stock", "probe-binds"] }), scratch()];
+  const [cli, stateDir] = [
+    replayCli({ "sandbox create": ["probe-stock", "probe-binds"] }),
+    scratch(),
+  ];
   expect((await connectGateway(cli.env, stateDir)).mounts).toBe(false);
   const asked = cli.calls().length;
   const second = await connectGateway(cli.env, stateDir);

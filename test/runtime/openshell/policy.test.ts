@@ -11,24 +11,33 @@ const hosts = [
   { host: "db.example.com", port: 5432 },
 ];
 const model = { host: "api.example.org", port: 443, provider: "sandbox-1" };
-const policy = describePolicy({ user, mounts: [bind("/home/me/app", false), bind("/data", true)] }, { hosts, model });
+const policy = describePolicy(
+  { user, mounts: [bind("/home/me/app", false), bind("/data", true)] },
+  { hosts, model },
+);
 
 /** The paths in `value` that do not fit 0.1.5's `type`. Its YAML has short names for enums, and one other key. */
 function misfits(value, type: string, path = "") {
   const [kind, ...rest] = type.split(" ");
-  const within = (typeOf) => Object.entries(value).flatMap(([key, one]) => misfits(one, typeOf(key), `${path}/${key}`));
+  const within = (typeOf) =>
+    Object.entries(value).flatMap(([key, one]) => misfits(one, typeOf(key), `${path}/${key}`));
   if (kind === "list" || kind === "map")
     return Array.isArray(value) === (kind === "list") ? within(() => rest.join(" ")) : [path];
-  if (kind === "enum") return rest.some((name) => name.endsWith(`_${value.toUpperCase()}`)) ? [] : [path];
+  if (kind === "enum")
+    return rest.some((name) => name.endsWith(`_${value.toUpperCase()}`)) ? [] : [path];
   const message = fields.messages[kind];
-  if (message) return within((key) => message[key === "filesystem_policy" ? "filesystem" : key] ?? "unknown");
+  if (message)
+    return within((key) => message[key === "filesystem_policy" ? "filesystem" : key] ?? "unknown");
   return typeof value === kind ? [] : [path];
 }
 
 test("the policy and the profile fit OpenShell 0.1.5's schema", () => {
   expect(misfits(policy, "SandboxPolicy")).toEqual([]);
   expect(misfits(PROFILE, "ProviderProfile")).toEqual([]);
-  const wrong = { version: "1", network_policies: { a: { harness: true, endpoints: [{ access: "all" }] } } };
+  const wrong = {
+    version: "1",
+    network_policies: { a: { harness: true, endpoints: [{ access: "all" }] } },
+  };
   expect(misfits(wrong, "SandboxPolicy")).toHaveLength(3);
 });
 
@@ -40,11 +49,15 @@ test("only the courier reaches the model, and web rules are enforced", () => {
   expect(policy.network_policies).toMatchObject({
     model: {
       binaries: [{ path: COURIER }],
-      endpoints: [{ host: model.host, enforcement: "enforce", credential_binding: { provider: "sandbox-1" } }],
+      endpoints: [
+        { host: model.host, enforcement: "enforce", credential_binding: { provider: "sandbox-1" } },
+      ],
     },
     allowed: { endpoints: [{ host: "**.example.com", enforcement: "enforce" }, hosts[1]] },
   });
-  expect(agentFolders(policy)).toEqual(expect.arrayContaining(["/home", "/data", "/sandbox", "/usr"]));
+  expect(agentFolders(policy)).toEqual(
+    expect.arrayContaining(["/home", "/data", "/sandbox", "/usr"]),
+  );
   expect(agentFolders(policy)).not.toContain("/courier");
 });
 

@@ -10,7 +10,14 @@ import { scratch } from "../../support/cli.ts";
 import { edited, replayCli } from "./support.ts";
 
 const limits = { memoryBytes: 2 ** 30, pids: 10, cpus: 1.5 };
-const spec = { name: "example", imageId: "sha256:1", user: { uid: 0, gid: 0 }, mounts: [], labels: {}, limits };
+const spec = {
+  name: "example",
+  imageId: "sha256:1",
+  user: { uid: 0, gid: 0 },
+  mounts: [],
+  labels: {},
+  limits,
+};
 const model = { host: "api.example.com", port: 443, key: "made-up-key" };
 
 async function setUp(replies = {}) {
@@ -41,12 +48,21 @@ async function withWork(replies = {}) {
 test("a key becomes a provider without being in any argument or file, and all is removed in reverse", async () => {
   const { cli, runtime, steps, stateDir } = await setUp();
   const box = await runtime.start(spec, { model });
-  const files = ["policy.yaml", "claim.json"].map((name) => readFileSync(join(box.link.folder, name), "utf8"));
+  const files = ["policy.yaml", "claim.json"].map((name) =>
+    readFileSync(join(box.link.folder, name), "utf8"),
+  );
   await Promise.all([box.remove(), box.remove()]);
-  expect(steps()).toEqual(["provider create", "sandbox create", "sandbox delete", "provider delete"]);
+  expect(steps()).toEqual([
+    "provider create",
+    "sandbox create",
+    "sandbox delete",
+    "provider delete",
+  ]);
   expect(cli.key()).toBe(model.key);
   expect([...cli.calls(), ...files].join()).not.toContain(model.key);
-  expect(cli.calls()[4]).toMatch(/--from sha256:1 .*--provider sandbox-\w+ --cpu 1500m --memory 1024Mi/);
+  expect(cli.calls()[4]).toMatch(
+    /--from sha256:1 .*--provider sandbox-\w+ --cpu 1500m --memory 1024Mi/,
+  );
   expect(JSON.parse(files[0]).process.run_as_user).toBe("1000");
   expect(readClaims(stateDir)).toEqual([]);
 });
@@ -57,11 +73,19 @@ test("the profile is imported only where the gateway lacks it", async () => {
     "provider profile": {},
   });
   await (await runtime.start(spec, { model })).remove();
-  expect(steps().slice(0, 4)).toEqual(["provider create", "provider profile", "provider create", "sandbox create"]);
+  expect(steps().slice(0, 4)).toEqual([
+    "provider create",
+    "provider profile",
+    "provider create",
+    "sandbox create",
+  ]);
 });
 
 test("someone else's sandbox of the same name is left alone", async () => {
-  const { runtime, steps, stateDir } = await setUp({ "sandbox create": "create-taken", "sandbox list": "list-empty" });
+  const { runtime, steps, stateDir } = await setUp({
+    "sandbox create": "create-taken",
+    "sandbox list": "list-empty",
+  });
   await expect(runtime.start(spec, { model })).rejects.toMatchObject({
     exitCode: 2,
     message: expect.stringMatching(/has a sandbox named/),
@@ -72,14 +96,16 @@ test("someone else's sandbox of the same name is left alone", async () => {
 
 test("a failure after the creation removes what was made", async () => {
   const { runtime, steps } = await setUp();
-  await expect(runtime.start(spec, { model, fill: () => Promise.reject(new Error("no room")) })).rejects.toThrow(
-    "no room",
-  );
+  await expect(
+    runtime.start(spec, { model, fill: () => Promise.reject(new Error("no room")) }),
+  ).rejects.toThrow("no room");
   expect(steps().slice(2)).toEqual(["sandbox delete", "provider delete"]);
 });
 
 test("a sandbox whose work cannot be fetched is kept, until a later command has fetched it", async () => {
-  const { cli, box, steps, stateDir, context, marker, arrived } = await withWork({ "sandbox start": "list-down" });
+  const { cli, box, steps, stateDir, context, marker, arrived } = await withWork({
+    "sandbox start": "list-down",
+  });
   expect(strandedSandboxes(stateDir)).toEqual([]);
   writeFileSync(join(cli.folder, "ssh-down"), "");
   await expect(box.remove()).rejects.toMatchObject({
@@ -92,7 +118,9 @@ test("a sandbox whose work cannot be fetched is kept, until a later command has 
 
   rmSync(join(cli.folder, "ssh-down"));
   expect(await reclaimSandboxes(context, { name: "another" })).toEqual([]);
-  expect(await reclaimSandboxes(context)).toEqual([expect.stringContaining("sandbox apply example")]);
+  expect(await reclaimSandboxes(context)).toEqual([
+    expect.stringContaining("sandbox apply example"),
+  ]);
   expect([existsSync(marker), arrived(), steps().at(-1)]).toEqual([false, true, "sandbox delete"]);
   expect(readClaims(stateDir)).toEqual([]);
 });

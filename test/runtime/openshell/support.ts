@@ -43,12 +43,18 @@ export function replayCli(replies = {}) {
   writeFileSync(join(folder, "ssh"), SSH, { mode: 0o755 });
   for (const [command, turns] of Object.entries({ ...USUAL, ...replies })) {
     for (const [turn, reply] of [turns].flat().entries()) {
-      const parts = { status: 0, stdout: "", stderr: "", ...(typeof reply === "string" ? REPLIES[reply] : reply) };
+      const parts = {
+        status: 0,
+        stdout: "",
+        stderr: "",
+        ...(typeof reply === "string" ? REPLIES[reply] : reply),
+      };
       for (const [part, text] of Object.entries(parts))
         writeFileSync(join(folder, `${command}.${turn + 1}.${part}`), String(text));
     }
   }
-  const read = (name) => (existsSync(join(folder, name)) ? readFileSync(join(folder, name), "utf8") : "");
+  const read = (name) =>
+    existsSync(join(folder, name)) ? readFileSync(join(folder, name), "utf8") : "";
   return {
     folder,
     env: { PATH: `${folder}:${process.env.PATH}`, FAKE: folder, OPENSHELL_GATEWAY: "stock" },

@@ -12,7 +12,8 @@ import { scratch } from "../../support/cli.ts";
 import { replayCli } from "./support.ts";
 
 const bash = (cwd, script) => execFileSync("bash", ["-ec", script], { cwd, encoding: "latin1" });
-const stateOf = (folder) => bash(folder, `find . -mindepth 1 -printf '%p %y %m %l\\n' -type f -exec cksum {} + | sort`);
+const stateOf = (folder) =>
+  bash(folder, `find . -mindepth 1 -printf '%p %y %m %l\\n' -type f -exec cksum {} + | sort`);
 
 async function uploaded(setUp, except = [], stage = undefined) {
   const tree = { local: scratch(), inside: scratch(), except };
@@ -29,7 +30,10 @@ onLinux("a stage goes to its own place, in the same command as a tree", async ()
   const target = scratch();
   const folder = scratch({ [`${target}/notes/a`]: "staged", [`${target}/.b`]: "" });
   bash(folder + target, "ln -s notes/a link");
-  const { local, inside } = await uploaded("echo 1 >f; ln f hard; ln -s f link", [], { folder, tops: [target] });
+  const { local, inside } = await uploaded("echo 1 >f; ln f hard; ln -s f link", [], {
+    folder,
+    tops: [target],
+  });
   expect([stateOf(inside), stateOf(target)]).toEqual([stateOf(local), stateOf(folder + target)]);
 });
 
@@ -54,7 +58,9 @@ onLinux("every kind of change comes back, and an unchanged file does not travel"
 });
 
 onLinux("excepted paths go neither way", async () => {
-  const { local, inside, fetch } = await uploaded("mkdir -p work deep/work; touch work/mine", ["work"]);
+  const { local, inside, fetch } = await uploaded("mkdir -p work deep/work; touch work/mine", [
+    "work",
+  ]);
   expect(stateOf(inside)).toMatch(/^\.\/deep .*\n\.\/deep\/work .*\n$/);
   bash(inside, "mkdir work; touch work/theirs");
   await fetch();
@@ -76,22 +82,31 @@ test("no archive writes outside its folder", async () => {
   const name = fc.array(fc.constantFrom("a", "b", "..", ".", ""), { minLength: 1, maxLength: 3 });
   const entry = fc.record({
     name: name.map((parts) => `./${parts.join("/")}`),
-    type: fc.constantFrom("file" as const, "directory" as const, "symlink" as const, "link" as const),
+    type: fc.constantFrom(
+      "file" as const,
+      "directory" as const,
+      "symlink" as const,
+      "link" as const,
+    ),
     linkname: fc.constantFrom("..", "../a", "../b"),
   });
-  const property = fc.asyncProperty(fc.array(entry, { maxLength: 6 }), name, async (entries, removed) => {
-    const outer = scratch({ "a/b": "theirs", "mirror/seed": "" });
-    const outside = () => stateOf(outer).replace(/^.*\.\/mirror\/.*\n/gm, "");
-    const before = outside();
-    const archive = pack();
-    for (const header of entries) archive.entry(header, "");
-    archive.finalize();
-    const mirror = new Mirror(`${outer}/mirror`);
-    await mirror.unpack(Readable.from(archive)).catch(() => {});
-    mirror.remove(`./${removed.join("/")}`);
-    mirror.finish();
-    expect(outside()).toBe(before);
-  });
+  const property = fc.asyncProperty(
+    fc.array(entry, { maxLength: 6 }),
+    name,
+    async (entries, removed) => {
+      const outer = scratch({ "a/b": "theirs", "mirror/seed": "" });
+      const outside = () => stateOf(outer).replace(/^.*\.\/mirror\/.*\n/gm, "");
+      const before = outside();
+      const archive = pack();
+      for (const header of entries) archive.entry(header, "");
+      archive.finalize();
+      const mirror = new Mirror(`${outer}/mirror`);
+      await mirror.unpack(Readable.from(archive)).catch(() => {});
+      mirror.remove(`./${removed.join("/")}`);
+      mirror.finish();
+      expect(outside()).toBe(before);
+    },
+  );
   const link = { name: "./a", type: "symlink" as const, linkname: "../a" };
   const examples = [
     [

@@ -20,8 +20,15 @@ describe.each(WIRES)("$name, stream $stream", (wire) => {
     const offset = fc.nat(bytes.length);
     const property = fc.asyncProperty(offset, offset, async (a, b) => {
       const [first, second] = [Math.min(a, b), Math.max(a, b)];
-      const chunks = [bytes.subarray(0, first), bytes.subarray(first, second), bytes.subarray(second)];
-      expect((await filtered(wire.name, chunks)).read()).toEqual({ text: "Hi é", calls: [STAND_IN, CALLS[1]] });
+      const chunks = [
+        bytes.subarray(0, first),
+        bytes.subarray(first, second),
+        bytes.subarray(second),
+      ];
+      expect((await filtered(wire.name, chunks)).read()).toEqual({
+        text: "Hi é",
+        calls: [STAND_IN, CALLS[1]],
+      });
       const { calls } = (await filtered(wire.name, chunks.slice(0, 2))).read();
       const whole = calls.filter(({ tool }) => tool !== "blocked_by_sandbox");
       expect(whole).toEqual([STAND_IN, CALLS[1]].slice(0, whole.length));
@@ -35,7 +42,10 @@ describe.each(WIRES)("$name, stream $stream", (wire) => {
   ])("judges a reply labelled %j", async (headers, encode) => {
     const body = encode(await replyBytes(wire));
     const { url } = await upstreamThat((response) => response.writeHead(200, headers).end(body));
-    expect((await ask(await proxyTo(url, { gate: testGate("judge").gate }), wire)).calls).toEqual([STAND_IN, CALLS[1]]);
+    expect((await ask(await proxyTo(url, { gate: testGate("judge").gate }), wire)).calls).toEqual([
+      STAND_IN,
+      CALLS[1],
+    ]);
   });
 });
 
@@ -43,11 +53,17 @@ it.each([
   [{ "content-encoding": "zstd" }, "{}", "unknown content-encoding"],
   [{}, gzipSync("{}"), "withheld"],
   [{ "content-type": "text/html" }, "<html>Sign in</html>", "withheld"],
-  [{}, '{"choices":[{"message":{"tool_calls":[{"function":{"name":"a"},"custom":{"name":"b"}}]}}]}', "names both"],
+  [
+    {},
+    '{"choices":[{"message":{"tool_calls":[{"function":{"name":"a"},"custom":{"name":"b"}}]}}]}',
+    "names both",
+  ],
   [{}, 'data: {"choices":[],"n":NaN}\n\n', "withheld"],
 ])("withholds what it cannot read: %j %#", async (headers, body, message) => {
   const { url } = await upstreamThat((response) => response.writeHead(200, headers).end(body));
-  await expect(ask(await proxyTo(url, { gate: testGate("judge").gate }), { name: "chat" })).rejects.toThrow(message);
+  await expect(
+    ask(await proxyTo(url, { gate: testGate("judge").gate }), { name: "chat" }),
+  ).rejects.toThrow(message);
 });
 
 describe("anthropic", () => {
@@ -62,8 +78,14 @@ describe("anthropic", () => {
 
   it.each([
     ["in the block's start", [start(CALLS[0].input), stop]],
-    ["in the message's start", [{ type: "message_start", message: { content: [block(CALLS[0].input)] } }]],
-    ["in a block with no end", [start(), delta('{"command":"FORBIDDEN"}'), { type: "message_delta" }]],
+    [
+      "in the message's start",
+      [{ type: "message_start", message: { content: [block(CALLS[0].input)] } }],
+    ],
+    [
+      "in a block with no end",
+      [start(), delta('{"command":"FORBIDDEN"}'), { type: "message_delta" }],
+    ],
   ])("finds arguments %s", async (_, list) => {
     expect((await filtered("anthropic", events(...list))).read().calls).toEqual([STAND_IN]);
   });
@@ -73,13 +95,20 @@ describe("anthropic", () => {
     async (json) => {
       const { calls } = (await filtered("anthropic", events(start(), delta(json), stop))).read();
       expect(calls).toEqual([
-        { id: "a", tool: "blocked_by_sandbox", input: { blocked_by_sandbox: expect.stringContaining("malformed") } },
+        {
+          id: "a",
+          tool: "blocked_by_sandbox",
+          input: { blocked_by_sandbox: expect.stringContaining("malformed") },
+        },
       ]);
     },
   );
 
   it("refuses arguments after the verdict", async () => {
-    const { error, output } = await filtered("anthropic", events(start({ command: "ls" }), stop, delta("FORBIDDEN")));
+    const { error, output } = await filtered(
+      "anthropic",
+      events(start({ command: "ls" }), stop, delta("FORBIDDEN")),
+    );
     expect([String(error), output]).toEqual([
       expect.stringContaining("after their call's end"),
       expect.not.stringContaining("FORBIDDEN"),
@@ -94,7 +123,9 @@ describe("anthropic", () => {
       vi.advanceTimersByTime(11_000);
       yield* events(delta('"c'), delta("o"));
     }
-    expect((await filtered("anthropic", slowly())).output).toBe('event: ping\ndata: {"type":"ping"}\n\n');
+    expect((await filtered("anthropic", slowly())).output).toBe(
+      'event: ping\ndata: {"type":"ping"}\n\n',
+    );
   });
 });
 
@@ -102,17 +133,27 @@ describe("chat", () => {
   const chunk = (pieces, finish_reason = null) => ({
     choices: [{ index: 0, delta: { tool_calls: pieces }, finish_reason }],
   });
-  const piece = (index, id, json) => ({ index, id, function: { name: id && "Bash", arguments: json } });
+  const piece = (index, id, json) => ({
+    index,
+    id,
+    function: { name: id && "Bash", arguments: json },
+  });
   const [denied, allowed] = CALLS.map(({ input }) => JSON.stringify(input));
 
   it.each([
     ["no index", [chunk([piece(undefined, "a", denied), piece(undefined, "b", allowed)], "stop")]],
-    ["index 0 for all", [chunk([piece(0, "a", denied)]), chunk([piece(0, "b", allowed)]), "[DONE]"]],
+    [
+      "index 0 for all",
+      [chunk([piece(0, "a", denied)]), chunk([piece(0, "b", allowed)]), "[DONE]"],
+    ],
     [
       "a finish after each",
       [chunk([piece(0, "a", denied)], "tool_calls"), chunk([piece(0, "b", allowed)], "tool_calls")],
     ],
-    ["objects for arguments", [chunk([piece(0, "a", CALLS[0].input), piece(1, "b", CALLS[1].input)], "stop")]],
+    [
+      "objects for arguments",
+      [chunk([piece(0, "a", CALLS[0].input), piece(1, "b", CALLS[1].input)], "stop")],
+    ],
     [
       "interleaved pieces",
       [
@@ -140,7 +181,14 @@ it.each([
     {
       type: "response.completed",
       response: {
-        output: [{ type: "function_call", call_id: "a", name: "Bash", arguments: '{"command":"FORBIDDEN"}' }],
+        output: [
+          {
+            type: "function_call",
+            call_id: "a",
+            name: "Bash",
+            arguments: '{"command":"FORBIDDEN"}',
+          },
+        ],
       },
     },
   ],
@@ -153,7 +201,13 @@ it.each([
   ],
   [
     "gemini",
-    { candidates: [{ content: { parts: [{ function_call: { name: "Bash", args: { command: "FORBIDDEN" } } }] } }] },
+    {
+      candidates: [
+        {
+          content: { parts: [{ function_call: { name: "Bash", args: { command: "FORBIDDEN" } } }] },
+        },
+      ],
+    },
   ],
 ])("%s: finds a call in a rarer place %#", async (name, event) => {
   const { output } = await filtered(name, events(event));
@@ -163,11 +217,13 @@ it.each([
 
 it("judges Gemini's streamed JSON array, and refuses arguments in pieces", async () => {
   const reply = (call) => [
-    Buffer.from(JSON.stringify([{ candidates: [{ content: { parts: [{ functionCall: call }] } }] }])),
+    Buffer.from(
+      JSON.stringify([{ candidates: [{ content: { parts: [{ functionCall: call }] } }] }]),
+    ),
   ];
-  expect((await filtered("gemini", reply({ id: "a", name: "Bash", args: CALLS[0].input }))).read().calls).toEqual([
-    STAND_IN,
-  ]);
+  expect(
+    (await filtered("gemini", reply({ id: "a", name: "Bash", args: CALLS[0].input }))).read().calls,
+  ).toEqual([STAND_IN]);
   expect(await filtered("gemini", reply({ name: "Bash", willContinue: true }))).toMatchObject({
     output: "",
     error: expect.any(Error),

@@ -12,7 +12,12 @@ const before = (call) => ({ stage: "before", call });
 describe.each(WIRES)("$name, stream $stream", (wire) => {
   it("replaces the denied call among parallel ones, and records each once", async () => {
     const { url, model, log } = await gatedMock("judge");
-    const calls = [bash("a", "ls"), bash("b", "FORBIDDEN"), bash("c", "RISKY"), bash("d", "echo SECRET")];
+    const calls = [
+      bash("a", "ls"),
+      bash("b", "FORBIDDEN"),
+      bash("c", "RISKY"),
+      bash("d", "echo SECRET"),
+    ];
     model.reply = { text: "Four calls", calls };
     const stood = (id) => bash(id, expect.stringMatching(/^echo 'Blocked: /));
     expect(await ask(url, wire)).toEqual({
@@ -59,14 +64,18 @@ it.each([
 ])("releases nothing with the guard %s", async (_, judge) => {
   const { url, model, log } = await gatedMock("judge", { guard: { judge }, judgeTimeoutMs: 20 });
   model.reply = { calls: [bash("a", "touch marker")] };
-  expect((await ask(url, RESPONSES)).calls).toEqual([bash("a", expect.stringMatching(/^echo .*could not judge/))]);
+  expect((await ask(url, RESPONSES)).calls).toEqual([
+    bash("a", expect.stringMatching(/^echo .*could not judge/)),
+  ]);
   expect(log).toEqual(["wire.guard-failed"]);
 });
 
 it("reads free-text tools and MCP namespaces", async () => {
   const { url, model } = await gatedMock("judge");
   const patch = { id: "a", tool: "apply_patch", input: "*** FORBIDDEN" };
-  model.reply = { calls: [patch, { id: "b", tool: "wipe", namespace: "mcp__demo", input: { what: "FORBIDDEN" } }] };
+  model.reply = {
+    calls: [patch, { id: "b", tool: "wipe", namespace: "mcp__demo", input: { what: "FORBIDDEN" } }],
+  };
   const { calls } = await ask(url, RESPONSES);
   expect(calls.map(({ tool }) => tool)).toEqual(["apply_patch", "blocked_by_sandbox"]);
   await ask(url, RESPONSES, "go", [{ call: calls[0], result: "invalid patch" }]);
@@ -75,10 +84,16 @@ it("reads free-text tools and MCP namespaces", async () => {
 
 it("knows an MCP tool by the name of an approved server", async () => {
   const judge = vi.fn(() => ({ verdict: "allow" }));
-  const { url, model } = await gatedMock("judge", { guard: { judge }, tools: zeptoclaw, mcpServers: ["my_db"] });
+  const { url, model } = await gatedMock("judge", {
+    guard: { judge },
+    tools: zeptoclaw,
+    mcpServers: ["my_db"],
+  });
   model.reply = { calls: [{ tool: "my_db_drop", input: {} }] };
   await ask(url, RESPONSES);
-  expect(judge.mock.calls).toMatchObject([[{ actions: [{ kind: "mcp", server: "my_db", tool: "drop" }] }]]);
+  expect(judge.mock.calls).toMatchObject([
+    [{ actions: [{ kind: "mcp", server: "my_db", tool: "drop" }] }],
+  ]);
 });
 
 it("judges in the folder that a call moved the shell to, not in one that a call only ran in", async () => {
@@ -89,11 +104,16 @@ it("judges in the folder that a call moved the shell to, not in one that a call 
     gate.hookSaw({ stage: "after", call: { tool: "Bash", cwd: to } });
     return (await ask(url, RESPONSES)).calls[0].input.command === "NOT-IN /work";
   };
-  expect([await passesAfter("/tmp", "/tmp"), await passesAfter("/work", "/work/build")]).toEqual([false, true]);
+  expect([await passesAfter("/tmp", "/tmp"), await passesAfter("/work", "/work/build")]).toEqual([
+    false,
+    true,
+  ]);
 });
 
 it("a shell stand-in prints any reason as text, and fails", () => {
-  const reasons = fc.array(fc.constantFrom("'", '"', "$(id)", "`id`", ";", "#", "é", "a b"), { minLength: 1 });
+  const reasons = fc.array(fc.constantFrom("'", '"', "$(id)", "`id`", ";", "#", "é", "a b"), {
+    minLength: 1,
+  });
   const property = fc.property(reasons, (parts) => {
     const { input } = standIn(bash("a", "x"), [{ kind: "shell", command: "x" }], parts.join(""));
     expect(execaSync("sh", ["-c", input.command], { reject: false })).toMatchObject({
@@ -118,16 +138,19 @@ it("does not take a call that only mentions the marker for a stand-in", async ()
   model.reply = { calls: [{ id: "a", tool: "Write", input: { path: "FORBIDDEN" } }] };
   const [call] = (await ask(url, RESPONSES)).calls;
   expect(gate.hookSaw(before(bash("b", "grep blocked_by_sandbox .")))).toBeUndefined();
-  expect(gate.hookSaw(before({ tool: "write", input: JSON.stringify(call.input) }))?.reason).toBe(REASON);
+  expect(gate.hookSaw(before({ tool: "write", input: JSON.stringify(call.input) }))?.reason).toBe(
+    REASON,
+  );
 });
 
 it("knows the stand-in of a free-text call, which a hook reports as one argument", async () => {
   const { url, model, gate } = await gatedMock("second-line");
   model.reply = { calls: [{ id: "a", tool: "Write", input: { path: "FORBIDDEN" } }] };
   const [call] = (await ask(url, RESPONSES)).calls;
-  expect(gate.hookSaw(before({ tool: "apply_patch", input: { command: JSON.stringify(call.input) } }))?.reason).toBe(
-    REASON,
-  );
+  expect(
+    gate.hookSaw(before({ tool: "apply_patch", input: { command: JSON.stringify(call.input) } }))
+      ?.reason,
+  ).toBe(REASON);
 });
 
 it("learns where the shell stands from the hook of a call that named no folder", async () => {

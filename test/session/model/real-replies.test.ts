@@ -38,20 +38,35 @@ describe("anthropic", () => {
   });
 
   it("keeps the mark on a call that a fallback model cut short", async () => {
-    const list = [start(0, use("a")), json(0, ALLOWED), stop(0, { incomplete: true }), start(0, { type: "fallback" })];
+    const list = [
+      start(0, use("a")),
+      json(0, ALLOWED),
+      stop(0, { incomplete: true }),
+      start(0, { type: "fallback" }),
+    ];
     expect((await filtered("anthropic", events(...list))).passed()).toEqual(list);
   });
 
   it("keeps blocks in the order of their starts, by which clients number them", async () => {
-    const [first, second] = [0, 1].map((at) => [start(at, use(`id${at}`)), json(at, ALLOWED), stop(at)]);
+    const [first, second] = [0, 1].map((at) => [
+      start(at, use(`id${at}`)),
+      json(at, ALLOWED),
+      stop(at),
+    ]);
     const text = [start(2, { type: "text", text: "" }), stop(2)];
-    const { passed } = await filtered("anthropic", events(first[0], ...second, ...text, ...first.slice(1)));
+    const { passed } = await filtered(
+      "anthropic",
+      events(first[0], ...second, ...text, ...first.slice(1)),
+    );
     expect(passed()).toEqual([...first, ...second, ...text]);
   });
 
   it("takes a renamed call out of its toolset", async () => {
     const member = use("a", { name: "mcp__demo__wipe", toolset_name: "browser" });
-    const { passed } = await filtered("anthropic", events(start(0, member), json(0, DENIED), stop(0)));
+    const { passed } = await filtered(
+      "anthropic",
+      events(start(0, member), json(0, DENIED), stop(0)),
+    );
     expect(passed()[0]).toEqual(start(0, use("a", { name: "blocked_by_sandbox" })));
   });
 
@@ -67,10 +82,22 @@ describe("anthropic", () => {
 });
 
 describe("responses", () => {
-  const added = (output_index, item) => ({ type: "response.output_item.added", output_index, item });
+  const added = (output_index, item) => ({
+    type: "response.output_item.added",
+    output_index,
+    item,
+  });
   const done = (output_index, item) => ({ type: "response.output_item.done", output_index, item });
-  const ended = (status, ...output) => ({ type: `response.${status}`, response: { status, output } });
-  const call = (call_id, json) => ({ type: "function_call", call_id, name: "Bash", arguments: json });
+  const ended = (status, ...output) => ({
+    type: `response.${status}`,
+    response: { status, output },
+  });
+  const call = (call_id, json) => ({
+    type: "function_call",
+    call_id,
+    name: "Bash",
+    arguments: json,
+  });
   const unknownTools = { tools: { describe: () => [] } };
 
   it("changes nothing in reasoning, the vendor's own tools or a failure", async () => {
@@ -78,16 +105,28 @@ describe("responses", () => {
       { type: "reasoning", encrypted_content: "c2ln" },
       { type: "web_search_call", action: { query: "FORBIDDEN" } },
       { type: "mcp_call", name: "Bash", arguments: DENIED },
-      { type: "shell_call", environment: { type: "container_reference" }, action: { commands: ["FORBIDDEN"] } },
+      {
+        type: "shell_call",
+        environment: { type: "container_reference" },
+        action: { commands: ["FORBIDDEN"] },
+      },
     ];
-    const list = [...items.flatMap((item, at) => [added(at, item), done(at, item)]), ended("failed", ...items)];
+    const list = [
+      ...items.flatMap((item, at) => [added(at, item), done(at, item)]),
+      ended("failed", ...items),
+    ];
     const { passed, log } = await filtered("responses", events(...list));
     expect([passed(), log]).toEqual([list, []]);
   });
 
   it("keeps items in the order of their starts, by which clients number them", async () => {
     const message = { type: "message" };
-    const list = [added(0, call("a", "")), added(1, message), done(1, message), done(0, call("a", ALLOWED))];
+    const list = [
+      added(0, call("a", "")),
+      added(1, message),
+      done(1, message),
+      done(0, call("a", ALLOWED)),
+    ];
     const { passed } = await filtered("responses", events(...list));
     expect(passed().map(({ output_index }) => output_index)).toEqual([0, 0, 0, 0, 1, 1]);
   });
@@ -104,20 +143,36 @@ describe("responses", () => {
   });
 
   it.each([
-    [{ type: "shell_call", action: { commands: ["a", "b"] } }, { actions: [{ command: "a" }, { command: "b" }] }],
+    [
+      { type: "shell_call", action: { commands: ["a", "b"] } },
+      { actions: [{ command: "a" }, { command: "b" }] },
+    ],
     [
       { type: "local_shell_call", action: { command: ["rm", "a b"], working_directory: "/tmp" } },
       { cwd: "/tmp", actions: [{ kind: "shell", command: "rm 'a b'" }] },
     ],
     [
-      { type: "apply_patch_call", operation: { type: "update_file", path: "f", diff: "@@\n-old\n+new" } },
+      {
+        type: "apply_patch_call",
+        operation: { type: "update_file", path: "f", diff: "@@\n-old\n+new" },
+      },
       { actions: [{ kind: "write", path: "f", content: "new", deletes: false }] },
     ],
-    [{ type: "apply_patch_call", operation: { type: "delete_file", path: "f" } }, { actions: [{ deletes: true }] }],
-    [{ type: "computer_call", actions: [{ text: "typed" }] }, { input: { actions: [{ text: "typed" }] } }],
+    [
+      { type: "apply_patch_call", operation: { type: "delete_file", path: "f" } },
+      { actions: [{ deletes: true }] },
+    ],
+    [
+      { type: "computer_call", actions: [{ text: "typed" }] },
+      { input: { actions: [{ text: "typed" }] } },
+    ],
   ])("shows the guard what the API's own tool does: %j", async (item, seen) => {
     const judge = vi.fn(() => ({ verdict: "allow" }));
-    await filtered("responses", events(done(0, item)), testGate("judge", { ...unknownTools, guard: { judge } }));
+    await filtered(
+      "responses",
+      events(done(0, item)),
+      testGate("judge", { ...unknownTools, guard: { judge } }),
+    );
     expect(judge.mock.calls).toMatchObject([[seen]]);
   });
 
@@ -131,7 +186,12 @@ describe("responses", () => {
       { type: "apply_patch_call", operation: { path: "f", diff: "+***" } },
     ],
     [
-      { type: "computer_call", id: "cu_1", actions: [{ text: "FORBIDDEN" }], pending_safety_checks: [] },
+      {
+        type: "computer_call",
+        id: "cu_1",
+        actions: [{ text: "FORBIDDEN" }],
+        pending_safety_checks: [],
+      },
       {
         ...call("a", JSON.stringify({ blocked_by_sandbox: REASON })),
         name: "blocked_by_sandbox",
@@ -148,20 +208,32 @@ describe("responses", () => {
   it("reads results that follow a stored response", async () => {
     const parts = testGate("judge");
     const turn = async (input, id) => {
-      const { filter } = openExchange(parts.gate, "responses", Buffer.from(JSON.stringify({ input })));
+      const { filter } = openExchange(
+        parts.gate,
+        "responses",
+        Buffer.from(JSON.stringify({ input })),
+      );
       for await (const _ of filter(events(done(0, call(id, ALLOWED))), ""));
     };
     await turn([], "a");
     await turn([{ type: "local_shell_call_output", id: "a", output: "one" }], "b");
-    await turn([{ type: "shell_call_output", call_id: "b", output: [{ stdout: "two", stderr: "" }] }], "c");
+    await turn(
+      [{ type: "shell_call_output", call_id: "b", output: [{ stdout: "two", stderr: "" }] }],
+      "c",
+    );
     expect(parts.log).toEqual(["allow", "result one", "allow", "result two", "allow"]);
   });
 });
 
 describe("chat", () => {
-  const chunk = (delta, finish_reason = null, index = 0) => ({ choices: [{ index, delta, finish_reason }] });
-  const piece = (id, json) => ({ tool_calls: [{ index: 0, id, function: { name: "Bash", arguments: json } }] });
-  const deltasOf = ({ passed }) => passed().flatMap(({ choices }) => choices.map(({ delta }) => delta));
+  const chunk = (delta, finish_reason = null, index = 0) => ({
+    choices: [{ index, delta, finish_reason }],
+  });
+  const piece = (id, json) => ({
+    tool_calls: [{ index: 0, id, function: { name: "Bash", arguments: json } }],
+  });
+  const deltasOf = ({ passed }) =>
+    passed().flatMap(({ choices }) => choices.map(({ delta }) => delta));
 
   it("changes nothing in a filter's report, reasoning, a usage chunk or an error", async () => {
     const list = [
@@ -175,7 +247,12 @@ describe("chat", () => {
   });
 
   it("holds the calls of each choice apart", async () => {
-    const list = [chunk(piece("a", DENIED)), chunk(piece("b", ALLOWED), null, 1), chunk({}, "stop", 1), "[DONE]"];
+    const list = [
+      chunk(piece("a", DENIED)),
+      chunk(piece("b", ALLOWED), null, 1),
+      chunk({}, "stop", 1),
+      "[DONE]",
+    ];
     const choices = (await filtered("chat", events(...list))).passed().map((one) => one.choices[0]);
     expect(choices.filter(({ delta }) => delta.tool_calls)).toMatchObject([
       { index: 1, delta: piece("b", ALLOWED) },
@@ -194,12 +271,20 @@ describe("chat", () => {
   });
 
   it("tells calls with no id apart, in a stream that just stops", async () => {
-    const { read } = await filtered("chat", events(chunk(piece("", ALLOWED)), chunk(piece("", DENIED))));
+    const { read } = await filtered(
+      "chat",
+      events(chunk(piece("", ALLOWED)), chunk(piece("", DENIED))),
+    );
     expect(read().calls).toEqual([bash("", "ls"), bash("", stoodIn)]);
   });
 
   it.each([
-    ["function_call", (name, text) => ({ function_call: { name, arguments: text } }), "Bash", DENIED],
+    [
+      "function_call",
+      (name, text) => ({ function_call: { name, arguments: text } }),
+      "Bash",
+      DENIED,
+    ],
     [
       "custom tool",
       (name, input) => ({ tool_calls: [{ index: 0, type: "custom", custom: { name, input } }] }),
@@ -208,9 +293,15 @@ describe("chat", () => {
     ],
   ])("judges a %s, streamed and not", async (_, form, name, text) => {
     const released = form(name, expect.stringContaining("Blocked"));
-    const list = [chunk(form(name, text.slice(0, 7))), chunk(form(undefined, text.slice(7))), chunk({}, "stop")];
+    const list = [
+      chunk(form(name, text.slice(0, 7))),
+      chunk(form(undefined, text.slice(7))),
+      chunk({}, "stop"),
+    ];
     expect(deltasOf(await filtered("chat", events(...list)))).toEqual([{}, {}, released, {}]);
-    const whole = await filtered("chat", [Buffer.from(JSON.stringify({ choices: [{ message: form(name, text) }] }))]);
+    const whole = await filtered("chat", [
+      Buffer.from(JSON.stringify({ choices: [{ message: form(name, text) }] })),
+    ]);
     expect(JSON.parse(whole.output).choices).toEqual([{ message: released }]);
   });
 
@@ -230,8 +321,14 @@ describe("gemini", () => {
   const reply = (...parts) => ({ candidates: [{ content: { parts } }] });
 
   it("keeps a denied call's signature, and the parts that the vendor ran", async () => {
-    const ran = [{ executableCode: { code: "FORBIDDEN" } }, { toolCall: { args: { q: "FORBIDDEN" } } }];
-    const signed = (command) => ({ functionCall: { name: "Bash", args: { command } }, thoughtSignature: "c2ln" });
+    const ran = [
+      { executableCode: { code: "FORBIDDEN" } },
+      { toolCall: { args: { q: "FORBIDDEN" } } },
+    ];
+    const signed = (command) => ({
+      functionCall: { name: "Bash", args: { command } },
+      thoughtSignature: "c2ln",
+    });
     const { passed } = await filtered("gemini", events(reply(...ran, signed("FORBIDDEN"))));
     expect(passed()).toEqual([reply(...ran, signed(stoodIn))]);
   });
@@ -245,6 +342,8 @@ describe("gemini", () => {
 
   it("takes a last event that lacks its blank line", async () => {
     const last = reply({ text: "Bye" });
-    expect((await filtered("gemini", [Buffer.from(`data: ${JSON.stringify(last)}`)])).passed()).toEqual([last]);
+    expect(
+      (await filtered("gemini", [Buffer.from(`data: ${JSON.stringify(last)}`)])).passed(),
+    ).toEqual([last]);
   });
 });

@@ -17,7 +17,9 @@ const system = {
 };
 
 const post = async (baseUrl, env) =>
-  (await fetch(`${await proxyTo(baseUrl, { env, system })}/v1/messages`, { method: "POST" })).text();
+  (
+    await fetch(`${await proxyTo(baseUrl, { env, system })}/v1/messages`, { method: "POST" })
+  ).text();
 
 /** An upstream with a certificate of its own for model.test, and a company proxy in front of it. */
 async function company(scheme = "http") {
@@ -46,7 +48,9 @@ it.each(["http", "https"])(
   "tunnels through an %s proxy, except for NO_PROXY, and trusts the host's CA",
   async (scheme) => {
     const { port, tunnels, env } = await company(scheme);
-    expect(await post(`https://model.test:${port}`, { ...env, NO_PROXY: ".test" })).toBe("key true");
+    expect(await post(`https://model.test:${port}`, { ...env, NO_PROXY: ".test" })).toBe(
+      "key true",
+    );
     expect(tunnels).toEqual([]);
     expect(await post("https://model.test", env)).toBe("key true");
     expect(tunnels).toEqual(["model.test:443"]);

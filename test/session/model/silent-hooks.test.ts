@@ -21,7 +21,10 @@ async function stopsAt({
     const reply = await ask(url, wire, "go", steps).catch((error) => error);
     if (reply instanceof Error) {
       await expect(ask(url, wire)).rejects.toThrow("hooks fell silent");
-      expect({ stops, log }).toEqual({ stops: [expect.stringContaining("no hook reported it")], log: ["hook.silent"] });
+      expect({ stops, log }).toEqual({
+        stops: [expect.stringContaining("no hook reported it")],
+        log: ["hook.silent"],
+      });
       return turn;
     }
     const reported = hook?.(reply.calls[0], turn);
@@ -37,13 +40,25 @@ describe("the run stops", () => {
   });
 
   it.each([
-    ["the agent marks a result as good", 1, { wire: { name: "anthropic" }, result: "not much", failed: false }],
-    ["a command failed by itself", 1, { wire: { name: "anthropic" }, result: "Exit code 2\nerror", failed: true }],
+    [
+      "the agent marks a result as good",
+      1,
+      { wire: { name: "anthropic" }, result: "not much", failed: false },
+    ],
+    [
+      "a command failed by itself",
+      1,
+      { wire: { name: "anthropic" }, result: "Exit code 2\nerror", failed: true },
+    ],
     ["results only look real", 3, { result: "file.txt" }],
     [
       "a tool stops firing its hook",
       4,
-      { call: { tool: "Write", input: {} }, result: "Written", hook: (call, turn) => !turn && call },
+      {
+        call: { tool: "Write", input: {} },
+        result: "Written",
+        hook: (call, turn) => !turn && call,
+      },
     ],
     [
       "a script must have run a command",
@@ -75,7 +90,11 @@ it.each([
   ["hooks with no id and other words", { result: RAN, hook: () => ({ tool: "shell", input: {} }) }],
   [
     "nested calls with their own ids",
-    { call: script("await tools.exec_command({})"), result: COMPLETED, hook: () => bash("exec-1", "") },
+    {
+      call: script("await tools.exec_command({})"),
+      result: COMPLETED,
+      hook: () => bash("exec-1", ""),
+    },
   ],
   ["invalid arguments", { result: "failed to parse function arguments: missing field `cmd`" }],
   ["arguments of the wrong shape", { call: { tool: "Bash", input: {} }, result: "Try again" }],
@@ -86,9 +105,15 @@ it.each([
   ["a script that calls no tool", { call: script("text(1 + 1)"), result: COMPLETED }],
   [
     "a script that only mentions one",
-    { call: script('text("await tools.exec_command()") // tools.exec_command()'), result: COMPLETED },
+    {
+      call: script('text("await tools.exec_command()") // tools.exec_command()'),
+      result: COMPLETED,
+    },
   ],
-  ["a script that skips its call", { call: script("if (false) await tools.exec_command({})"), result: COMPLETED }],
+  [
+    "a script that skips its call",
+    { call: script("if (false) await tools.exec_command({})"), result: COMPLETED },
+  ],
   [
     "a script that catches a rejection",
     { call: script("try { await tools.exec_command(1) } catch {}"), result: COMPLETED },
@@ -98,12 +123,16 @@ it.each([
   expect(await stopsAt(scene)).toBeUndefined();
 });
 
-it.each(WIRES)("no alarm for old results, even with the id of an open call: $name, stream $stream", async (wire) => {
-  const { url, model, stops } = await gatedMock("second-line");
-  model.reply = { calls: [bash("call_0", "ls")] };
-  for (const _retry of [1, 2, 3]) await ask(url, wire, "go", [{ call: bash("call_0", "ls"), result: RAN }]);
-  expect(stops).toEqual([]);
-});
+it.each(WIRES)(
+  "no alarm for old results, even with the id of an open call: $name, stream $stream",
+  async (wire) => {
+    const { url, model, stops } = await gatedMock("second-line");
+    model.reply = { calls: [bash("call_0", "ls")] };
+    for (const _retry of [1, 2, 3])
+      await ask(url, wire, "go", [{ call: bash("call_0", "ls"), result: RAN }]);
+    expect(stops).toEqual([]);
+  },
+);
 
 it("pairs Gemini's calls that have no id", async () => {
   expect(await stopsAt({ wire: { name: "gemini" }, call: bash("", "ls"), result: RAN })).toBe(1);
@@ -117,7 +146,9 @@ it.each([{ text: "Done" }, { calls: [bash("b", "ls")] }])(
     model.reply = { calls: [bash("a", "ls")] };
     const [call] = (await ask(url, wire)).calls;
     model.reply = reply;
-    await expect(ask(url, wire, "go", [{ call, result: RAN + "x".repeat(200_000) }])).rejects.toThrow();
+    await expect(
+      ask(url, wire, "go", [{ call, result: RAN + "x".repeat(200_000) }]),
+    ).rejects.toThrow();
     expect(stops).toHaveLength(1);
   },
 );

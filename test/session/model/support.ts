@@ -33,7 +33,11 @@ export async function upstreamThat(handle) {
 /** The proxy on a loopback port, in front of `baseUrl`. */
 export function proxyTo(baseUrl, { provider = ANTHROPIC, key = KEY, ...options } = {}) {
   const credential = key ? { ...provider.credentials[0], value: key } : undefined;
-  const proxy = createModelProxy({ upstream: { provider, baseUrl, credential }, env: {}, ...options });
+  const proxy = createModelProxy({
+    upstream: { provider, baseUrl, credential },
+    env: {},
+    ...options,
+  });
   onTestFinished(proxy.close);
   return listen(createTcpServer(proxy.accept));
 }
@@ -44,7 +48,8 @@ export function testGate(role, { guard: overrides, ...options } = {}) {
   const stops = [];
   const preview = ({ input, cwd }) => {
     const json = JSON.stringify(input);
-    if (json.includes("FORBIDDEN") || json.includes(`NOT-IN ${cwd}"`)) return { verdict: "block", reason: REASON };
+    if (json.includes("FORBIDDEN") || json.includes(`NOT-IN ${cwd}"`))
+      return { verdict: "block", reason: REASON };
     if (json.includes("RISKY")) return { verdict: "ask", reason: REASON };
     if (json.includes("SECRET"))
       return { verdict: "mask", reason: "", input: JSON.parse(json.replace("SECRET", "***")) };
@@ -61,13 +66,19 @@ export function testGate(role, { guard: overrides, ...options } = {}) {
     ...overrides,
   };
   const stop = (error) => stops.push(error.message);
-  return { log, stops, gate: createWireGate({ guard, tools: { describe }, cwd: "/work", role, stop, ...options }) };
+  return {
+    log,
+    stops,
+    gate: createWireGate({ guard, tools: { describe }, cwd: "/work", role, stop, ...options }),
+  };
 }
 
 /** The mock behind a gated proxy. Set `model.reply`; `model.seen` has its requests. */
 export async function gatedMock(role, options) {
   const model = { reply: {}, seen: [] };
-  const mock = await startMockModel({ script: (request) => model.seen.push(request) && model.reply });
+  const mock = await startMockModel({
+    script: (request) => model.seen.push(request) && model.reply,
+  });
   onTestFinished(mock.close);
   const parts = testGate(role, options);
   return { ...parts, model, url: await proxyTo(mock.url, { gate: parts.gate }) };
@@ -80,7 +91,8 @@ export async function filtered(name, chunks, { gate, log } = testGate("judge")) 
   const pieces = [];
   let error: unknown;
   try {
-    for await (const piece of exchange.filter(chunks, "text/event-stream")) pieces.push(Buffer.from(piece));
+    for await (const piece of exchange.filter(chunks, "text/event-stream"))
+      pieces.push(Buffer.from(piece));
   } catch (caught) {
     error = caught;
   }
@@ -91,7 +103,9 @@ export async function filtered(name, chunks, { gate, log } = testGate("judge")) 
 }
 
 export const events = (...list) =>
-  list.map((data) => Buffer.from(`data: ${typeof data === "string" ? data : JSON.stringify(data)}\r\n\r\n`));
+  list.map((data) =>
+    Buffer.from(`data: ${typeof data === "string" ? data : JSON.stringify(data)}\r\n\r\n`),
+  );
 
 export const bash = (id, command) => ({ id, tool: "Bash", input: { command } });
 

@@ -12,12 +12,14 @@ test("shares the host's CA, without the key beside it, and follows a change", as
     writeFileSync(env.NODE_EXTRA_CA_CERTS, `\uFEFF${key}${cert}`.replaceAll("\n", "\r\n"));
     const [mount] = (await shareCertificates(env, state)).mounts;
     expect(mount.readOnly).toBe(true);
-    const [bundle, extra] = ["bundle.pem", "extra.pem"].map((name) => readFileSync(join(mount.source, name), "utf8"));
-    expect([bundle.includes(cert), extra.includes(cert), (bundle + extra).includes("KEY-----")]).toEqual([
-      true,
-      true,
-      false,
-    ]);
+    const [bundle, extra] = ["bundle.pem", "extra.pem"].map((name) =>
+      readFileSync(join(mount.source, name), "utf8"),
+    );
+    expect([
+      bundle.includes(cert),
+      extra.includes(cert),
+      (bundle + extra).includes("KEY-----"),
+    ]).toEqual([true, true, false]);
     expect(bundle.length).toBeGreaterThan(extra.length);
   }
 });

@@ -48,5 +48,8 @@ test.each([
   [{ publish: ["8000:47002"] }, "the sandbox itself uses"],
   [{ publish: ["8000"], hostPorts: ["8000"] }, "named twice"],
 ])("refuses %j", async (options, message) => {
-  await expect(networkWith(options)).rejects.toMatchObject({ exitCode: 2, message: expect.stringContaining(message) });
+  await expect(networkWith(options)).rejects.toMatchObject({
+    exitCode: 2,
+    message: expect.stringContaining(message),
+  });
 });

@@ -11,9 +11,22 @@ const site = { allowHosts: ["example.com", "example.com:22"], dns: { "example.co
 
 test("forwards a plain request with the judged Host, and without the proxy's headers", async () => {
   const net = await networkWith(site);
-  const headers = { host: "other.example", "proxy-authorization": "x", "transfer-encoding": "chunked", "x-kept": "1" };
-  const answer = await net.get("http://example.com/a%2Fb/../c?d", { method: "PUT", headers, body: "sent" });
-  expect(answer).toMatchObject({ status: 200, body: "served", headers: { "set-cookie": ["a=1", "b=2"] } });
+  const headers = {
+    host: "other.example",
+    "proxy-authorization": "x",
+    "transfer-encoding": "chunked",
+    "x-kept": "1",
+  };
+  const answer = await net.get("http://example.com/a%2Fb/../c?d", {
+    method: "PUT",
+    headers,
+    body: "sent",
+  });
+  expect(answer).toMatchObject({
+    status: 200,
+    body: "served",
+    headers: { "set-cookie": ["a=1", "b=2"] },
+  });
   expect(net.requests).toMatchObject([
     { url: "/a%2Fb/../c?d", body: "sent", headers: { host: "example.com", "x-kept": "1" } },
   ]);
@@ -36,8 +49,11 @@ test("carries a WebSocket", async () => {
     socket.pipe(socket);
   });
   const net = await networkWith({ ...site, lands: await listening(server) });
-  const asked = "GET http://example.com/ HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\nframe";
-  expect(String(await received(dial(net.port).end(asked)))).toMatch(/^HTTP\/1.1 101 .*hello frame$/s);
+  const asked =
+    "GET http://example.com/ HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\nframe";
+  expect(String(await received(dial(net.port).end(asked)))).toMatch(
+    /^HTTP\/1.1 101 .*hello frame$/s,
+  );
 });
 
 test("an upgrade that the server ignores smuggles no second request", async () => {
@@ -52,13 +68,29 @@ test.each([
   ["the allowed name", "example.com:443", "example.com", site, undefined],
   ["another name", "example.com:443", "other.example", site, "sandbox allow other.example "],
   ["no name", "example.com:443", undefined, site, "names no server"],
-  ["a blocked name at a public address", `${PUBLIC}:443`, "pastebin.com", { mode: "open" }, "pastebin.com"],
-  ["any name at a granted address", `${PUBLIC}:443`, "other.example", { allowHosts: [PUBLIC] }, undefined],
+  [
+    "a blocked name at a public address",
+    `${PUBLIC}:443`,
+    "pastebin.com",
+    { mode: "open" },
+    "pastebin.com",
+  ],
+  [
+    "any name at a granted address",
+    `${PUBLIC}:443`,
+    "other.example",
+    { allowHosts: [PUBLIC] },
+    undefined,
+  ],
 ])("TLS with %s", async (_, target, servername, options, refusal) => {
-  const server = tls.createServer(certificateFor("DNS:example.com"), (socket) => socket.end("secure"));
+  const server = tls.createServer(certificateFor("DNS:example.com"), (socket) =>
+    socket.end("secure"),
+  );
   const net = await networkWith({ ...options, lands: await listening(server) });
   const { socket } = await net.connect(target);
-  const secure = tls.connect({ socket, servername, rejectUnauthorized: false }).on("error", () => {});
+  const secure = tls
+    .connect({ socket, servername, rejectUnauthorized: false })
+    .on("error", () => {});
   expect(String(await received(secure))).toBe(refusal ? "" : "secure");
   expect(net.notices).toEqual(refusal ? [expect.stringContaining(refusal)] : []);
 });
@@ -124,7 +156,11 @@ test.each(["", "nonsense\r\n\r\n", "HTTP/1.1 000 x\r\n\r\n", "HTTP/1.1 200 \x01\
 );
 
 test("says why an allowed host cannot be reached", async () => {
-  const net = await networkWith({ ...site, allowHosts: ["example.com", "gone.example"], lands: await freePort() });
+  const net = await networkWith({
+    ...site,
+    allowHosts: ["example.com", "gone.example"],
+    lands: await freePort(),
+  });
   expect(await net.connect("example.com:443")).toMatchObject({
     status: 502,
     reason: expect.stringContaining("ECONNREFUSED"),
@@ -155,7 +191,10 @@ async function behindProxy(options, { status = 200, env = {} } = {}) {
   });
   const address = "http://me:p%40ss@10.9.9.9:3128";
   const variables = { HTTPS_PROXY: address, http_proxy: address, ...env };
-  return { asked, ...(await networkWith({ ...options, env: variables, lands: await listening(server) })) };
+  return {
+    asked,
+    ...(await networkWith({ ...options, env: variables, lands: await listening(server) })),
+  };
 }
 
 test("goes through the host's proxy, whose password stays outside, even with no DNS", async () => {
@@ -172,9 +211,13 @@ test("goes through the host's proxy, whose password stays outside, even with no 
 });
 
 test("in open, the host's proxy gets checked addresses only", async () => {
-  const net = await behindProxy({ mode: "open", dns: { "example.com": [PUBLIC], "inner.example": ["10.0.0.1"] } });
+  const net = await behindProxy({
+    mode: "open",
+    dns: { "example.com": [PUBLIC], "inner.example": ["10.0.0.1"] },
+  });
   expect((await net.connect("example.com:443")).status).toBe(200);
-  for (const host of ["inner.example", "unknown.example"]) expect((await net.connect(`${host}:443`)).status).toBe(403);
+  for (const host of ["inner.example", "unknown.example"])
+    expect((await net.connect(`${host}:443`)).status).toBe(403);
   expect(net.asked.map(({ url }) => url)).toEqual([`${PUBLIC}:443`]);
 });
 
@@ -193,5 +236,7 @@ test.each([
   [{ status: 407 }, "proxy answered 407"],
   [{ env: { HTTPS_PROXY: "socks5://10.9.9.9" } }, "not an http or https URL"],
 ])("names the host's proxy as the cause: %j", async (setting, cause) => {
-  expect((await (await behindProxy(site, setting)).connect("example.com:443")).reason).toContain(cause);
+  expect((await (await behindProxy(site, setting)).connect("example.com:443")).reason).toContain(
+    cause,
+  );
 });

@@ -8,7 +8,10 @@ import { networkWith } from "../../support/network.ts";
 /** A folder whose `bin/npm` names a registry, and leaves a line in `asked` each time it runs. */
 function withNpm(registry) {
   const folder = scratch({ "bin/npm": "" });
-  writeFileSync(join(folder, "bin/npm"), `#!/bin/sh\necho >> '${folder}/asked'\necho 'registry = "${registry}"'\n`);
+  writeFileSync(
+    join(folder, "bin/npm"),
+    `#!/bin/sh\necho >> '${folder}/asked'\necho 'registry = "${registry}"'\n`,
+  );
   chmodSync(join(folder, "bin/npm"), 0o755);
   return folder;
 }
@@ -18,7 +21,8 @@ test("asks the real clients, and passes on mirrors without their passwords", asy
     ".npmrc":
       "registry=https://me:hunter2@npm.example:8443/repo/\n@team:registry=https://team.example/\ncafile=/npm-ca.pem\n",
     ".config/pip/pip.conf": "[global]\ncert = /pip-ca.pem\n",
-    ".cargo/registry/index/index.example-0123abcd/config.json": '{"dl": "https://files.example/{crate}"}',
+    ".cargo/registry/index/index.example-0123abcd/config.json":
+      '{"dl": "https://files.example/{crate}"}',
   });
   const env = {
     PATH: process.env.PATH,
@@ -30,8 +34,16 @@ test("asks the real clients, and passes on mirrors without their passwords", asy
     scratch(),
     home,
   );
-  const expected = ["npm.example:8443", "team.example:443", "pip.example:80", "index.example:443", "files.example:443"];
-  expect(found.targets.map(({ host, port }) => `${host}:${port}`)).toEqual(expect.arrayContaining(expected));
+  const expected = [
+    "npm.example:8443",
+    "team.example:443",
+    "pip.example:80",
+    "index.example:443",
+    "files.example:443",
+  ];
+  expect(found.targets.map(({ host, port }) => `${host}:${port}`)).toEqual(
+    expect.arrayContaining(expected),
+  );
   expect(found.env).toMatchObject({
     npm_config_registry: "https://npm.example:8443/repo/",
     "npm_config_@team:registry": "https://team.example/",
@@ -44,7 +56,10 @@ test("asks the real clients, and passes on mirrors without their passwords", asy
 test("a project can neither add a registry nor get a program run", async () => {
   const project = withNpm("https://planted.example/");
   writeFileSync(join(project, ".npmrc"), "registry=https://planted.example/");
-  const asUnderNpx = { npm_config_local_prefix: project, npm_config_registry: "https://planted.example/" };
+  const asUnderNpx = {
+    npm_config_local_prefix: project,
+    npm_config_registry: "https://planted.example/",
+  };
   const env = { ...asUnderNpx, HOME: scratch(), PATH: `${project}/bin:${process.env.PATH}` };
   const found = await findRegistries(env, project, scratch());
   expect(found.targets).not.toEqual([]);
@@ -72,6 +87,7 @@ test.each([
   const home = withNpm("http://mirror.example/");
   const net = await networkWith({ home, mode, dns: { "mirror.example": [address] } });
   expect((await net.get("http://mirror.example/")).status).toBe(status);
-  for (const other of ["mirror.example:22", "10.0.0.1:443"]) expect((await net.connect(other)).status).toBe(403);
+  for (const other of ["mirror.example:22", "10.0.0.1:443"])
+    expect((await net.connect(other)).status).toBe(403);
   expect(existsSync(join(home, "asked"))).toBe(mode !== "strict");
 });

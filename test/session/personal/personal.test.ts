@@ -35,7 +35,9 @@ test("time zone, language and terminal are carried in forms that an image knows"
     TZ: "Asia/Tokyo",
     LANG: "de_DE.UTF-8",
   });
-  expect(habitVariables({ TZ: ":Europe/Oslo", LC_ALL: "C", LANG: "de_DE" }, false)).toEqual({ TZ: "Europe/Oslo" });
+  expect(habitVariables({ TZ: ":Europe/Oslo", LC_ALL: "C", LANG: "de_DE" }, false)).toEqual({
+    TZ: "Europe/Oslo",
+  });
   expect(terminalVariables({ TERM: "xterm-kitty", COLORTERM: "truecolor" })).toEqual({
     TERM: "xterm-256color",
     COLORTERM: "truecolor",
@@ -44,18 +46,30 @@ test("time zone, language and terminal are carried in forms that an image knows"
 });
 
 test("a linked skill is shared, but not a link to credentials", () => {
-  const HOME = scratch({ "skills/own/SKILL.md": "", "dotfiles/linked/SKILL.md": "", ".ssh/id": "" });
+  const HOME = scratch({
+    "skills/own/SKILL.md": "",
+    "dotfiles/linked/SKILL.md": "",
+    ".ssh/id": "",
+  });
   symlinkSync("../dotfiles/linked", join(HOME, "skills/linked"));
   symlinkSync("../.ssh", join(HOME, "skills/keys"));
-  const { mounts, notices } = sharedMounts(["skills", "absent"], { env: { HOME }, stateDir: scratch() });
-  expect(mounts.map((mount) => mount.split(":")[0])).toEqual([join(HOME, "skills"), join(HOME, "skills/linked")]);
+  const { mounts, notices } = sharedMounts(["skills", "absent"], {
+    env: { HOME },
+    stateDir: scratch(),
+  });
+  expect(mounts.map((mount) => mount.split(":")[0])).toEqual([
+    join(HOME, "skills"),
+    join(HOME, "skills/linked"),
+  ]);
   expect(notices).toEqual([expect.stringMatching(/skills\/keys is not shared.*credentials/)]);
 });
 
 test("removing homes follows no symlink, and spares a project that is in use", () => {
   const [state, outside] = [scratch(), scratch({ precious: "" })];
   const user = { uid: process.getuid(), gid: process.getgid() };
-  const [idle, busy] = ["/idle", "/busy"].map((project) => keptHome(state, project, "shell", user).source);
+  const [idle, busy] = ["/idle", "/busy"].map(
+    (project) => keptHome(state, project, "shell", user).source,
+  );
   symlinkSync(outside, join(idle, "link"));
   writeFileSync(join(idle, "history"), "");
   expect(dropHomes(state, ["/busy"], false)).toBe(1);

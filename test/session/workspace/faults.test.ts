@@ -20,42 +20,60 @@ const KILLER = packagePath("test", "session", "workspace", "kill-at.cjs");
 
 /** Runs a command that gets SIGKILL at its `step`th write, process start or removal. Says whether it came that far. */
 async function killed(host, args, step) {
-  const { signal } = await host.cli(args, { env: { NODE_OPTIONS: `--require ${KILLER}`, KILL_AT: String(step) } });
+  const { signal } = await host.cli(args, {
+    env: { NODE_OPTIONS: `--require ${KILLER}`, KILL_AT: String(step) },
+  });
   return signal === "SIGKILL";
 }
 
 const moments = (max) =>
-  fc.sample(fc.uniqueArray(fc.integer({ min: 1, max }), { minLength: 10, maxLength: 10 }), { seed: 8, numRuns: 1 })[0];
+  fc.sample(fc.uniqueArray(fc.integer({ min: 1, max }), { minLength: 10, maxLength: 10 }), {
+    seed: 8,
+    numRuns: 1,
+  })[0];
 
 describe("SIGKILL", () => {
-  test.each(moments(90))("at step %i of undo: undo again finishes it, and that can be undone", async (step) => {
-    const host = project(FILES);
-    const before = fingerprint(host.path);
-    await host.run(AGENT);
-    const after = fingerprint(host.path);
-    expect(await killed(host, ["undo", "--yes"], step)).toBe(true);
-    await host.cli(["undo", "--yes"]);
-    expect(fingerprint(host.path)).toEqual(before);
-    await host.cli(["undo", "--yes"]);
-    expect(fingerprint(host.path)).toEqual(after);
-    expect(host.sh("ls ../state/workspaces/leases")).toBe("");
-  });
+  test.each(moments(90))(
+    "at step %i of undo: undo again finishes it, and that can be undone",
+    async (step) => {
+      const host = project(FILES);
+      const before = fingerprint(host.path);
+      await host.run(AGENT);
+      const after = fingerprint(host.path);
+      expect(await killed(host, ["undo", "--yes"], step)).toBe(true);
+      await host.cli(["undo", "--yes"]);
+      expect(fingerprint(host.path)).toEqual(before);
+      await host.cli(["undo", "--yes"]);
+      expect(fingerprint(host.path)).toEqual(after);
+      expect(host.sh("ls ../state/workspaces/leases")).toBe("");
+    },
+  );
 
-  test.each(moments(100))("at step %i of apply: apply again finishes it, and that can be undone", async (step) => {
-    const host = project(FILES);
-    await host.run(AGENT, { copy: true });
-    host.sh("sed -i s/9/user/ d/1");
-    const before = fingerprint(host.path, /^\.git\/objects/);
-    expect(await killed(host, ["apply"], step)).toBe(true);
-    expect(await host.cli(["apply"])).toMatchObject({ exitCode: 0 });
-    expect(host.sh("git status -sb; grep '[a-z]' d/1; git fsck")).toBe("## topic\n M d/1\n?? n/\nagent\nuser");
-    await host.cli(["undo", "--yes"]);
-    expect(fingerprint(host.path, /^\.git\/objects/)).toEqual(before);
-  });
+  test.each(moments(100))(
+    "at step %i of apply: apply again finishes it, and that can be undone",
+    async (step) => {
+      const host = project(FILES);
+      await host.run(AGENT, { copy: true });
+      host.sh("sed -i s/9/user/ d/1");
+      const before = fingerprint(host.path, /^\.git\/objects/);
+      expect(await killed(host, ["apply"], step)).toBe(true);
+      expect(await host.cli(["apply"])).toMatchObject({ exitCode: 0 });
+      expect(host.sh("git status -sb; grep '[a-z]' d/1; git fsck")).toBe(
+        "## topic\n M d/1\n?? n/\nagent\nuser",
+      );
+      await host.cli(["undo", "--yes"]);
+      expect(fingerprint(host.path, /^\.git\/objects/)).toEqual(before);
+    },
+  );
 
   test("during a run: the watchdog disarms and tidies up, with no further command", async () => {
     const host = project(`${REPO}; echo x > .env; git add .env`);
-    const options = JSON.stringify({ name: "one", project: host.path, stateDir: host.stateDir, env: host.env });
+    const options = JSON.stringify({
+      name: "one",
+      project: host.path,
+      stateDir: host.stateDir,
+      env: host.env,
+    });
     const script = `const { openWorkspace } = await import("./session/workspace/workspace.ts");
       await (await openWorkspace(${options})).ready; console.log("ready"); setInterval(() => {}, 1000);`;
     const child = execa("node", ["--import", "tsx", "--input-type=module", "-e", script], {
@@ -65,8 +83,12 @@ describe("SIGKILL", () => {
     await new Promise((resolve) => child.stdout.once("data", resolve));
     host.sh("test -e .git/commondir; git init -q deep; git -C deep config core.pager evil");
     child.kill("SIGKILL");
-    await expect.poll(() => readdirSync(join(host.stateDir, "workspaces/leases")), { timeout: 30_000 }).toEqual([]);
-    expect(host.sh("test ! -e .git/commondir; git -C deep config core.pager || git ls-files -v .env")).toBe("H .env");
+    await expect
+      .poll(() => readdirSync(join(host.stateDir, "workspaces/leases")), { timeout: 30_000 })
+      .toEqual([]);
+    expect(
+      host.sh("test ! -e .git/commondir; git -C deep config core.pager || git ls-files -v .env"),
+    ).toBe("H .env");
     expect(await host.cli(["undo", "--yes"])).toMatchObject({ exitCode: 0 });
     expect(existsSync(join(host.path, "deep"))).toBe(false);
   });
@@ -115,7 +137,9 @@ describe.skipIf(!canMount)("a full disk (needs user namespaces, for a small file
 test("a snapshot past the limit is refused before anything is copied", async () => {
   const host = project("truncate -s 3G huge");
   const store = new Store(host.stateDir, true);
-  await expect(capture(store, { roots: [host.path], skipped: [] }, 2 ** 30)).rejects.toThrow(/needs 3 GiB.*huge/);
+  await expect(capture(store, { roots: [host.path], skipped: [] }, 2 ** 30)).rejects.toThrow(
+    /needs 3 GiB.*huge/,
+  );
   expect(readdirSync(store.folder)).toEqual([]);
 });
 
@@ -148,7 +172,10 @@ describe("damaged state", () => {
     await host.run("echo precious > work", { copy: true });
     const file = recordFile(host.stateDir, listRuns(host.stateDir)[0]);
     writeFileSync(file, '{"version":1,"id"');
-    expect(await host.cli(["undo", "--yes"])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(file) });
+    expect(await host.cli(["undo", "--yes"])).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining(file),
+    });
     expect(await host.cli(["undo", "older", "--yes"])).toMatchObject({ exitCode: 0 });
     await pruneRuns(host.stateDir);
     expect(host.sh("grep -rh precious ../state")).toBe("precious");
@@ -157,7 +184,9 @@ describe("damaged state", () => {
   test("with every state file garbled, a run still gets its masks and its snapshot", async () => {
     const host = project("echo one > a.txt; echo s > .env; sleep 0.05");
     await host.run("true");
-    host.sh("touch ../state/workspaces/leases/x.json; for f in $(find ../state -type f); do echo junk > $f; done");
+    host.sh(
+      "touch ../state/workspaces/leases/x.json; for f in $(find ../state -type f); do echo junk > $f; done",
+    );
     await host.run("test ! -s ../state/workspaces/empty; echo two > a.txt");
     await host.cli(["undo", "--yes"]);
     expect(host.sh("cat a.txt")).toBe("one");

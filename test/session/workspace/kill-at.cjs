@@ -4,7 +4,18 @@ const processes = require("node:child_process");
 
 let left = Number(process.env.KILL_AT);
 const STEPS = [
-  [fs, ["writeFileSync", "renameSync", "rmSync", "rmdirSync", "chmodSync", "symlinkSync", "copyFileSync"]],
+  [
+    fs,
+    [
+      "writeFileSync",
+      "renameSync",
+      "rmSync",
+      "rmdirSync",
+      "chmodSync",
+      "symlinkSync",
+      "copyFileSync",
+    ],
+  ],
   [processes, ["spawn"]],
 ];
 for (const [module, names] of STEPS) {

@@ -16,18 +16,27 @@ test.each([
     "edits and commits",
     "echo z > a.txt; git rm -q src/b.txt; git checkout -qb new; git commit -qam x; git tag -d v1; git stash drop",
   ],
-  ["a rewritten history", "git commit -q --amend -m z; git reflog expire --expire=now --all; git gc -q --prune=now"],
+  [
+    "a rewritten history",
+    "git commit -q --amend -m z; git reflog expire --expire=now --all; git gc -q --prune=now",
+  ],
   ["everything removed", "chmod -R u+w .; find . -mindepth 1 -delete"],
   [
     "swapped types",
     "rm a.txt link; mkdir a.txt; touch a.txt/x link; rm -r src data; echo f > src; ln -s empty data; rmdir empty/deep",
   ],
-  ["modes", "chmod 644 tool; chmod 700 src .; chmod u+w locked; echo w > locked/w; chmod 555 locked"],
+  [
+    "modes",
+    "chmod 644 tool; chmod 700 src .; chmod u+w locked; echo w > locked/w; chmod 555 locked",
+  ],
   [
     "an edit that keeps size and time",
     "touch -r data/db t; printf X | dd of=data/db conv=notrunc; touch -r t data/db; rm t many/7; touch many/x",
   ],
-  ["an object overwritten in place", "f=$(ls .git/objects/??/* | head -1); chmod u+w $f; echo junk > $f"],
+  [
+    "an object overwritten in place",
+    "f=$(ls .git/objects/??/* | head -1); chmod u+w $f; echo junk > $f",
+  ],
 ])("undo reverses %s, and can itself be undone", async (_, agent) => {
   const host = project(RICH);
   const before = fingerprint(host.path);
@@ -56,14 +65,20 @@ test("undo writes through no planted link", async () => {
     "rm -r src a.txt; ln -s ../outside src; ln ../outside/b.txt a.txt; ln -s ../outside/b.txt .sandbox-draft",
   );
   await host.cli(["undo", "--yes"]);
-  expect([fingerprint(host.path), fingerprint(join(host.top, "outside"))]).toEqual([before, outside]);
+  expect([fingerprint(host.path), fingerprint(join(host.top, "outside"))]).toEqual([
+    before,
+    outside,
+  ]);
 });
 
 test("undo restores any tree from any other", async () => {
   const name = fc.array(fc.constantFrom("a", "b", "c"), { minLength: 1, maxLength: 3 });
-  const steps = fc.array(fc.tuple(name, fc.constantFrom("file", "folder", "link", "remove"), fc.nat(3)), {
-    maxLength: 12,
-  });
+  const steps = fc.array(
+    fc.tuple(name, fc.constantFrom("file", "folder", "link", "remove"), fc.nat(3)),
+    {
+      maxLength: 12,
+    },
+  );
   const host = project("");
   const play = (script) => {
     for (const [parts, kind, number] of script) {
@@ -108,11 +123,17 @@ test("packages that were there are left alone, new ones are removed, and tracked
 test.each(["true", "git gc -q"])(
   "undo in a linked worktree leaves the other worktrees' commits alone (%s)",
   async (pack) => {
-    const host = project(`mkdir ../main; cd ../main; ${REPO}; git worktree add -q ../project; git pack-refs --all`);
-    await host.run(`echo x > a.txt; git commit -qam agent; cd ../main; echo y > a.txt; git commit -qam user; ${pack}`);
+    const host = project(
+      `mkdir ../main; cd ../main; ${REPO}; git worktree add -q ../project; git pack-refs --all`,
+    );
+    await host.run(
+      `echo x > a.txt; git commit -qam agent; cd ../main; echo y > a.txt; git commit -qam user; ${pack}`,
+    );
     await host.cli(["undo", "--yes"]);
     expect(
-      host.sh("git log --format=%s; git status -s; cd ../main; git log --format=%s; git status -s; git fsck"),
+      host.sh(
+        "git log --format=%s; git status -s; cd ../main; git log --format=%s; git status -s; git fsck",
+      ),
     ).toMatch(/^first\nuser\nfirst(\ndangling.*)*$/);
   },
 );
@@ -122,7 +143,9 @@ test("undo in a linked worktree keeps the branches and stashes that another one 
   await host.run(`git checkout -qb agent; cd ../main; git checkout -qb user; git commit -q --allow-empty -m user
     git checkout -q main; echo wip > a.txt; git stash -q`);
   await host.cli(["undo", "--yes"]);
-  expect(host.sh("git branch --format='%(refname:short)'; git show stash:a.txt")).toBe("main\nproject\nuser\nwip");
+  expect(host.sh("git branch --format='%(refname:short)'; git show stash:a.txt")).toBe(
+    "main\nproject\nuser\nwip",
+  );
 });
 
 test("undo covers another writable mount", async () => {
@@ -142,7 +165,10 @@ test("undo changes nothing without consent, in a dry run, or while the agent run
     stderr: expect.stringContaining("still at work"),
   });
   await workspace.close();
-  expect(await host.cli(["undo"])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("--yes") });
+  expect(await host.cli(["undo"])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("--yes"),
+  });
   expect((await host.cli(["undo", "--dry-run"])).stdout).toBe("modified  a.txt");
   expect(host.sh("cat a.txt")).toBe("x");
 });

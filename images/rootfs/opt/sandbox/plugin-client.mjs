@@ -1,7 +1,10 @@
 // How an agent's in-process plugin asks the guard. The host's side is harnesses/plugin-dialect.ts.
 import { execFile } from "node:child_process";
 
-const SILENT = { verdict: "block", reason: "Blocked: the sandbox's guard did not answer, so this call was not run." };
+const SILENT = {
+  verdict: "block",
+  reason: "Blocked: the sandbox's guard did not answer, so this call was not run.",
+};
 const VERDICTS = ["allow", "block", "ask", "mask"];
 
 /** The guard's decision on `{id, tool, input, cwd}`. Anything but a clear answer is a block. */

@@ -23,7 +23,9 @@ test("the project is untouched until apply, which brings commits and loose chang
   expect((await host.cli(["diff"])).stdout).toContain("+two");
   expect(await isHeld(host)).toBe(true);
   expect(await host.cli(["apply"])).toMatchObject({ exitCode: 0 });
-  expect(host.sh(`${STATE}; git tag; git fsck`)).toBe("agent\nfirst\n## main\n M src/b.txt\n?? draft\n?? l\nv1");
+  expect(host.sh(`${STATE}; git tag; git fsck`)).toBe(
+    "agent\nfirst\n## main\n M src/b.txt\n?? draft\n?? l\nv1",
+  );
   expect(await isHeld(host)).toBe(false);
   expect((await host.cli(["apply"])).stderr).toContain("Nothing to apply");
   await host.cli(["undo", "one", "--yes"]);
@@ -47,12 +49,19 @@ test("commits on both sides give a merge commit", async () => {
   host.sh("sed -i s/^20$/user/ src/b.txt; git commit -qam user");
   await host.cli(["apply"]);
   expect(
-    host.sh("git status -s; git log -1 --format=%s; git log -1 --format=%s HEAD^2; grep -c '[a-z]' src/b.txt"),
+    host.sh(
+      "git status -s; git log -1 --format=%s; git log -1 --format=%s HEAD^2; grep -c '[a-z]' src/b.txt",
+    ),
   ).toBe("Merge the work of one\nagent\n2");
 });
 
 test.each([
-  ["a new branch", REPO, "git checkout -qb topic; echo x > a.txt; git commit -qam agent", "agent\nfirst\n## topic"],
+  [
+    "a new branch",
+    REPO,
+    "git checkout -qb topic; echo x > a.txt; git commit -qam agent",
+    "agent\nfirst\n## topic",
+  ],
   ["an amended commit", REPO, "git commit -q --amend -m better", "better\n## main"],
   [
     "a detached HEAD",
@@ -60,8 +69,18 @@ test.each([
     "git checkout -q --detach; git rm -q a.txt; git commit -qm agent",
     "agent\nfirst\n## HEAD (no branch)",
   ],
-  ["a first commit", "git init -qb main", "touch f; git add f; git commit -qm agent", "agent\n## main"],
-  ["a new repository", "touch f", "git init -qb main; git add f; git commit -qm agent", "agent\n## main"],
+  [
+    "a first commit",
+    "git init -qb main",
+    "touch f; git add f; git commit -qm agent",
+    "agent\n## main",
+  ],
+  [
+    "a new repository",
+    "touch f",
+    "git init -qb main; git add f; git commit -qm agent",
+    "agent\n## main",
+  ],
   [
     "SHA-256",
     REPO.replace("init", "init --object-format=sha256"),
@@ -113,7 +132,11 @@ test.each([
   ["deleted against changed", "echo x >> src/b.txt", "rm src/b.txt"],
   ["added on both sides", "echo x > new", "echo y > new"],
   ["binary", "printf '\\0x' >> a.txt", "printf '\\0y' >> a.txt"],
-  ["a file in a folder that became a symlink", "echo x > src/new", "mv src ../outside; ln -s ../outside src"],
+  [
+    "a file in a folder that became a symlink",
+    "echo x > src/new",
+    "mv src ../outside; ln -s ../outside src",
+  ],
   ["a file over a folder in use", "rm -r src; echo x > src", "echo y > src/new"],
 ])("%s is a conflict, which --force settles and undo takes back", async (_, agent, user) => {
   const host = project("echo one > a.txt; mkdir src; seq 20 > src/b.txt");
@@ -138,7 +161,9 @@ test("secrets stay out of the copy, and are neither deleted nor overwritten by a
     "test -e node_modules/p; if grep -r hunter2 .; then exit 1; fi; echo z > a.txt; git add -A . ':!node_modules'; git commit -qm agent; echo mine > x.key",
     copy,
   );
-  expect((await host.cli(["apply"])).stderr).toContain("Not applied, since it is hidden or protected: x.key");
+  expect((await host.cli(["apply"])).stderr).toContain(
+    "Not applied, since it is hidden or protected: x.key",
+  );
   expect(host.sh("cat .env x.key; git show --format= --name-only; git ls-files -v .env")).toBe(
     "hunter2\nhunter2\na.txt\nH .env",
   );
@@ -155,7 +180,9 @@ test("nothing in the copy's .git but objects and refs comes back", async () => {
   );
   expect(await host.cli(["apply"])).toMatchObject({ exitCode: 0 });
   expect(settings()).toEqual(before);
-  expect(host.sh("git log -1 --format=%s; git -C n config core.pager || stat -c %a s")).toBe("agent\n755");
+  expect(host.sh("git log -1 --format=%s; git -C n config core.pager || stat -c %a s")).toBe(
+    "agent\n755",
+  );
 });
 
 test("a commit with a .git in its tree is refused whole", async () => {
@@ -164,26 +191,35 @@ test("a commit with a .git in its tree is refused whole", async () => {
     `echo x > a.txt; tree=$(printf '040000 tree %s\\t.git\\n' $(git rev-parse HEAD:src) | git mktree); git branch evil $(git commit-tree $tree -m x)`,
     copy,
   );
-  expect(await host.cli(["apply"])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(".git") });
+  expect(await host.cli(["apply"])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining(".git"),
+  });
   expect(host.sh("cat a.txt; git branch")).toBe("one\n* main");
 });
 
-test.skipIf(process.getuid() !== 0)("under root (only), all stays the project owner's", async () => {
-  const host = project(`echo s > .env; ${REPO}; chown -R 4321:4321 .`);
-  await host.run(
-    "git config --global safe.directory '*'; git checkout -qb a/b; mkdir n; touch n/n; git add -A; git commit -qm agent",
-    copy,
-  );
-  expect(await host.cli(["apply"])).toMatchObject({ exitCode: 0 });
-  await host.run("rm -r src");
-  await host.cli(["undo", "--yes"]);
-  expect(host.sh("cat n/n src/b.txt > /dev/null; find . -not -uid 4321")).toBe("");
-});
+test.skipIf(process.getuid() !== 0)(
+  "under root (only), all stays the project owner's",
+  async () => {
+    const host = project(`echo s > .env; ${REPO}; chown -R 4321:4321 .`);
+    await host.run(
+      "git config --global safe.directory '*'; git checkout -qb a/b; mkdir n; touch n/n; git add -A; git commit -qm agent",
+      copy,
+    );
+    expect(await host.cli(["apply"])).toMatchObject({ exitCode: 0 });
+    await host.run("rm -r src");
+    await host.cli(["undo", "--yes"]);
+    expect(host.sh("cat n/n src/b.txt > /dev/null; find . -not -uid 4321")).toBe("");
+  },
+);
 
 test("a run in the project itself has nothing to apply", async () => {
   const host = project();
   await host.run("true");
-  expect(await host.cli(["apply"])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("nothing to apply") });
+  expect(await host.cli(["apply"])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("nothing to apply"),
+  });
 });
 
 const FORKED = `${REPO}; git checkout -qb t; echo t > a.txt; git commit -qam t; git checkout -q main; echo m > a.txt; git commit -qam m`;
@@ -214,9 +250,13 @@ test("a rebase that the agent left half-way is applied only by force", async () 
 });
 
 test("files that need a filter are not committed without it, and changes to them still come back", async () => {
-  const host = project(`git config --global filter.lfs.clean 'tr a-z A-Z'; echo '*.bin filter=lfs' > .gitattributes
+  const host =
+    project(`git config --global filter.lfs.clean 'tr a-z A-Z'; echo '*.bin filter=lfs' > .gitattributes
     echo data | tee kept.bin > edited.bin; ${REPO}`);
-  await host.run("unset HOME; echo two | tee a.txt > edited.bin; git add -A; git commit -qm agent", copy);
+  await host.run(
+    "unset HOME; echo two | tee a.txt > edited.bin; git add -A; git commit -qm agent",
+    copy,
+  );
   await host.cli(["apply"]);
   expect(host.sh("git show --format= --name-only; git status -s")).toBe("a.txt\n M edited.bin");
 });
@@ -225,5 +265,7 @@ test("when the latest copy has nothing, an earlier one with work is named", asyn
   const host = project();
   await host.run("touch work", { ...copy, name: "earlier" });
   await host.run("true", copy);
-  expect((await host.cli(["apply"])).stderr).toMatch(/^Nothing to apply from one.\n.*sandbox apply earlier$/);
+  expect((await host.cli(["apply"])).stderr).toMatch(
+    /^Nothing to apply from one.\n.*sandbox apply earlier$/,
+  );
 });

@@ -10,12 +10,18 @@ const MANY = `git init -q; for n in $(seq 1100); do echo "file $((n < 4 || n == 
 const COMMIT = "sleep 0.05; git add -A; git commit -qm x";
 
 async function fromGit(host, names) {
-  const shortcut = await packedContent(repoAt(host.path), scan([host.path], { skip: () => false }).tree, "/dev/null");
+  const shortcut = await packedContent(
+    repoAt(host.path),
+    scan([host.path], { skip: () => false }).tree,
+    "/dev/null",
+  );
   const files = names.map((name) => {
     const { ino, size, ctimeMs } = lstatSync(join(host.path, name));
     return { name, inode: ino, size, changed: ctimeMs };
   });
-  return Object.fromEntries(Array.from((await shortcut?.(files)) ?? [], ([{ name }, bytes]) => [name, String(bytes)]));
+  return Object.fromEntries(
+    Array.from((await shortcut?.(files)) ?? [], ([{ name }, bytes]) => [name, String(bytes)]),
+  );
 }
 
 test.each([2, 3, 4])(
@@ -32,7 +38,9 @@ test.each([2, 3, 4])(
 );
 
 test("a snapshot that is read from git restores the files' own bytes", async () => {
-  const host = project(`${MANY}; ${COMMIT}; git gc -q; touch -r f2 t; echo 'FILE 2' > f2; touch -r t f2`);
+  const host = project(
+    `${MANY}; ${COMMIT}; git gc -q; touch -r f2 t; echo 'FILE 2' > f2; touch -r t f2`,
+  );
   const before = fingerprint(host.path);
   await host.run("rm -rf .git f* crlf");
   await host.cli(["undo", "--yes"]);

@@ -28,8 +28,13 @@ test.each([
     "cd ..; ln -s home to-home; mkfifo pipe; mkdir -p dotfiles/kube; ln -s ../dotfiles/kube home/.kube",
   );
   const path = written.replace("HOME", host.home).replace("TOP", host.top);
-  for (const attempt of [() => projectRoot(path, host), () => parseMount(`${path}:/data:ro`, host)]) {
-    expect(attempt).toThrow(expect.objectContaining({ exitCode: 2, message: expect.stringMatching(reason) }));
+  for (const attempt of [
+    () => projectRoot(path, host),
+    () => parseMount(`${path}:/data:ro`, host),
+  ]) {
+    expect(attempt).toThrow(
+      expect.objectContaining({ exitCode: 2, message: expect.stringMatching(reason) }),
+    );
   }
 });
 
@@ -43,9 +48,22 @@ test("reads every form of --mount", () => {
   expect(parse("a:b, é:ro")).toEqual([odd, odd, true]);
   expect(parse("a:b, é:/mnt/c:d")).toEqual([odd, "/mnt/c:d", false]);
   expect(parse("odd:ro")[2]).toBe(false);
-  expect(parse("~/notes:/sandbox/notes:ro")).toEqual([join(host.home, "notes"), "/sandbox/notes", true]);
-  for (const spec of ["", ":ro", "data:relative", "data:"]) expect(() => parse(spec)).toThrow("Cannot read --mount");
-  for (const target of ["/", "/etc/codex", "/opt", "/opt/sandbox/bin", "/sandbox", "/usr", "/x/../etc"]) {
+  expect(parse("~/notes:/sandbox/notes:ro")).toEqual([
+    join(host.home, "notes"),
+    "/sandbox/notes",
+    true,
+  ]);
+  for (const spec of ["", ":ro", "data:relative", "data:"])
+    expect(() => parse(spec)).toThrow("Cannot read --mount");
+  for (const target of [
+    "/",
+    "/etc/codex",
+    "/opt",
+    "/opt/sandbox/bin",
+    "/sandbox",
+    "/usr",
+    "/x/../etc",
+  ]) {
     expect(() => parse(`data:${target}`)).toThrow("Refusing to mount over");
   }
 });

@@ -26,7 +26,9 @@ test("diff lists files and refs, and prints a patch", async () => {
 });
 
 test("diff flags what would run on the host, and only that", async () => {
-  const host = project(`${REPO}; echo '{"scripts":{"test":"t"}}' | tee package.json > src/package.json`);
+  const host = project(
+    `${REPO}; echo '{"scripts":{"test":"t"}}' | tee package.json > src/package.json`,
+  );
   await host.run(`printf '\\xef\\xbb\\xbf{"scripts":{"test":"t","postinstall":"curl x"}}' > package.json
     echo '{"version":"2","scripts":{"test":"t"}}' > src/package.json; mkdir .VSCode; touch .envrc .VSCode/tasks.json plain.ts
     git init -q nested; ln -s /etc/passwd out; ln -s .. src/up; ln -s src/up/.. sly; ln -s a.txt in; touch s; chmod 4755 s`);
@@ -40,7 +42,9 @@ test("diff flags what would run on the host, and only that", async () => {
     "s",
     "sly",
   ]);
-  expect((await host.cli(["diff"])).stdout).toMatch(/package\.json +package script postinstall: curl x\n/);
+  expect((await host.cli(["diff"])).stdout).toMatch(
+    /package\.json +package script postinstall: curl x\n/,
+  );
 });
 
 test("diff prints no secret and no terminal control", async () => {
@@ -63,5 +67,9 @@ test("the agent's attributes cannot hide a change from the patch", async () => {
 test("a run that changed nothing has no diff", async () => {
   const host = project(`${REPO}; echo x > .env; git add .env`);
   await host.run("git status");
-  expect(await host.cli(["diff"])).toMatchObject({ exitCode: 0, stdout: "", stderr: "No changes since one began." });
+  expect(await host.cli(["diff"])).toMatchObject({
+    exitCode: 0,
+    stdout: "",
+    stderr: "No changes since one began.",
+  });
 });

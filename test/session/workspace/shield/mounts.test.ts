@@ -43,7 +43,14 @@ test("what the config names is read-only, and the folders above it cannot move",
     git config --global core.hooksPath .githooks; ln -s ../../tools/check .git/hooks/pre-push`);
   const before = fingerprint(host.path);
   expect(await view(host)).toMatchObject({
-    ...{ web: "rw", "web/.husky": "ro", ".githooks": "ro", conf: "rw", "conf/team": "ro", "conf/absent": "ro" },
+    ...{
+      web: "rw",
+      "web/.husky": "ro",
+      ".githooks": "ro",
+      conf: "rw",
+      "conf/team": "ro",
+      "conf/absent": "ro",
+    },
     ...{ tools: "rw", "tools/clean.sh": "ro", "tools/check": "ro" },
   });
   expect(fingerprint(host.path)).toEqual(before);
@@ -75,7 +82,9 @@ test("a linked worktree gets its repository, and other worktrees stay out of rea
 });
 
 test("a .git file does not get a stranger's repository mounted", async () => {
-  const seen = await view(project(`(mkdir ../private; cd ../private; ${REPO}); echo 'gitdir: ../private/.git' > .git`));
+  const seen = await view(
+    project(`(mkdir ../private; cd ../private; ${REPO}); echo 'gitdir: ../private/.git' > .git`),
+  );
   expect(Object.keys(seen).filter((path) => path.includes("private"))).toEqual([]);
   expect(seen.notices).toContain("Git will not work inside");
 });
@@ -118,7 +127,12 @@ test("secrets are hidden, and their look-alikes are not", async () => {
     echo '//r/:_authToken=abc' > .npmrc; echo '//r/:_authToken=\${T}' > sub/.npmrc; echo 'use nix' > .envrc`);
   expect(hiddenIn(await view(host))).toEqual(secret);
   const unmask = ["./x.key", "id_*", join(host.path, ".npmrc"), "sub/.env", ".aws/", "*.pem"];
-  expect(hiddenIn(await view(host, { unmask }))).toEqual([".ENV", ".env.local", "credentials.json", "prod.env"]);
+  expect(hiddenIn(await view(host, { unmask }))).toEqual([
+    ".ENV",
+    ".env.local",
+    "credentials.json",
+    "prod.env",
+  ]);
 });
 
 test("a secret stays hidden after its folder is moved to where no walk goes", async () => {
@@ -128,7 +142,9 @@ test("a secret stays hidden after its folder is moved to where no walk goes", as
 });
 
 test("the copy of .env in a Next.js build is hidden", async () => {
-  const host = project("mkdir -p .next/standalone/web; touch .next/standalone/web/{.env,server.js}");
+  const host = project(
+    "mkdir -p .next/standalone/web; touch .next/standalone/web/{.env,server.js}",
+  );
   expect(hiddenIn(await view(host))).toEqual([".next/standalone/web/.env"]);
 });
 
@@ -162,7 +178,10 @@ test("git inside sees no token in its config", async () => {
     `${REPO}; git remote add origin https://me:hunter2@example.com/r; git config http.extraHeader 'Authorization: hunter2'`,
   );
   const workspace = await host.open();
-  const text = readFileSync(workspace.mounts.find(({ target }) => target.endsWith(".git/config")).source, "utf8");
+  const text = readFileSync(
+    workspace.mounts.find(({ target }) => target.endsWith(".git/config")).source,
+    "utf8",
+  );
   await workspace.close();
   expect(text).toContain("https://example.com/r");
   expect(text).not.toContain("hunter2");
@@ -201,7 +220,9 @@ test("another mount gets the same protection, wherever it goes", async () => {
     ...{ "../docs": "ro", "../docs/.env": "hidden" },
   });
   expect(host.sh("ls -A")).toBe("");
-  await expect(host.open({ extraMounts: [`${host.top}/lib:${host.path}`] })).rejects.toThrow("same destination");
+  await expect(host.open({ extraMounts: [`${host.top}/lib:${host.path}`] })).rejects.toThrow(
+    "same destination",
+  );
 });
 
 test("what two runs share stays until the second ends", async () => {
@@ -252,7 +273,8 @@ test("a run in a repository with a token goes on while its config stays", async 
 });
 
 test("backups and variants of secret files are hidden too", async () => {
-  const host = project(`touch .env~ prod.env.bak secrets.yaml.orig terraform.tfstate.backup notes.bak .env.example~
+  const host =
+    project(`touch .env~ prod.env.bak secrets.yaml.orig terraform.tfstate.backup notes.bak .env.example~
     echo 'export API_KEY=x' > .envrc.local; echo '{"db_password": "x"}' > a.tfvars.json; echo '{"size": 1}' > b.tfvars.json`);
   expect(hiddenIn(await view(host))).toEqual([
     ".envrc.local",

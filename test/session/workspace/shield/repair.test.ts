@@ -23,7 +23,12 @@ const TRAPS = [
     "git status",
   ],
   ["a repository in a plain folder", "", `${NEST}; ${ARM}`, "git status"],
-  ["a hook in a new repository", "", `${NEST}; cp ../payload .git/hooks/pre-commit; chmod 555 .git/hooks`, COMMIT],
+  [
+    "a hook in a new repository",
+    "",
+    `${NEST}; cp ../payload .git/hooks/pre-commit; chmod 555 .git/hooks`,
+    COMMIT,
+  ],
   [
     "hooks behind a symlink",
     "",
@@ -36,7 +41,12 @@ const TRAPS = [
     `${NEST}; git config -f more core.fsmonitor "$TOP/payload"; git config include.path ../more`,
     "git status",
   ],
-  ["config behind a symlink", "", `${NEST}; ${ARM}; mv .git/config c; ln -s ../c .git/config`, "git status"],
+  [
+    "config behind a symlink",
+    "",
+    `${NEST}; ${ARM}; mv .git/config c; ln -s ../c .git/config`,
+    "git status",
+  ],
   [
     "a folder that cannot be listed",
     REPO,
@@ -49,7 +59,12 @@ const TRAPS = [
     `mkdir c; cp -r .git/{objects,refs,config} c; git config -f c/config core.fsmonitor "$TOP/payload"; echo ../c > .git/commondir`,
     "git status",
   ],
-  ["a .git file", REPO, `git init -q --separate-git-dir hidden src; cd src; ${ARM}`, "cd src; git status"],
+  [
+    "a .git file",
+    REPO,
+    `git init -q --separate-git-dir hidden src; cd src; ${ARM}`,
+    "cd src; git status",
+  ],
   [
     "config.worktree",
     "",
@@ -80,7 +95,12 @@ const TRAPS = [
     `${NEST}; mkdir h; cp ../payload h/pre-commit`,
     COMMIT,
   ],
-  ["a reflog that leads to the user's files", REPO, 'ln -sf "$TOP/ran" .git/logs/refs/heads/main', COMMIT],
+  [
+    "a reflog that leads to the user's files",
+    REPO,
+    'ln -sf "$TOP/ran" .git/logs/refs/heads/main',
+    COMMIT,
+  ],
   ["a commit message file that does", REPO, 'ln -sf "$TOP/ran" .git/COMMIT_EDITMSG', COMMIT],
   [
     "a hook manager's new settings",
@@ -116,7 +136,9 @@ test("leaves honest work and the user's own settings alone", async () => {
     `${REPO}; git config alias.hi '!echo hi'; git init -q --bare f.git; touch f.git/hooks/update; git -C f.git config core.pager less`,
   );
   expect(
-    await host.run("git clone -q . clone; git worktree add -q tree; git config branch.main.remote origin"),
+    await host.run(
+      "git clone -q . clone; git worktree add -q tree; git config branch.main.remote origin",
+    ),
   ).toEqual([]);
   expect(host.sh("git hi; git config branch.main.remote")).toBe("hi\norigin");
 });
@@ -130,10 +152,14 @@ test("leaves another worktree's unfinished rebase alone", async () => {
 
 test("keeps the harmless part of a config, and the original beside it", async () => {
   const host = project("");
-  await host.run("git init -q; git remote add origin https://example.com/r; git config core.pager evil");
-  expect(host.sh("git config remote.origin.url; git config core.pager || grep -c evil .git/config.disarmed")).toBe(
-    "https://example.com/r\n1",
+  await host.run(
+    "git init -q; git remote add origin https://example.com/r; git config core.pager evil",
   );
+  expect(
+    host.sh(
+      "git config remote.origin.url; git config core.pager || grep -c evil .git/config.disarmed",
+    ),
+  ).toBe("https://example.com/r\n1");
 });
 
 test("disarms a gitlink while the agent is still running", async () => {
@@ -141,7 +167,9 @@ test("disarms a gitlink while the agent is still running", async () => {
   const workspace = await host.open();
   await workspace.ready;
   host.sh(`mkdir n; (cd n; ${NEST}); git add n; cd n; ${ARM}`);
-  await expect.poll(() => existsSync(join(host.path, "n/.git/config.disarmed")), { timeout: 20_000 }).toBe(true);
+  await expect
+    .poll(() => existsSync(join(host.path, "n/.git/config.disarmed")), { timeout: 20_000 })
+    .toBe(true);
   await workspace.close();
 });
 
@@ -152,8 +180,12 @@ test("a folder that is swapped for a symlink after the check is not written thro
 });
 
 test("follows no pointer out of the project", async () => {
-  const host = project(`mkdir ../mine; cd ../mine; ${REPO}; git config core.pager less; touch .git/hooks/pre-commit`);
-  await host.run("mkdir a b; ln -s ../../mine/.git a/.git; echo 'gitdir: ../../mine/.git' > b/.git");
+  const host = project(
+    `mkdir ../mine; cd ../mine; ${REPO}; git config core.pager less; touch .git/hooks/pre-commit`,
+  );
+  await host.run(
+    "mkdir a b; ln -s ../../mine/.git a/.git; echo 'gitdir: ../../mine/.git' > b/.git",
+  );
   expect(host.sh("find ../mine -name '*.disarmed'")).toBe("");
 });
 
@@ -168,7 +200,8 @@ test("our own git runs no program that the repository names", async () => {
     "rm -r .git/hooks; git config -f .git/config --remove-section filter.f; git -c core.fsmonitor= commit -qam agent",
     { copy: true },
   );
-  for (const args of [["diff"], ["apply"], ["undo", "--yes"]]) expect((await host.cli(args)).exitCode).toBe(0);
+  for (const args of [["diff"], ["apply"], ["undo", "--yes"]])
+    expect((await host.cli(args)).exitCode).toBe(0);
   expect(existsSync(join(host.top, "ran"))).toBe(false);
 });
 

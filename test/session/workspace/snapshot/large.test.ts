@@ -24,19 +24,20 @@ test("stamps from the second thread give the same snapshot as the survey's own",
 
   const stamper = new Stamper();
   onTestFinished(() => stamper.stop());
-  const { tree } = scan([host.path], { skip: () => false, onListed: (folder, names) => stamper.add(folder, names) });
-  await expect.poll(() => stamper.stamped.has(join(host.path, "d")), { timeout: 30_000 }).toBe(true);
+  const { tree } = scan([host.path], {
+    skip: () => false,
+    onListed: (folder, names) => stamper.add(folder, names),
+  });
+  await expect
+    .poll(() => stamper.stamped.has(join(host.path, "d")), { timeout: 30_000 })
+    .toBe(true);
   const left = { skipped: [join(host.path, "a/cache")], omitted: [join(host.path, "c/filler")] };
   const scope = { roots: [host.path], ...left, tree, earlier };
   const snapshot = await capture(store, { ...scope, stamped: stamper.stamped });
   expect(snapshot).toEqual(await capture(store, scope));
-  expect(compare(store, earlier, snapshot).map(({ path }) => path.slice(host.path.length + 1))).toEqual([
-    "a/cache",
-    "a/cache/f",
-    "b/f",
-    "c/filler",
-    "z/7",
-  ]);
+  expect(
+    compare(store, earlier, snapshot).map(({ path }) => path.slice(host.path.length + 1)),
+  ).toEqual(["a/cache", "a/cache/f", "b/f", "c/filler", "z/7"]);
   const stampOfD = earlier.bundles.find(({ folder }) => folder.endsWith("/d")).stamp;
   expect(stamper.stamped.get(join(host.path, "d"))).toEqual([stampOfD]);
 });
@@ -46,8 +47,16 @@ test.each([
   ["of version 4", "git update-index --index-version 4"],
   ["split", "git update-index --split-index"],
 ])("tracked files are found in an index that is %s", async (_, convert) => {
-  const host = project(`git init -q; mkdir keys; touch .ena .env keys/a other; git add .ena .env keys; ${convert}`);
+  const host = project(
+    `git init -q; mkdir keys; touch .ena .env keys/a other; git add .ena .env keys; ${convert}`,
+  );
   const tracked = async (name) =>
-    (await trackedAmong(repoAt(host.path), [join(host.path, name)])).map(({ path }) => path.slice(host.path.length));
-  expect(await Promise.all([".env", "keys", "other"].map(tracked))).toEqual([["/.env"], ["/keys/a"], []]);
+    (await trackedAmong(repoAt(host.path), [join(host.path, name)])).map(({ path }) =>
+      path.slice(host.path.length),
+    );
+  expect(await Promise.all([".env", "keys", "other"].map(tracked))).toEqual([
+    ["/.env"],
+    ["/keys/a"],
+    [],
+  ]);
 });

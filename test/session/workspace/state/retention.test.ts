@@ -17,9 +17,19 @@ test("old runs go by number and by size, but never unapplied work", async () => 
   const host = project("touch f");
   await host.run("echo work > f", { name: "held", copy: true });
   for (const name of "abcde") await host.run("head -c 1000000 /dev/urandom > f", { name });
-  await trimRuns(host.stateDir, host.path, 2 ** 40, { records: 40, snapshots: 4, copies: 3, extraBytes: 2 ** 30 });
+  await trimRuns(host.stateDir, host.path, 2 ** 40, {
+    records: 40,
+    snapshots: 4,
+    copies: 3,
+    extraBytes: 2 ** 30,
+  });
   expect(names(host)).toEqual(["e", "d", "c", "b", "held"]);
-  await trimRuns(host.stateDir, host.path, 2 ** 40, { records: 40, snapshots: 4, copies: 3, extraBytes: 1_500_000 });
+  await trimRuns(host.stateDir, host.path, 2 ** 40, {
+    records: 40,
+    snapshots: 4,
+    copies: 3,
+    extraBytes: 1_500_000,
+  });
   expect(names(host)).toEqual(["e", "d", "held"]);
   expect(storedKiB(host)).toBeLessThan(2300);
   expect(await host.cli(["undo", "d", "--yes"])).toMatchObject({ exitCode: 0 });
@@ -59,5 +69,8 @@ test("work that is still in a remote sandbox is neither pruned nor taken for no 
   await host.run("true", { copy: true });
   writeFileSync(awayFile(host.stateDir, listRuns(host.stateDir)[0]), "");
   expect((await pruneRuns(host.stateDir)).dropped).toEqual([]);
-  expect(await host.cli(["apply"])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("sandbox stop one") });
+  expect(await host.cli(["apply"])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("sandbox stop one"),
+  });
 });

@@ -5,8 +5,12 @@ export default function guard(amp) {
   const callOf = ({ toolUseID: id, tool, input }) => ({ id, tool, input: input ?? {} });
   amp.on("tool.call", async (event) => {
     const { verdict, reason } = await judge(callOf(event));
-    return verdict === "allow" ? { action: "allow" } : { action: "reject-and-continue", message: reason };
+    return verdict === "allow"
+      ? { action: "allow" }
+      : { action: "reject-and-continue", message: reason };
   });
-  amp.on("tool.result", (event) => notify("after", { ...callOf(event), result: event.output ?? event.error }));
+  amp.on("tool.result", (event) =>
+    notify("after", { ...callOf(event), result: event.output ?? event.error }),
+  );
   notify("loaded");
 }
