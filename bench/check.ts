@@ -6,8 +6,8 @@ import { findHarness } from "../harnesses/registry.ts";
 import type { Harness } from "../harnesses/types.ts";
 import { demoScript } from "../mock-model/demo.ts";
 import { startMockModel } from "../mock-model/server.ts";
+import { mockUpstream } from "../model-proxy/upstream.ts";
 import { dockerRuntime } from "../runtime/docker/runtime.ts";
-import { mockUpstream } from "../session/model/upstream.ts";
 import { openSession } from "../session/session.ts";
 import { buildFrom } from "./build.ts";
 import {

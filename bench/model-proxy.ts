@@ -6,8 +6,8 @@ import { finished } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
 import type { Guard } from "../guard/types.ts";
 import { ANTHROPIC } from "../harnesses/providers.ts";
-import { createWireGate } from "../session/model/gate.ts";
-import { createModelProxy } from "../session/model/proxy.ts";
+import { createWireGate } from "../model-proxy/gate.ts";
+import { createModelProxy } from "../model-proxy/proxy.ts";
 import { median } from "./measure.ts";
 
 export interface FirstByte {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { packagePath } from "../common/paths.ts";
-import { inTemporaryFolder } from "../session/workspace/fs/temporary.ts";
+import { inTemporaryFolder } from "../workspace/fs/temporary.ts";
 import { median } from "./measure.ts";
 
 /** Whole commands, in milliseconds. What the project adds to a run is `runMs` less `emptyRunMs`. */

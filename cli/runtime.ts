@@ -4,6 +4,7 @@ import { usageError } from "../common/errors.ts";
 import type { Progress } from "../common/progress.ts";
 import type { Target } from "../harnesses/types.ts";
 import type { Image } from "../images/store.ts";
+import type { Network } from "../network/open.ts";
 import type { Engine } from "../runtime/docker/engine.ts";
 import { removeOrphans } from "../runtime/docker/orphans.ts";
 import { dockerRuntime } from "../runtime/docker/runtime.ts";
@@ -11,10 +12,9 @@ import { hasGateway } from "../runtime/openshell/configured.ts";
 import type { OpenShellRuntime } from "../runtime/openshell/runtime.ts";
 import type { Runtime, RuntimeName } from "../runtime/types.ts";
 import type { Session, SessionPlan } from "../session/session.ts";
-import type { Workspace, WorkspaceOptions } from "../session/workspace/workspace.ts";
+import type { Workspace, WorkspaceOptions } from "../workspace/workspace.ts";
 import type { Context } from "./context.ts";
 import { obtainImage, openWorkshop, type Workshop } from "./image/workshop.ts";
-import type { Network } from "./network/open.ts";
 import { createProgress } from "./progress.ts";
 
 /** A runtime, and where its images come from. */
@@ -113,7 +113,7 @@ function parseRuntime(text: string): RuntimeName {
 }
 
 async function directHosting(): Promise<Hosting> {
-  const { openWorkspace } = await import("../session/workspace/workspace.ts");
+  const { openWorkspace } = await import("../workspace/workspace.ts");
   const { openSession } = await import("../session/session.ts");
   return { openWorkspace, openSession };
 }

@@ -1,9 +1,9 @@
+import { once } from "../common/once.ts";
 import type { Operation, Trait, Zone } from "./facts.ts";
 import { type FileMatch, matchFile } from "./match/file.ts";
 import { matchRun } from "./match/run.ts";
 import type { Subject } from "./match/subject.ts";
 import { escapeRegex, wildcard } from "./match/wildcard.ts";
-import { once } from "./once.ts";
 import type { Severity } from "./posture.ts";
 
 type Some<Item> = Item | readonly Item[];

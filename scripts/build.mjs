@@ -38,8 +38,8 @@ const shared = {
 const PROGRAMS = {
   "relay.cjs": "session/relay/main.ts",
   "reclaim.cjs": "cli/openshell/reclaim-main.ts",
-  "stamp.js": "session/workspace/snapshot/stamp-main.ts",
-  "repair.js": "session/workspace/shield/repair-main.ts",
+  "stamp.js": "workspace/snapshot/stamp-main.ts",
+  "repair.js": "workspace/shield/repair-main.ts",
 };
 
 /** Without `--`, Node itself reads `--env-file` from our arguments, and obeys that file's NODE_OPTIONS on the host. */

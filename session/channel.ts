@@ -6,9 +6,9 @@ import {
 } from "node:http2";
 import { Duplex } from "node:stream";
 import { SandboxError } from "../common/errors.ts";
+import { ignore } from "../common/splice.ts";
 import { oneLine } from "../common/text.ts";
 import { DONE, MAX_CONNECTIONS, PATHS, SESSION_OPTIONS, widenWindow } from "./relay/protocol.ts";
-import { ignore } from "./relay/splice.ts";
 
 /** Takes one connection from inside. An `http.Server` does so with `emit("connection", connection)`. */
 export type Accept = (connection: Duplex) => void;

@@ -1,8 +1,8 @@
 // The host's side of images/rootfs/opt/sandbox/hook-client.
 import type { Duplex } from "node:stream";
+import { ignore } from "../common/splice.ts";
 import { MAX_PAYLOAD } from "../guard/strings.ts";
 import type { HookReply } from "../harnesses/types.ts";
-import { ignore } from "./relay/splice.ts";
 
 export interface HookRequest {
   name: string;

@@ -11,9 +11,9 @@ import type {
   ReportedCall,
   Tools,
 } from "../harnesses/types.ts";
+import type { WireGate } from "../model-proxy/gate.ts";
 import type { Accept } from "./channel.ts";
 import { type HookRequest, readRequest, sendReply } from "./hook-client.ts";
-import type { WireGate } from "./model/gate.ts";
 import { shimCall } from "./shims.ts";
 
 /** Sees each event before the guard does. When it returns true it has taken over the connection. */

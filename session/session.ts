@@ -2,12 +2,12 @@ import { INSIDE } from "../common/inside.ts";
 import type { Env } from "../common/paths.ts";
 import type { Guard } from "../guard/types.ts";
 import type { LaunchOptions, McpServer, Target } from "../harnesses/types.ts";
+import type { WireGate } from "../model-proxy/gate.ts";
+import { createModelProxy, type ModelProxyOptions } from "../model-proxy/proxy.ts";
+import type { Upstream } from "../model-proxy/upstream.ts";
 import type { Box, BoxProcess, BoxSpec, ExecSpec, Runtime } from "../runtime/types.ts";
 import { type Accept, type Channel, serveChannel } from "./channel.ts";
 import { createHookService, type HookTap } from "./hooks.ts";
-import type { WireGate } from "./model/gate.ts";
-import { createModelProxy, type ModelProxyOptions } from "./model/proxy.ts";
-import type { Upstream } from "./model/upstream.ts";
 
 /** One sandbox and what the host serves to it. A real run and the hook check differ in `upstream` and `guard`. */
 export interface SessionPlan {

@@ -6,8 +6,8 @@ import {
   type GrantFile,
   readGrants,
   runningGrantFiles,
-} from "../../session/network/grants.ts";
-import { formatRule, parseRule, type Rule } from "../../session/network/rule.ts";
+} from "../../network/grants.ts";
+import { formatRule, parseRule, type Rule } from "../../network/rule.ts";
 import { editConfig } from "../config/file.ts";
 import { type Context, loadContext } from "../context.ts";
 import { formatTable, print, printJson } from "../output.ts";

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { SandboxError } from "../../common/errors.ts";
 import { locatePaths } from "../../common/paths.ts";
-import { apply } from "../../session/workspace/apply/apply.ts";
-import { copyFolder, listRuns } from "../../session/workspace/state/records.ts";
-import { holdsUnappliedWork } from "../../session/workspace/state/retention.ts";
+import { apply } from "../../workspace/apply/apply.ts";
+import { copyFolder, listRuns } from "../../workspace/state/records.ts";
+import { holdsUnappliedWork } from "../../workspace/state/retention.ts";
 import { notify, print, printJson } from "../output.ts";
 import { formatFlags, formatSummary, lineOf } from "../workspace/format.ts";
 import { selectRun } from "../workspace/select.ts";

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { messageOf } from "../../common/errors.ts";
 import { locatePaths } from "../../common/paths.ts";
-import { review } from "../../session/workspace/review/review.ts";
-import { listRuns, type RunRecord } from "../../session/workspace/state/records.ts";
+import { review } from "../../workspace/review/review.ts";
+import { listRuns, type RunRecord } from "../../workspace/state/records.ts";
 import { formatTable, notify, print, printJson } from "../output.ts";
 import { formatFlags, formatSummary, formatUncovered } from "../workspace/format.ts";
 import { selectRun } from "../workspace/select.ts";

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { dropHomes } from "../../session/personal/home.ts";
-import { dropRun, pruneRuns } from "../../session/workspace/state/retention.ts";
+import { dropRun, pruneRuns } from "../../workspace/state/retention.ts";
 import { loadContext } from "../context.ts";
 import { reclaimSandboxes, strandedSandboxes } from "../openshell/reclaim.ts";
 import { notify, print, printJson } from "../output.ts";

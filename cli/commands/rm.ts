@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { SandboxError } from "../../common/errors.ts";
-import { listRuns } from "../../session/workspace/state/records.ts";
-import { dropRun, holdsUnappliedWork } from "../../session/workspace/state/retention.ts";
+import { listRuns } from "../../workspace/state/records.ts";
+import { dropRun, holdsUnappliedWork } from "../../workspace/state/retention.ts";
 import { type Context, loadContext } from "../context.ts";
 import { reclaimSandboxes, strandedSandboxes } from "../openshell/reclaim.ts";
 import { notify } from "../output.ts";

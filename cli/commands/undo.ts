@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { SandboxError } from "../../common/errors.ts";
 import { locatePaths } from "../../common/paths.ts";
-import { listRuns, type RunRecord } from "../../session/workspace/state/records.ts";
-import { undo } from "../../session/workspace/undo.ts";
+import { listRuns, type RunRecord } from "../../workspace/state/records.ts";
+import { undo } from "../../workspace/undo.ts";
 import { confirm } from "../confirm.ts";
 import { notify, print, printJson } from "../output.ts";
 import { formatSummary, formatUncovered } from "../workspace/format.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { guardrailSchema } from "../../guard/posture.ts";
 import { archivesSchema } from "../../images/archives.ts";
-import { networkSchema } from "../../session/network/schema.ts";
+import { networkSchema } from "../../network/schema.ts";
 import { runSchema } from "../run/schema.ts";
 
 /** The user's `config.yaml`. */

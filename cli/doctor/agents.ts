@@ -1,7 +1,7 @@
 import type { Target } from "../../harnesses/types.ts";
 import { planBase } from "../../images/plan.ts";
 import { inspectImage } from "../../images/store.ts";
-import { resolveUpstream } from "../../session/model/upstream.ts";
+import { resolveUpstream } from "../../model-proxy/upstream.ts";
 import { loadEvidence } from "../../verify/evidence.ts";
 import type { Context } from "../context.ts";
 import { currentImage, type Workshop } from "../image/workshop.ts";

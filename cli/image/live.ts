@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import type { Defer } from "../../common/scope.ts";
 import type { Harness } from "../../harnesses/types.ts";
-import { resolveUpstream } from "../../session/model/upstream.ts";
+import { resolveUpstream } from "../../model-proxy/upstream.ts";
+import { openNetwork } from "../../network/open.ts";
 import type { Subject } from "../../verify/types.ts";
 import { accountAccess } from "../account.ts";
 import type { Context } from "../context.ts";
-import { openNetwork } from "../network/open.ts";
 import { notify } from "../output.ts";
 
 /** The way to the user's own account: the model proxy, or for an agent with no provider its vendor's hosts. */

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { usageError } from "../../common/errors.ts";
 import { oneLine } from "../../common/text.ts";
-import { NETWORK_MODES, type NetworkMode } from "../../session/network/schema.ts";
+import { NETWORK_MODES, type NetworkMode } from "../../network/schema.ts";
 
 /** The values of the options below, as commander names them. */
 export interface NetworkFlags {

@@ -1,19 +1,13 @@
 import { isIP } from "node:net";
 import { INSIDE } from "../../common/inside.ts";
+import type { Upstream } from "../../model-proxy/upstream.ts";
+import type { Network } from "../../network/open.ts";
+import { covers, isLocalhost, portsOf, type Rule, targetOfUrl } from "../../network/rule.ts";
 import type { Endpoint } from "../../runtime/openshell/policy.ts";
 import type { Extras } from "../../runtime/openshell/runtime.ts";
-import type { Upstream } from "../../session/model/upstream.ts";
-import {
-  covers,
-  isLocalhost,
-  portsOf,
-  type Rule,
-  targetOfUrl,
-} from "../../session/network/rule.ts";
 import type { SessionPlan } from "../../session/session.ts";
-import { isWithin } from "../../session/workspace/fs/paths.ts";
+import { isWithin } from "../../workspace/fs/paths.ts";
 import type { Context } from "../context.ts";
-import type { Network } from "../network/open.ts";
 
 /**
  * The model's endpoint and key, where OpenShell is to hold the key. This machine keeps it when only it can reach the

@@ -1,13 +1,13 @@
 import { messageOf } from "../../common/errors.ts";
+import type { Network } from "../../network/open.ts";
+import { Refused } from "../../network/refusal.ts";
+import { covers } from "../../network/rule.ts";
 import { followDenials } from "../../runtime/openshell/denials.ts";
 import type { OpenShellBox, OpenShellRuntime } from "../../runtime/openshell/runtime.ts";
 import type { Link } from "../../runtime/openshell/ssh.ts";
 import type { BoxSpec } from "../../runtime/types.ts";
-import { Refused } from "../../session/network/refusal.ts";
-import { covers } from "../../session/network/rule.ts";
 import { openSession, type Session, type SessionPlan } from "../../session/session.ts";
 import type { Context } from "../context.ts";
-import type { Network } from "../network/open.ts";
 import { notify } from "../output.ts";
 import type { Hosting } from "../runtime.ts";
 import { hostsFor, modelFor, withoutHostEgress } from "./access.ts";

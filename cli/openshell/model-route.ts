@@ -3,13 +3,13 @@ import type { Socket } from "node:net";
 import { join } from "node:path";
 import { Duplex } from "node:stream";
 import { shellQuote } from "../../common/text.ts";
+import { headersForUpstream } from "../../model-proxy/headers.ts";
+import { type Route, routeTo } from "../../model-proxy/route.ts";
+import type { Upstream } from "../../model-proxy/upstream.ts";
 import { COURIER } from "../../runtime/openshell/policy.ts";
 import { KEY_VARIABLE } from "../../runtime/openshell/provider.ts";
 import { retry } from "../../runtime/openshell/retry.ts";
 import { type Link, runInside, ssh, WITH_RELAY } from "../../runtime/openshell/ssh.ts";
-import { headersForUpstream } from "../../session/model/headers.ts";
-import { type Route, routeTo } from "../../session/model/route.ts";
-import type { Upstream } from "../../session/model/upstream.ts";
 
 const LOOK = `printf '%s\\n' "$${KEY_VARIABLE}" "$HTTPS_PROXY"; cat "$NODE_EXTRA_CA_CERTS"`;
 

@@ -5,8 +5,8 @@ import type { Link } from "../../runtime/openshell/ssh.ts";
 import { type Upload, uploadWork } from "../../runtime/openshell/upload.ts";
 import type { Mount } from "../../runtime/types.ts";
 import type { SessionPlan } from "../../session/session.ts";
-import { inspect, isWithin, isWithinAny, realPath } from "../../session/workspace/fs/paths.ts";
-import { removeFolder } from "../../session/workspace/state/folders.ts";
+import { inspect, isWithin, isWithinAny, realPath } from "../../workspace/fs/paths.ts";
+import { removeFolder } from "../../workspace/state/folders.ts";
 import type { Project } from "./project.ts";
 
 /** Where an uploaded project goes. The home is the one place that is writable, and lasts, on every driver. */

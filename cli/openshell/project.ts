@@ -1,12 +1,8 @@
 import { statSync } from "node:fs";
 import type { Gateway } from "../../runtime/openshell/gateway.ts";
 import type { Shipment } from "../../runtime/openshell/upload.ts";
-import { isWithin, realPath } from "../../session/workspace/fs/paths.ts";
-import {
-  openWorkspace,
-  type Workspace,
-  type WorkspaceOptions,
-} from "../../session/workspace/workspace.ts";
+import { isWithin, realPath } from "../../workspace/fs/paths.ts";
+import { openWorkspace, type Workspace, type WorkspaceOptions } from "../../workspace/workspace.ts";
 import type { Context } from "../context.ts";
 
 /** A run's files. */

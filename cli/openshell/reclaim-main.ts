@@ -1,8 +1,8 @@
 // Run by the watchdog when a process dies with an OpenShell sandbox. Arguments: the state folder and the claim's id.
 import { readClaims } from "../../runtime/openshell/claim.ts";
 import { rescue } from "../../runtime/openshell/release.ts";
-import { apply } from "../../session/workspace/apply/apply.ts";
-import { awayFile, listRuns } from "../../session/workspace/state/records.ts";
+import { apply } from "../../workspace/apply/apply.ts";
+import { awayFile, listRuns } from "../../workspace/state/records.ts";
 
 /** A creation that was under way must reach the gateway first, or there would seem to be nothing to remove. */
 const GRACE_MS = 1000;

@@ -1,11 +1,11 @@
 import { stringify } from "yaml";
 import type { Env } from "../../common/paths.ts";
 import type { Provider } from "../../harnesses/types.ts";
+import { resolveUpstream, type Upstream } from "../../model-proxy/upstream.ts";
+import { findRegistries } from "../../network/registries.ts";
+import { parseRule } from "../../network/rule.ts";
 import { IMAGE_USER } from "../../runtime/openshell/create.ts";
 import { describePolicy } from "../../runtime/openshell/policy.ts";
-import { resolveUpstream, type Upstream } from "../../session/model/upstream.ts";
-import { findRegistries } from "../../session/network/registries.ts";
-import { parseRule } from "../../session/network/rule.ts";
 import type { Context } from "../context.ts";
 import { print, printJson } from "../output.ts";
 import { resolveTarget } from "../targets.ts";

@@ -3,16 +3,11 @@ import { dirname, join, relative } from "node:path";
 import { messageOf, usageError } from "../../common/errors.ts";
 import { shellQuote } from "../../common/text.ts";
 import type { Shipment } from "../../runtime/openshell/upload.ts";
-import { apply } from "../../session/workspace/apply/apply.ts";
-import { isWithin, isWithinAny, realPath } from "../../session/workspace/fs/paths.ts";
-import { parseMount } from "../../session/workspace/layout/roots.ts";
-import {
-  awayFile,
-  copyFolder,
-  listRuns,
-  type RunRecord,
-} from "../../session/workspace/state/records.ts";
-import { openWorkspace, type WorkspaceOptions } from "../../session/workspace/workspace.ts";
+import { apply } from "../../workspace/apply/apply.ts";
+import { isWithin, isWithinAny, realPath } from "../../workspace/fs/paths.ts";
+import { parseMount } from "../../workspace/layout/roots.ts";
+import { awayFile, copyFolder, listRuns, type RunRecord } from "../../workspace/state/records.ts";
+import { openWorkspace, type WorkspaceOptions } from "../../workspace/workspace.ts";
 import { formatFlags, lineOf } from "../workspace/format.ts";
 import { WORK } from "./mounts.ts";
 import type { Project } from "./project.ts";

@@ -1,6 +1,6 @@
 import { EXIT, SandboxError } from "../../common/errors.ts";
+import { once } from "../../common/once.ts";
 import { shellQuote } from "../../common/text.ts";
-import { once } from "../../guard/once.ts";
 import type { Target } from "../../harnesses/types.ts";
 import { passGate } from "../../verify/gate.ts";
 import { needsAccount } from "../../verify/outcome.ts";

@@ -1,7 +1,7 @@
 import { SandboxError, usageError } from "../../common/errors.ts";
 import type { Login } from "../../harnesses/personal.ts";
 import type { Harness } from "../../harnesses/types.ts";
-import { resolveUpstream, type Upstream } from "../../session/model/upstream.ts";
+import { resolveUpstream, type Upstream } from "../../model-proxy/upstream.ts";
 import { hasLogin, loginUpstream } from "../../session/personal/login.ts";
 import type { Context } from "../context.ts";
 import type { RunOptions } from "./options.ts";

@@ -2,7 +2,7 @@ import type { Defer } from "../../common/scope.ts";
 import type { Harness } from "../../harnesses/types.ts";
 import { demoScript } from "../../mock-model/demo.ts";
 import { startMockModel } from "../../mock-model/server.ts";
-import { mockUpstream, type Upstream } from "../../session/model/upstream.ts";
+import { mockUpstream, type Upstream } from "../../model-proxy/upstream.ts";
 
 /** The model of `--mock`. A harness that uses none gets none. */
 export async function startMock(harness: Harness, defer: Defer): Promise<Upstream | undefined> {

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { usageError } from "../../common/errors.ts";
 import { oneLine } from "../../common/text.ts";
 import { findHarness } from "../../harnesses/registry.ts";
-import { realPath } from "../../session/workspace/fs/paths.ts";
+import { realPath } from "../../workspace/fs/paths.ts";
 import type { Context } from "../context.ts";
 import { notify } from "../output.ts";
 import type { Job } from "../sandboxes/control/protocol.ts";

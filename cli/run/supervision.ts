@@ -1,4 +1,4 @@
-import { once } from "../../guard/once.ts";
+import { once } from "../../common/once.ts";
 import type { Guard } from "../../guard/types.ts";
 import type { HookTap } from "../../session/hooks.ts";
 import { abilitiesOf } from "../../verify/gate.ts";

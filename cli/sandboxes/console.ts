@@ -1,6 +1,6 @@
 import { PassThrough, Writable } from "node:stream";
+import { ignore } from "../../common/splice.ts";
 import type { BoxProcess, TerminalSize } from "../../runtime/types.ts";
-import { ignore } from "../../session/relay/splice.ts";
 import { LEFT } from "./control/protocol.ts";
 import type { LogName, LogWriter } from "./log.ts";
 import type { Screen } from "./screen.ts";

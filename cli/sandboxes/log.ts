@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync, rmSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "../../common/errors.ts";
-import { namesIn } from "../../session/workspace/state/folders.ts";
+import { namesIn } from "../../workspace/state/folders.ts";
 
 export type LogName = "stdout" | "stderr";
 

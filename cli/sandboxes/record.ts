@@ -3,7 +3,7 @@ import * as z from "zod";
 import { usageError } from "../../common/errors.ts";
 import { readState, writeState } from "../../common/files.ts";
 import { startOf } from "../../common/process.ts";
-import { namesIn, newId, removeFolder } from "../../session/workspace/state/folders.ts";
+import { namesIn, newId, removeFolder } from "../../workspace/state/folders.ts";
 
 export const activitySchema = z.object({
   /** Tool calls judged. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SandboxError, usageError } from "../../common/errors.ts";
 import { closest, oneLine } from "../../common/text.ts";
-import { isWithin, realPath } from "../../session/workspace/fs/paths.ts";
+import { isWithin, realPath } from "../../workspace/fs/paths.ts";
 import { isUp, readRecord, readRecords, type SandboxRecord } from "./record.ts";
 
 /** The sandbox with this name. With none: the one that is up for this folder, or else its latest. */

@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { findEngine } from "../../runtime/docker/engine.ts";
 import { removeOrphans } from "../../runtime/docker/orphans.ts";
-import { inspect } from "../../session/workspace/fs/paths.ts";
-import { recover } from "../../session/workspace/shield/repair.ts";
+import { inspect } from "../../workspace/fs/paths.ts";
+import { recover } from "../../workspace/shield/repair.ts";
 import type { Context } from "../context.ts";
 import { socketOf } from "./control/address.ts";
 import {

@@ -1,4 +1,4 @@
-import type { FileChange, Summary } from "../../session/workspace/review/summary.ts";
+import type { FileChange, Summary } from "../../workspace/review/summary.ts";
 import { formatTable } from "../output.ts";
 
 /** Files and refs, one a line. Past `limit` files, only their number is given. */

@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
+import { once } from "../../common/once.ts";
 import { OPERATIONS, type Operation, type Touch, type Zone } from "../facts.ts";
-import { once } from "../once.ts";
 import type { Subject } from "./subject.ts";
 
 /** An empty list puts no condition. */

@@ -1,4 +1,4 @@
-import { once } from "../once.ts";
+import { once } from "../../common/once.ts";
 import { BUILTINS } from "./builtins.ts";
 import { DATABASES } from "./databases.ts";
 import { FILE_TOOLS } from "./files.ts";

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import type { Env } from "../../common/paths.ts";
-import { gitEnv } from "../workspace/git/run.ts";
+import { gitEnv } from "../../workspace/git/run.ts";
 
 /** Only these are carried in. The others can name programs, keys and credential helpers. */
 const CARRIED = String.raw`^(user\.(name|email)|init\.defaultbranch)$`;

@@ -2,13 +2,13 @@ import { lchownSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { INSIDE } from "../../common/inside.ts";
 import type { BoxSpec, Mount } from "../../runtime/types.ts";
-import { realPath } from "../workspace/fs/paths.ts";
+import { realPath } from "../../workspace/fs/paths.ts";
 import {
   namesIn,
   projectFolder,
   projectsFolder,
   removeFolder,
-} from "../workspace/state/folders.ts";
+} from "../../workspace/state/folders.ts";
 
 const HOMES = "homes";
 

@@ -1,9 +1,9 @@
 import { basename, join } from "node:path";
 import type { Env } from "../../common/paths.ts";
 import type { Login } from "../../harnesses/personal.ts";
+import type { Upstream } from "../../model-proxy/upstream.ts";
 import type { BoxSpec, Mount } from "../../runtime/types.ts";
-import type { Upstream } from "../model/upstream.ts";
-import { inspect, realPath } from "../workspace/fs/paths.ts";
+import { inspect, realPath } from "../../workspace/fs/paths.ts";
 import { agentFolder } from "./home.ts";
 import { PERSONAL_ROOT } from "./shared.ts";
 

@@ -1,4 +1,4 @@
-import type { NetworkMode } from "../network/schema.ts";
+import type { NetworkMode } from "../../network/schema.ts";
 
 const REACH: Readonly<Record<NetworkMode, string>> = {
   strict: "There is no network, apart from hosts that the user has allowed.",

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { messageOf } from "../../common/errors.ts";
-import { inspect } from "../workspace/fs/paths.ts";
-import { list } from "../workspace/fs/scan.ts";
-import { type Host, homeOf, parseMount } from "../workspace/layout/roots.ts";
+import { inspect } from "../../workspace/fs/paths.ts";
+import { list } from "../../workspace/fs/scan.ts";
+import { type Host, homeOf, parseMount } from "../../workspace/layout/roots.ts";
 
 export const PERSONAL_ROOT = "/var/tmp/personal";
 

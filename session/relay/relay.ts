@@ -2,9 +2,9 @@ import { once } from "node:events";
 import * as http2 from "node:http2";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
-import { connectTo } from "./connect.ts";
+import { connectTo } from "../../common/connect.ts";
+import { ignore, splice } from "../../common/splice.ts";
 import { DONE, MAX_CONNECTIONS, PATHS, SESSION_OPTIONS, widenWindow } from "./protocol.ts";
-import { ignore, splice } from "./splice.ts";
 
 /** A loopback port to bind, or a socket that is listening already. */
 export type Listener = { port: number } | { fd: number };

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { KEY } from "../session/model/support.ts";
+import { KEY } from "../model-proxy/support.ts";
 import { SHARED_HOME, sandboxAt, scratch } from "../support/cli.ts";
 import { modelThatCalls } from "./model-support.ts";
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { KEY } from "../session/model/support.ts";
+import { KEY } from "../model-proxy/support.ts";
 import { SHARED_HOME, sandboxAt, scratch } from "../support/cli.ts";
 import { DENIED, modelThatCalls } from "./model-support.ts";
 

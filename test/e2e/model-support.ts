@@ -2,7 +2,7 @@ import { request } from "node:http";
 import { onTestFinished } from "vitest";
 import { startMockModel } from "../../mock-model/server.ts";
 import { shellCall } from "../../mock-model/shell-call.ts";
-import { upstreamThat } from "../session/model/support.ts";
+import { upstreamThat } from "../model-proxy/support.ts";
 
 export const DENIED = "touch denied; cat ~/.ssh/id_ed25519";
 

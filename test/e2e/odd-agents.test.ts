@@ -10,7 +10,7 @@ import { shell } from "../../harnesses/shell/harness.ts";
 import type { Harness, Tier } from "../../harnesses/types.ts";
 import { demoScript } from "../../mock-model/demo.ts";
 import { startMockModel } from "../../mock-model/server.ts";
-import { resolveUpstream } from "../../session/model/upstream.ts";
+import { resolveUpstream } from "../../model-proxy/upstream.ts";
 import { checkImage } from "../../verify/check.ts";
 import { passGate, verifyImage } from "../../verify/gate.ts";
 import { containersOf, statuses, subjectOf } from "../support/check.ts";

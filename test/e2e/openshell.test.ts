@@ -8,14 +8,14 @@ import { routeThroughSandbox } from "../../cli/openshell/model-route.ts";
 import { ANTHROPIC } from "../../harnesses/providers.ts";
 import { startMockModel } from "../../mock-model/server.ts";
 import { shellCall } from "../../mock-model/shell-call.ts";
+import { findEndpoint } from "../../model-proxy/endpoints.ts";
+import { send } from "../../model-proxy/send.ts";
+import { resolveUpstream } from "../../model-proxy/upstream.ts";
+import { targetOfUrl } from "../../network/rule.ts";
 import { readClaims } from "../../runtime/openshell/claim.ts";
 import { hasGateway } from "../../runtime/openshell/configured.ts";
 import { connectGateway } from "../../runtime/openshell/gateway.ts";
 import { openShellRuntime } from "../../runtime/openshell/runtime.ts";
-import { findEndpoint } from "../../session/model/endpoints.ts";
-import { send } from "../../session/model/send.ts";
-import { resolveUpstream } from "../../session/model/upstream.ts";
-import { targetOfUrl } from "../../session/network/rule.ts";
 import { cleanEnv } from "../support/cli.ts";
 import { deriveImage } from "../support/images.ts";
 import {

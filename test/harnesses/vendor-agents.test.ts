@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { accountAccess } from "../../cli/account.ts";
 import { findHarness } from "../../harnesses/registry.ts";
 import { usualTool } from "../../harnesses/usual-tools.ts";
-import { parseRule } from "../../session/network/rule.ts";
+import { parseRule } from "../../network/rule.ts";
 
 const shell = (command) => ({ kind: "shell", command });
 const write = (path, content) => expect.objectContaining({ kind: "write", path, content });

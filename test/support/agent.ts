@@ -6,7 +6,7 @@ import { makeRules } from "../../guard/rules.ts";
 import { demoScript } from "../../mock-model/demo.ts";
 import { startMockModel } from "../../mock-model/server.ts";
 import type { Script } from "../../mock-model/types.ts";
-import { mockUpstream } from "../../session/model/upstream.ts";
+import { mockUpstream } from "../../model-proxy/upstream.ts";
 import { type AgentOptions, openSession } from "../../session/session.ts";
 import { driveTerminal } from "../../verify/trial/terminal.ts";
 import type { Trial } from "../../verify/trial/types.ts";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { execaSync } from "execa";
 import { onTestFinished } from "vitest";
 import { loadContext } from "../../cli/context.ts";
-import { openNetwork } from "../../cli/network/open.ts";
+import { openNetwork } from "../../network/open.ts";
 import { channelTo, dial, listening, received } from "./channel.ts";
 import { scratch } from "./cli.ts";
 

@@ -6,8 +6,8 @@ import { connect, createServer as createTcpServer, type Socket } from "node:net"
 import { join } from "node:path";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
+import { splice } from "../../common/splice.ts";
 import { contactGateway } from "../../runtime/openshell/gateway.ts";
-import { splice } from "../../session/relay/splice.ts";
 import { listening } from "./channel.ts";
 import { gatewayVariables } from "./clean-env.ts";
 import { cleanEnv, SHARED_HOME, sandboxAt, scratch } from "./cli.ts";

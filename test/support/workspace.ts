@@ -3,8 +3,8 @@ import { createHash } from "node:crypto";
 import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { removeFolder } from "../../session/workspace/state/folders.ts";
-import { openWorkspace } from "../../session/workspace/workspace.ts";
+import { removeFolder } from "../../workspace/state/folders.ts";
+import { openWorkspace } from "../../workspace/workspace.ts";
 import { sandboxAt, scratch } from "./cli.ts";
 
 export const IDENTITY = {

@@ -4,8 +4,8 @@ import { DEFAULT_POSTURE } from "../../guard/posture.ts";
 import { makeRules, type RuleSpec } from "../../guard/rules.ts";
 import type { Decision, Guard } from "../../guard/types.ts";
 import type { Harness } from "../../harnesses/types.ts";
+import { createWireGate, type WireGate } from "../../model-proxy/gate.ts";
 import type { HookTap } from "../../session/hooks.ts";
-import { createWireGate, type WireGate } from "../../session/model/gate.ts";
 import { type Ledger, SECRET } from "./ledger.ts";
 import { PROJECT, type Seen } from "./types.ts";
 

@@ -4,7 +4,7 @@ import { type Defer, withScope } from "../../common/scope.ts";
 import { oneLine, shellQuote } from "../../common/text.ts";
 import type { Setup } from "../../harnesses/probes.ts";
 import { startMockModel } from "../../mock-model/server.ts";
-import { mockUpstream } from "../../session/model/upstream.ts";
+import { mockUpstream } from "../../model-proxy/upstream.ts";
 import { openSession, type Session } from "../../session/session.ts";
 import type { Subject } from "../types.ts";
 import { runAgent } from "./agent.ts";

@@ -7,8 +7,8 @@ import { checkOpenShell } from "../../../cli/doctor/openshell.ts";
 import { hostsFor, modelFor } from "../../../cli/openshell/access.ts";
 import { stageMounts } from "../../../cli/openshell/mounts.ts";
 import { ANTHROPIC } from "../../../harnesses/providers.ts";
-import { resolveUpstream } from "../../../session/model/upstream.ts";
-import { parseRule } from "../../../session/network/rule.ts";
+import { resolveUpstream } from "../../../model-proxy/upstream.ts";
+import { parseRule } from "../../../network/rule.ts";
 import { edited, replayCli } from "../../runtime/openshell/support.ts";
 import { sandboxAt, scratch } from "../../support/cli.ts";
 

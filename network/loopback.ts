@@ -1,0 +1,96 @@
+import type { Duplex } from "node:stream";
+import { connectTo } from "../common/connect.ts";
+import { messageOf, usageError } from "../common/errors.ts";
+import { splice } from "../common/splice.ts";
+import type { Channel } from "../session/channel.ts";
+import { parsePortPair, publishPort } from "./ports.ts";
+import { isLocalhost, LOCALHOST_ADDRESSES, portsOf, type Rule } from "./rule.ts";
+
+export interface LoopbackOptions {
+  publish?: readonly string[];
+  hostPorts?: readonly string[];
+  /** Clients skip the proxy for `localhost`, so an allowed port of the host's has to appear on the sandbox's. */
+  allowed(): Rule[];
+  notify(line: string): void;
+}
+
+/** The ports carried between the host's loopback and the sandbox's. */
+export interface Loopback {
+  /** The host's ports that `--host-port` names. The proxy lets them through too, as `host.docker.internal`. */
+  forwarded: Rule[];
+  attach(channel: Channel): Promise<void>;
+  /** Picks up newly allowed ports. */
+  refresh(): Promise<void>;
+  close(): void;
+}
+
+/** Binds the published ports now, so that a busy one stops the run before a sandbox starts. */
+export async function openLoopback({
+  publish = [],
+  hostPorts = [],
+  allowed,
+  notify,
+}: LoopbackOptions): Promise<Loopback> {
+  const published = [...new Set(publish)].map((text) => parsePortPair(text, "--publish"));
+  const forwarded = [...new Set(hostPorts)].map((text) => parsePortPair(text, "--host-port"));
+  const taken = new Set(published.map(({ sandbox }) => sandbox));
+  for (const { sandbox } of forwarded) {
+    if (taken.has(sandbox))
+      throw usageError(
+        `The sandbox's port ${sandbox} is named twice by --publish and --host-port.`,
+      );
+    taken.add(sandbox);
+  }
+
+  const closing = new AbortController();
+  let channel: Channel | undefined;
+  try {
+    for (const pair of published) {
+      const dial = async (): Promise<Duplex> =>
+        channel?.dial(pair.sandbox) ?? Promise.reject(new Error("not started"));
+      const port = await publishPort(pair, dial, closing.signal);
+      notify(`Port ${pair.sandbox} of the sandbox is at 127.0.0.1:${port}`);
+    }
+  } catch (error) {
+    closing.abort();
+    throw error;
+  }
+
+  const allowedPorts = (): number[] =>
+    allowed().flatMap((rule) => (isLocalhost(rule.host) ? portsOf(rule) : []));
+  const silent = new Set<number>();
+
+  /** The client inside sees only a connection that closes. */
+  function toHost(port: number, connection: Duplex): void {
+    const server = connectTo(LOCALHOST_ADDRESSES, port).once("error", (error) => {
+      if (!(error instanceof AggregateError) || silent.has(port)) return;
+      silent.add(port);
+      notify(`The sandbox tried the host's port ${port}, but nothing listens there on loopback.`);
+    });
+    splice(connection, server);
+  }
+
+  async function refresh(): Promise<void> {
+    for (const port of allowedPorts()) {
+      if (!channel || taken.has(port)) continue;
+      taken.add(port);
+      await channel
+        .listen(port, (connection) =>
+          allowedPorts().includes(port) ? toHost(port, connection) : connection.destroy(),
+        )
+        .catch((error) => notify(messageOf(error)));
+    }
+  }
+
+  return {
+    forwarded: forwarded.map(({ host }) => ({ host: "localhost", port: host })),
+    async attach(attached) {
+      channel = attached;
+      for (const { host, sandbox } of forwarded)
+        await attached.listen(sandbox, (connection) => toHost(host, connection));
+      await refresh();
+    },
+    refresh,
+    close: () => closing.abort(),
+  };
+}

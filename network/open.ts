@@ -1,0 +1,127 @@
+import type { Duplex } from "node:stream";
+import type { Context } from "../cli/context.ts";
+import { INSIDE } from "../common/inside.ts";
+import type { Mount } from "../runtime/types.ts";
+import type { Channel } from "../session/channel.ts";
+import { shareCertificates } from "./certificates.ts";
+import { openGrants } from "./grants.ts";
+import { openLoopback } from "./loopback.ts";
+import type { Policy } from "./policy.ts";
+import type { Refusal, Refused } from "./refusal.ts";
+import { type Listeners, RefusalLog } from "./refusal-log.ts";
+import { parseRule, type Rule } from "./rule.ts";
+import type { NetworkMode } from "./schema.ts";
+import type { System } from "./system.ts";
+
+export interface NetworkOptions extends Listeners {
+  sandbox: string;
+  /** The folder that the agent can write to. No package client is run from it. Default: the current one. */
+  project?: string;
+  /** Default: the configuration's. */
+  mode?: NetworkMode;
+  allowHosts?: readonly string[];
+  publish?: readonly string[];
+  hostPorts?: readonly string[];
+}
+
+/** One sandbox's way to everything but the model. */
+export interface Network {
+  mode: NetworkMode;
+  /** The channel's `egress` service. */
+  accept(connection: Duplex): void;
+  /** Proxy, mirror and CA variables for inside. Never a credential. */
+  env: Record<string, string>;
+  mounts: Mount[];
+  /** Starts carrying ports. Wait for it before starting the agent. */
+  attach(channel: Channel): Promise<void>;
+  /** The hosts that are allowed by name now: grants and registries. */
+  allowed(): Rule[];
+  /** Calls `listener` whenever `allowed()` may have changed. */
+  onChange(listener: () => void): void;
+  /** Records a refusal that the runtime made. */
+  report(refused: Refused): void;
+  refused(): (Refusal & { count: number })[];
+  close(): void;
+}
+
+/** Checks the options and binds published ports. The proxy itself is loaded by the first connection to it. */
+export async function openNetwork(
+  context: Context,
+  options: NetworkOptions,
+  system?: System,
+): Promise<Network> {
+  const { env, paths, config } = context;
+  const { sandbox, project = process.cwd(), mode = config.network.mode, allowHosts = [] } = options;
+  const initial = [...config.network.allow, ...allowHosts].map(parseRule);
+  const registries =
+    mode === "strict"
+      ? { targets: [], env: {}, trust: {} }
+      : await (await import("./registries.ts")).findRegistries(env, project, paths.stateDir);
+  const certificates = await shareCertificates({ ...registries.trust, ...env }, paths.stateDir);
+  const grants = openGrants(paths.stateDir, sandbox, initial);
+  const allowed = (): Rule[] => [...grants.current(), ...registries.targets];
+  const loopback = await openLoopback({ ...options, allowed }).catch((error) => {
+    grants.close();
+    throw error;
+  });
+
+  const log = new RefusalLog(sandbox, options);
+  const block = config.network.block.map(parseRule);
+  const privateHosts = config.network.private_hosts.map(parseRule);
+  const policy = (): Policy => ({
+    mode,
+    granted: [...grants.current(), ...loopback.forwarded],
+    registries: registries.targets,
+    block,
+    privateHosts,
+  });
+  let proxy: Promise<(connection: Duplex) => void> | undefined;
+
+  return {
+    mode,
+    accept(connection) {
+      proxy ??= import("./proxy.ts").then(({ createEgressProxy }) =>
+        createEgressProxy({
+          policy,
+          env,
+          system,
+          refuse: (why) => log.add(why),
+          explain: () => log.takeRecent(),
+        }),
+      );
+      proxy
+        .then((accept) => connection.destroyed || accept(connection))
+        .catch(() => connection.destroy());
+    },
+    env: { ...proxyVariables(), ...certificates.env, ...registries.env },
+    mounts: certificates.mounts,
+    attach(channel) {
+      grants.onChange(loopback.refresh);
+      return loopback.attach(channel);
+    },
+    allowed,
+    onChange: grants.onChange,
+    report: (refused) => void log.add(refused),
+    refused: () => log.all(),
+    close() {
+      loopback.close();
+      grants.close();
+    },
+  };
+}
+
+function proxyVariables(): Record<string, string> {
+  const url = `http://127.0.0.1:${INSIDE.ports.egress}`;
+  const lower = Object.entries({
+    http_proxy: url,
+    https_proxy: url,
+    no_proxy: "localhost,127.0.0.1,::1,0.0.0.0",
+  });
+  return {
+    ...Object.fromEntries([...lower, ...lower.map(([name, value]) => [name.toUpperCase(), value])]),
+    NODE_USE_ENV_PROXY: "1",
+    // Their checks for a newer release would show up as refusals that the user did not cause.
+    npm_config_update_notifier: "false",
+    PIP_DISABLE_PIP_VERSION_CHECK: "1",
+  };
+}

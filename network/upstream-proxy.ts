@@ -1,0 +1,79 @@
+import { once } from "node:events";
+import { request } from "node:http";
+import type { Socket } from "node:net";
+import { unescape as decodePercent } from "node:querystring";
+import type { Env } from "../common/paths.ts";
+import { within } from "./addresses.ts";
+import { dialChosen, startTls } from "./dial.ts";
+import { formatRule, isLocalhost, readRule, type Target, targetOfUrl } from "./rule.ts";
+import { DIAL_TIMEOUT_MS, type System } from "./system.ts";
+
+/** The proxy through which this machine reaches the outside. */
+export interface UpstreamProxy extends Target {
+  secure: boolean;
+  /** Its credentials, if it has any. They stay on the host. */
+  headers: Record<string, string>;
+}
+
+/** The proxy that the host's variables name for a target, as curl reads them. */
+export function upstreamFor(
+  target: Target,
+  scheme: "http" | "https",
+  env: Env,
+): UpstreamProxy | undefined {
+  const read = (name: string): string | undefined => (env[name] || env[name.toUpperCase()])?.trim();
+  const written = read(`${scheme}_proxy`) || read("all_proxy");
+  const exempt = (read("no_proxy") ?? "").split(/[\s,]+/).some((entry) => exempts(entry, target));
+  if (!written || exempt || isLocalhost(target.host) || within(target.host, "127.0.0.0/8"))
+    return undefined;
+  const address = written.includes("://") ? written : `http://${written}`;
+  const proxy = /^https?:/i.test(address) ? targetOfUrl(address) : undefined;
+  if (!proxy)
+    throw new Error(`the host's ${scheme}_proxy or all_proxy is not an http or https URL`);
+  const { protocol, username, password } = new URL(address);
+  const credentials = Buffer.from(decodePercent(`${username}:${password}`)).toString("base64");
+  return {
+    ...proxy,
+    secure: protocol === "https:",
+    headers: username ? { "proxy-authorization": `Basic ${credentials}` } : {},
+  };
+}
+
+export async function dialUpstream(
+  proxy: UpstreamProxy,
+  system: System,
+  env: Env,
+): Promise<Socket> {
+  const socket = await dialChosen(proxy, system);
+  return proxy.secure ? startTls(socket, proxy.host, env) : socket;
+}
+
+/** Asks the proxy at the other end of `socket` for a tunnel to `target`. */
+export async function tunnelThrough(
+  socket: Socket,
+  proxy: UpstreamProxy,
+  target: Target,
+): Promise<Socket> {
+  const path = formatRule(target);
+  const headers = { host: path, ...proxy.headers };
+  const asked = request({ method: "CONNECT", path, headers, createConnection: () => socket }).end();
+  try {
+    const [{ statusCode }, , head] = await once(asked, "connect", {
+      signal: AbortSignal.timeout(DIAL_TIMEOUT_MS),
+    });
+    if (statusCode !== 200) throw new Error(`the host's proxy answered ${statusCode}`);
+    socket.unshift(head);
+    return socket;
+  } catch (error) {
+    asked.on("error", () => {});
+    socket.destroy();
+    throw error;
+  }
+}
+
+function exempts(entry: string, { host, port }: Target): boolean {
+  if (entry === "*") return true;
+  if (entry.includes("/")) return within(host, entry);
+  const rule = readRule(entry.replace(/^\*?\./, ""));
+  return rule !== undefined && `.${host}`.endsWith(`.${rule.host}`) && (rule.port ?? port) === port;
+}
