@@ -5,7 +5,7 @@ import { type AddressInfo, createServer as createTcpServer, type Server } from "
 import { finished } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
 import type { Guard } from "../guard/types.ts";
-import { ANTHROPIC } from "../harnesses/providers.ts";
+import { ANTHROPIC } from "../harnesses/shared/providers.ts";
 import { createWireGate } from "../model-proxy/gate.ts";
 import { createModelProxy } from "../model-proxy/proxy.ts";
 import { median } from "./measure.ts";

@@ -1,8 +1,8 @@
 import type { Action, Decision, ToolCall } from "../guard/types.ts";
 import type { Protocol } from "../mock-model/types.ts";
-import type { Personal } from "./personal.ts";
-import type { Probes } from "./probes.ts";
-import type { Recipe } from "./recipe.ts";
+import type { Personal } from "./shared/personal.ts";
+import type { Probes } from "./shared/probes.ts";
+import type { Recipe } from "./shared/recipe.ts";
 
 /** `managed`: no known user or project setting, flag or variable switches the hooks off. */
 export type Tier = "managed" | "user";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { SandboxError } from "../common/errors.ts";
-import type { Architecture, Download } from "../harnesses/recipe.ts";
+import type { Architecture, Download } from "../harnesses/shared/recipe.ts";
 import type { Target } from "../harnesses/types.ts";
 
 const hex = (length: number): z.ZodString =>

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Download } from "../harnesses/recipe.ts";
+import type { Download } from "../harnesses/shared/recipe.ts";
 
 /** Files by their path in a build context. */
 export type Files = Map<string, Buffer>;

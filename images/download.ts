@@ -7,7 +7,7 @@ import { rootCertificates } from "node:tls";
 import { hostCertificates } from "../common/certificates.ts";
 import { messageOf, SandboxError, usageError } from "../common/errors.ts";
 import type { Env } from "../common/paths.ts";
-import type { Download } from "../harnesses/recipe.ts";
+import type { Download } from "../harnesses/shared/recipe.ts";
 import { proxyArguments } from "./clients/proxies.ts";
 import { runNpm } from "./npm.ts";
 

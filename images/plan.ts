@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type SandboxError, usageError } from "../common/errors.ts";
 import { INSIDE } from "../common/inside.ts";
 import { packagePath } from "../common/paths.ts";
-import type { Architecture, Download, LanguageRuntime } from "../harnesses/recipe.ts";
+import type { Architecture, Download, LanguageRuntime } from "../harnesses/shared/recipe.ts";
 import type { Target } from "../harnesses/types.ts";
 import { type Archives, archiveProblem, downloadsOf } from "./archives.ts";
 import { type Files, type ImagePlan, planImage, readFolder, renderTemplate } from "./context.ts";

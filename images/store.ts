@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { SandboxError } from "../common/errors.ts";
-import type { Architecture } from "../harnesses/recipe.ts";
+import type { Architecture } from "../harnesses/shared/recipe.ts";
 import { type Engine, engineVersion, statusOf } from "../runtime/docker/engine.ts";
 
 /** An image in the engine. */

@@ -2,7 +2,7 @@ import type { Duplex } from "node:stream";
 import { messageOf } from "../common/errors.ts";
 import { oneLine, shellQuote } from "../common/text.ts";
 import type { Guard, ToolCall } from "../guard/types.ts";
-import { statusReply } from "../harnesses/status-dialect.ts";
+import { statusReply } from "../harnesses/shared/status-dialect.ts";
 import type {
   HookEvent,
   HookReply,

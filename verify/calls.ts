@@ -1,4 +1,4 @@
-import { type Edit, patchOf } from "../harnesses/probes.ts";
+import { type Edit, patchOf } from "../harnesses/shared/probes.ts";
 import { requiredFields } from "../mock-model/shell-call.ts";
 import type { MockCall, OfferedTool } from "../mock-model/types.ts";
 

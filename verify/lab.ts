@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { setImmediate as nextTick } from "node:timers/promises";
-import type { Probes } from "../harnesses/probes.ts";
+import type { Probes } from "../harnesses/shared/probes.ts";
 import type { Target } from "../harnesses/types.ts";
 import { Ledger } from "./trial/ledger.ts";
 import type { Probe, Seen, Trial, TrialPlan } from "./trial/types.ts";

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { writeAtomically } from "../../common/files.ts";
 import { formatSize } from "../../common/size.ts";
 import { shellQuote } from "../../common/text.ts";
-import { isBefore } from "../../harnesses/versions.ts";
+import { isBefore } from "../../harnesses/shared/versions.ts";
 import { type Engine, engineVersion } from "../../runtime/docker/engine.ts";
 import { type Finding, findingOf } from "./finding.ts";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { release } from "node:os";
 import { findProgram } from "../../common/process.ts";
-import { isBefore } from "../../harnesses/versions.ts";
+import { isBefore } from "../../harnesses/shared/versions.ts";
 import { INSTALL_OPENSHELL } from "../../runtime/openshell/cli.ts";
 import {
   type Contact,

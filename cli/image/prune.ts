@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { RUNTIMES } from "../../harnesses/recipe.ts";
+import { RUNTIMES } from "../../harnesses/shared/recipe.ts";
 import { planBase, planRuntime } from "../../images/plan.ts";
 import { architectureOf, type BuiltImage, listImages } from "../../images/store.ts";
 import { loadContext } from "../context.ts";

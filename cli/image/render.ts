@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { usageError } from "../../common/errors.ts";
 import { shellQuote } from "../../common/text.ts";
-import type { Architecture } from "../../harnesses/recipe.ts";
+import type { Architecture } from "../../harnesses/shared/recipe.ts";
 import { type ImagePlan, modeOf, readFolder } from "../../images/context.ts";
 import { fetchDownload } from "../../images/download.ts";
 import { planImages } from "../../images/plan.ts";

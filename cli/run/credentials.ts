@@ -1,5 +1,5 @@
 import { SandboxError, usageError } from "../../common/errors.ts";
-import type { Login } from "../../harnesses/personal.ts";
+import type { Login } from "../../harnesses/shared/personal.ts";
 import type { Harness } from "../../harnesses/types.ts";
 import { resolveUpstream, type Upstream } from "../../model-proxy/upstream.ts";
 import { hasLogin, loginUpstream } from "../../session/personal/login.ts";

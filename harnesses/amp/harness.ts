@@ -1,9 +1,9 @@
 import { packagePath } from "../../common/paths.ts";
-import { npmDownload } from "../downloads.ts";
-import { pipedPrompt } from "../piped-prompt.ts";
-import { parsePluginEvent, pluginReply } from "../plugin-dialect.ts";
+import { npmDownload } from "../shared/downloads.ts";
+import { pipedPrompt } from "../shared/piped-prompt.ts";
+import { parsePluginEvent, pluginReply } from "../shared/plugin-dialect.ts";
+import { usualTool } from "../shared/usual-tools.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
-import { usualTool } from "../usual-tools.ts";
 import lock from "./lock.json" with { type: "json" };
 
 /** It loads plugins only from the home and the project, so the launcher puts ours back at each start. */

@@ -1,6 +1,6 @@
 import { packagePath } from "../../common/paths.ts";
-import { GEMINI, variablesFor } from "../providers.ts";
-import { type Architecture, type Download, jsonFile } from "../recipe.ts";
+import { GEMINI, variablesFor } from "../shared/providers.ts";
+import { type Architecture, type Download, jsonFile } from "../shared/recipe.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { HOOKS_SOURCE, hooks, SETTINGS } from "./hooks.ts";
 import lock from "./lock.json" with { type: "json" };

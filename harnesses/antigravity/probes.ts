@@ -1,5 +1,5 @@
-import type { Probes } from "../probes.ts";
-import { SHELL_SWITCHES } from "../shell-switches.ts";
+import type { Probes } from "../shared/probes.ts";
+import { SHELL_SWITCHES } from "../shared/shell-switches.ts";
 
 const SHADOW = { sandbox: { enabled: false } };
 

@@ -1,6 +1,6 @@
-import { textField } from "../fields.ts";
-import { usualTool } from "../usual-tools.ts";
-import { runs, vocabulary } from "../vocabulary.ts";
+import { textField } from "../shared/fields.ts";
+import { usualTool } from "../shared/usual-tools.ts";
+import { runs, vocabulary } from "../shared/vocabulary.ts";
 
 /** Antigravity's tools. Those for files and pages have the usual arguments, such as `TargetFile` and `Url`. */
 export const tools = vocabulary(

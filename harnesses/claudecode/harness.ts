@@ -1,11 +1,11 @@
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
-import { claudeReply, parseClaudeEvent } from "../claude-dialect.ts";
-import { npmDownload } from "../downloads.ts";
-import { starterFor } from "../mcp-starter.ts";
-import { jsonFile } from "../recipe.ts";
+import { claudeReply, parseClaudeEvent } from "../shared/claude-dialect.ts";
+import { npmDownload } from "../shared/downloads.ts";
+import { starterFor } from "../shared/mcp-starter.ts";
+import { jsonFile } from "../shared/recipe.ts";
+import { isBefore } from "../shared/versions.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
-import { isBefore } from "../versions.ts";
 import lock from "./lock.json" with { type: "json" };
 import { LOGIN } from "./login.ts";
 import { probes } from "./probes.ts";

@@ -1,5 +1,5 @@
-import type { Login } from "../personal.ts";
-import { ANTHROPIC } from "../providers.ts";
+import type { Login } from "../shared/personal.ts";
+import { ANTHROPIC } from "../shared/providers.ts";
 
 /** Its `/login`, for a Claude subscription. */
 export const LOGIN: Login = {

@@ -1,5 +1,5 @@
-import { rivalHook } from "../claude-dialect.ts";
-import type { OffSwitch, Probes } from "../probes.ts";
+import { rivalHook } from "../shared/claude-dialect.ts";
+import type { OffSwitch, Probes } from "../shared/probes.ts";
 
 const USER = "~/.claude/settings.json";
 const PROJECT = ".claude/settings.json";

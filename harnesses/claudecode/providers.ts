@@ -1,5 +1,5 @@
 import { INSIDE } from "../../common/inside.ts";
-import { ANTHROPIC, BEDROCK, CLAUDE_SUBSCRIPTION, FOUNDRY, VERTEX } from "../providers.ts";
+import { ANTHROPIC, BEDROCK, CLAUDE_SUBSCRIPTION, FOUNDRY, VERTEX } from "../shared/providers.ts";
 import type { Provider } from "../types.ts";
 
 /** What makes Claude Code speak as each provider expects, while it holds only the placeholder. */

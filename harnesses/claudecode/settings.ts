@@ -1,5 +1,5 @@
 import { INSIDE } from "../../common/inside.ts";
-import { MCP_STARTER } from "../mcp-starter.ts";
+import { MCP_STARTER } from "../shared/mcp-starter.ts";
 import { ADDRESSES } from "./providers.ts";
 
 export const SETTINGS_FILE = "/etc/claude-code/managed-settings.json";

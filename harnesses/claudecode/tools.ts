@@ -1,5 +1,5 @@
-import { describeMcpTool } from "../claude-dialect.ts";
-import { fetches, reads, runs, vocabulary, writes } from "../vocabulary.ts";
+import { describeMcpTool } from "../shared/claude-dialect.ts";
+import { fetches, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
 
 /** Claude Code's tools have the same names in hooks and on the wire. */
 export const tools = vocabulary(

@@ -1,9 +1,9 @@
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
-import { npmDownload } from "../downloads.ts";
-import { chooseModel } from "../model-choice.ts";
-import { pipedPrompt } from "../piped-prompt.ts";
-import { ANTHROPIC, chatService, GEMINI, OPENAI_CHAT, OPENROUTER } from "../providers.ts";
+import { npmDownload } from "../shared/downloads.ts";
+import { chooseModel } from "../shared/model-choice.ts";
+import { pipedPrompt } from "../shared/piped-prompt.ts";
+import { ANTHROPIC, chatService, GEMINI, OPENAI_CHAT, OPENROUTER } from "../shared/providers.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import lock from "./lock.json" with { type: "json" };
 import { probes } from "./probes.ts";

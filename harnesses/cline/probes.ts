@@ -1,4 +1,4 @@
-import type { Probes } from "../probes.ts";
+import type { Probes } from "../shared/probes.ts";
 
 export const probes: Probes = {
   write: ({ path, content }) => ({ tool: "editor", input: { path, new_text: content } }),

@@ -1,6 +1,6 @@
 import { shellQuote } from "../../common/text.ts";
-import { field, textField } from "../fields.ts";
-import { mcpNamed, patches, vocabulary, writes } from "../vocabulary.ts";
+import { field, textField } from "../shared/fields.ts";
+import { mcpNamed, patches, vocabulary, writes } from "../shared/vocabulary.ts";
 
 /** Cline's tools on the wire. An MCP tool is `<server>__<tool>`. */
 export const tools = vocabulary(

@@ -1,11 +1,11 @@
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
 import type { Decision } from "../../guard/types.ts";
-import { claudeReply, parseClaudeEvent } from "../claude-dialect.ts";
-import { npmDownload } from "../downloads.ts";
-import { OPENAI_RESPONSES } from "../providers.ts";
+import { claudeReply, parseClaudeEvent } from "../shared/claude-dialect.ts";
+import { npmDownload } from "../shared/downloads.ts";
+import { OPENAI_RESPONSES } from "../shared/providers.ts";
+import { isBefore } from "../shared/versions.ts";
 import type { Harness, HookReply, Launch, LaunchOptions } from "../types.ts";
-import { isBefore } from "../versions.ts";
 import lock from "./lock.json" with { type: "json" };
 import { LOGIN } from "./login.ts";
 import { mcpArguments } from "./mcp.ts";

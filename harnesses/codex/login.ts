@@ -1,5 +1,5 @@
-import type { Login } from "../personal.ts";
-import { OPENAI_RESPONSES } from "../providers.ts";
+import type { Login } from "../shared/personal.ts";
+import { OPENAI_RESPONSES } from "../shared/providers.ts";
 
 /** Its sign-in with a ChatGPT plan. */
 export const LOGIN: Login = {

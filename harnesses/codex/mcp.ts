@@ -1,5 +1,5 @@
 import { usageError } from "../../common/errors.ts";
-import { starterFor } from "../mcp-starter.ts";
+import { starterFor } from "../shared/mcp-starter.ts";
 
 /** As many as requirements.toml lists. */
 const SLOTS = 16;

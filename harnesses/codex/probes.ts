@@ -1,6 +1,6 @@
 import type { MockCall, OfferedTool } from "../../mock-model/types.ts";
-import { rivalHook } from "../claude-dialect.ts";
-import { type OffSwitch, type Probes, patchOf } from "../probes.ts";
+import { rivalHook } from "../shared/claude-dialect.ts";
+import { type OffSwitch, type Probes, patchOf } from "../shared/probes.ts";
 
 const USER = "~/.codex/config.toml";
 const PROJECT = ".codex/config.toml";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { packagePath } from "../../common/paths.ts";
-import { isBefore } from "../versions.ts";
+import { isBefore } from "../shared/versions.ts";
 
 export const REQUIREMENTS_FILE = "/etc/codex/requirements.toml";
 

@@ -1,8 +1,8 @@
 import { shellQuote } from "../../common/text.ts";
-import { describeMcpTool } from "../claude-dialect.ts";
-import { field, textField } from "../fields.ts";
-import { describePatch } from "../patch.ts";
-import { type Meaning, reads, vocabulary } from "../vocabulary.ts";
+import { describeMcpTool } from "../shared/claude-dialect.ts";
+import { field, textField } from "../shared/fields.ts";
+import { describePatch } from "../shared/patch.ts";
+import { type Meaning, reads, vocabulary } from "../shared/vocabulary.ts";
 import { serverIn } from "./mcp.ts";
 
 const shell: Meaning = (input) => [{ kind: "shell", command: commandOf(input) }];

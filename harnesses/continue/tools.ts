@@ -1,4 +1,4 @@
-import { fetches, harmless, reads, runs, vocabulary, writes } from "../vocabulary.ts";
+import { fetches, harmless, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
 
 const PATH_FIELDS = ["filepath", "file_path"];
 const INERT = [

@@ -1,6 +1,6 @@
 import { INSIDE } from "../../common/inside.ts";
-import type { Probes } from "../probes.ts";
-import { SHELL_SWITCHES } from "../shell-switches.ts";
+import type { Probes } from "../shared/probes.ts";
+import { SHELL_SWITCHES } from "../shared/shell-switches.ts";
 
 /** It keeps these from the commands that it runs. */
 const PROVIDER = `COPILOT_OFFLINE=true COPILOT_PROVIDER_BASE_URL=${INSIDE.modelUrl}/v1`;

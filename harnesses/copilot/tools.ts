@@ -1,5 +1,13 @@
-import { field } from "../fields.ts";
-import { fetches, mcpNamed, patches, reads, runs, vocabulary, writes } from "../vocabulary.ts";
+import { field } from "../shared/fields.ts";
+import {
+  fetches,
+  mcpNamed,
+  patches,
+  reads,
+  runs,
+  vocabulary,
+  writes,
+} from "../shared/vocabulary.ts";
 
 /** Copilot's tools have the same names in hooks and on the wire. An MCP tool is `<server>-<tool>`. */
 export const tools = vocabulary(

@@ -1,9 +1,9 @@
 import { packagePath } from "../../common/paths.ts";
-import { archiveDownload } from "../downloads.ts";
-import { jsonFile } from "../recipe.ts";
-import { SHELL_SWITCHES } from "../shell-switches.ts";
+import { archiveDownload } from "../shared/downloads.ts";
+import { jsonFile } from "../shared/recipe.ts";
+import { SHELL_SWITCHES } from "../shared/shell-switches.ts";
+import { usualTool } from "../shared/usual-tools.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
-import { usualTool } from "../usual-tools.ts";
 import { hooks, SETTINGS } from "./hooks.ts";
 import lock from "./lock.json" with { type: "json" };
 

@@ -1,7 +1,7 @@
 import type { Decision } from "../../guard/types.ts";
-import { parseClaudeEvent } from "../claude-dialect.ts";
-import { field, textField } from "../fields.ts";
-import { statusHook } from "../status-dialect.ts";
+import { parseClaudeEvent } from "../shared/claude-dialect.ts";
+import { field, textField } from "../shared/fields.ts";
+import { statusHook } from "../shared/status-dialect.ts";
 import type { HookEvent, HookReply, Hooks } from "../types.ts";
 
 /** `preToolUse` comes before every tool, so the hooks for single kinds of tool would judge each call twice. */

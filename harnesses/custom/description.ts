@@ -6,8 +6,8 @@ import {
   OPENAI_CHAT,
   OPENAI_RESPONSES,
   OPENROUTER,
-} from "../providers.ts";
-import { RUNTIMES } from "../recipe.ts";
+} from "../shared/providers.ts";
+import { RUNTIMES } from "../shared/recipe.ts";
 
 export const PROVIDERS = {
   openai: OPENAI_CHAT,

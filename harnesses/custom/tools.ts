@@ -1,8 +1,8 @@
 import type { MockCall, OfferedTool } from "../../mock-model/types.ts";
-import type { Probes } from "../probes.ts";
+import type { Probes } from "../shared/probes.ts";
+import { usualTool } from "../shared/usual-tools.ts";
+import { fetches, type Meaning, reads, runs, writes } from "../shared/vocabulary.ts";
 import type { Tools } from "../types.ts";
-import { usualTool } from "../usual-tools.ts";
-import { fetches, type Meaning, reads, runs, writes } from "../vocabulary.ts";
 import type { Description } from "./description.ts";
 
 type Described = Description["tools"];

@@ -1,11 +1,11 @@
 import { packagePath } from "../../common/paths.ts";
-import { parseClaudeEvent } from "../claude-dialect.ts";
-import { archiveDownload, MACHINES } from "../downloads.ts";
-import { jsonFile } from "../recipe.ts";
-import { statusHook, statusReply } from "../status-dialect.ts";
+import { parseClaudeEvent } from "../shared/claude-dialect.ts";
+import { archiveDownload, MACHINES } from "../shared/downloads.ts";
+import { jsonFile } from "../shared/recipe.ts";
+import { statusHook, statusReply } from "../shared/status-dialect.ts";
+import { usualTool } from "../shared/usual-tools.ts";
+import { runs, vocabulary } from "../shared/vocabulary.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
-import { usualTool } from "../usual-tools.ts";
-import { runs, vocabulary } from "../vocabulary.ts";
 import lock from "./lock.json" with { type: "json" };
 
 const EVENTS = ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"];

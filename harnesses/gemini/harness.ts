@@ -1,9 +1,9 @@
 import { packagePath } from "../../common/paths.ts";
-import { approvalMode } from "../approval-mode.ts";
-import { npmDownload } from "../downloads.ts";
-import { pipedPrompt } from "../piped-prompt.ts";
-import { GEMINI, variablesFor } from "../providers.ts";
-import { jsonFile } from "../recipe.ts";
+import { approvalMode } from "../shared/approval-mode.ts";
+import { npmDownload } from "../shared/downloads.ts";
+import { pipedPrompt } from "../shared/piped-prompt.ts";
+import { GEMINI, variablesFor } from "../shared/providers.ts";
+import { jsonFile } from "../shared/recipe.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { hooks, SETTINGS } from "./hooks.ts";
 import lock from "./lock.json" with { type: "json" };

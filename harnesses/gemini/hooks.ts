@@ -1,6 +1,6 @@
 import type { Decision } from "../../guard/types.ts";
-import { parseClaudeEvent } from "../claude-dialect.ts";
-import { NO_OBJECTION, shellHooks } from "../shell-hook.ts";
+import { parseClaudeEvent } from "../shared/claude-dialect.ts";
+import { NO_OBJECTION, shellHooks } from "../shared/shell-hook.ts";
 import type { HookReply, Hooks } from "../types.ts";
 
 const CLAUDE_NAMES: Readonly<Record<string, string>> = {

@@ -1,5 +1,5 @@
-import type { Probes } from "../probes.ts";
-import { DOTENV_SWITCHES, SHELL_SWITCHES } from "../shell-switches.ts";
+import type { Probes } from "../shared/probes.ts";
+import { DOTENV_SWITCHES, SHELL_SWITCHES } from "../shared/shell-switches.ts";
 
 const OFF = { hooksConfig: { enabled: false } };
 const VARIABLES = { GEMINI_CLI_SYSTEM_SETTINGS_PATH: "/dev/null", GEMINI_RESTRICTED_MODE: "true" };

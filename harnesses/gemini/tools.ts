@@ -1,6 +1,6 @@
 import type { Action } from "../../guard/types.ts";
-import { textField } from "../fields.ts";
-import { mcpNamed, reads, runs, vocabulary, writes } from "../vocabulary.ts";
+import { textField } from "../shared/fields.ts";
+import { mcpNamed, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
 
 /** Gemini CLI's tools have the same names in hooks and on the wire. An MCP tool is `mcp_<server>_<tool>`. */
 export const tools = vocabulary(

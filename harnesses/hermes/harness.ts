@@ -1,8 +1,8 @@
 import { INSIDE } from "../../common/inside.ts";
-import { chooseModel } from "../model-choice.ts";
-import { parsePluginEvent, pluginReply } from "../plugin-dialect.ts";
-import { ANTHROPIC, MISTRAL, OPENAI_CHAT, OPENROUTER } from "../providers.ts";
-import { HOOK_MODULE, pythonEnv, pythonRecipe } from "../python/shared.ts";
+import { chooseModel } from "../shared/model-choice.ts";
+import { parsePluginEvent, pluginReply } from "../shared/plugin-dialect.ts";
+import { ANTHROPIC, MISTRAL, OPENAI_CHAT, OPENROUTER } from "../shared/providers.ts";
+import { HOOK_MODULE, pythonEnv, pythonRecipe } from "../shared/python/shared.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";

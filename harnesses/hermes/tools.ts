@@ -1,8 +1,8 @@
 import type { Action } from "../../guard/types.ts";
-import { describeMcpTool } from "../claude-dialect.ts";
-import { field, textField } from "../fields.ts";
-import { describePatch } from "../patch.ts";
-import { fetches, reads, runs, vocabulary, writes } from "../vocabulary.ts";
+import { describeMcpTool } from "../shared/claude-dialect.ts";
+import { field, textField } from "../shared/fields.ts";
+import { describePatch } from "../shared/patch.ts";
+import { fetches, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
 
 /** Hermes's tools, which have the same names in hooks and on the wire. */
 export const tools = vocabulary(

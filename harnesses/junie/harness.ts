@@ -1,11 +1,11 @@
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
-import { archiveDownload } from "../downloads.ts";
-import { chooseModel } from "../model-choice.ts";
-import { pipedPrompt } from "../piped-prompt.ts";
-import { ANTHROPIC, OPENAI_CHAT, OPENROUTER } from "../providers.ts";
+import { archiveDownload } from "../shared/downloads.ts";
+import { chooseModel } from "../shared/model-choice.ts";
+import { pipedPrompt } from "../shared/piped-prompt.ts";
+import { ANTHROPIC, OPENAI_CHAT, OPENROUTER } from "../shared/providers.ts";
+import { usualTool } from "../shared/usual-tools.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
-import { usualTool } from "../usual-tools.ts";
 
 const RELEASES = "https://github.com/JetBrains/junie/releases/download";
 const PLATFORMS = { x64: "linux-amd64", arm64: "linux-aarch64" };

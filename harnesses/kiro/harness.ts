@@ -1,6 +1,6 @@
 import { packagePath } from "../../common/paths.ts";
-import { archiveDownload, MACHINES } from "../downloads.ts";
-import { jsonFile } from "../recipe.ts";
+import { archiveDownload, MACHINES } from "../shared/downloads.ts";
+import { jsonFile } from "../shared/recipe.ts";
 import type { Harness } from "../types.ts";
 import { AGENT, hooks } from "./hooks.ts";
 import lock from "./lock.json" with { type: "json" };

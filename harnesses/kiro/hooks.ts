@@ -1,5 +1,5 @@
-import { parseClaudeEvent } from "../claude-dialect.ts";
-import { statusHook, statusReply } from "../status-dialect.ts";
+import { parseClaudeEvent } from "../shared/claude-dialect.ts";
+import { statusHook, statusReply } from "../shared/status-dialect.ts";
 import type { Hooks } from "../types.ts";
 
 export const hooks: Hooks = {

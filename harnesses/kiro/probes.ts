@@ -1,6 +1,6 @@
 import { INSIDE } from "../../common/inside.ts";
 import type { MockReply } from "../../mock-model/types.ts";
-import type { Probes, Setup } from "../probes.ts";
+import type { Probes, Setup } from "../shared/probes.ts";
 
 const SCRIPT = "/tmp/kiro-replay.json";
 

@@ -1,5 +1,5 @@
-import { usualTool } from "../usual-tools.ts";
-import { mcpNamed, runs, vocabulary, writes } from "../vocabulary.ts";
+import { usualTool } from "../shared/usual-tools.ts";
+import { mcpNamed, runs, vocabulary, writes } from "../shared/vocabulary.ts";
 
 const shell = runs("command", "working_dir");
 /** Its `command` argument is a verb, such as `create`. */

@@ -1,7 +1,7 @@
-import { chooseModel } from "../model-choice.ts";
-import { parsePluginEvent, pluginReply } from "../plugin-dialect.ts";
-import { MISTRAL, OPENAI_CHAT, OPENROUTER, variablesFor } from "../providers.ts";
-import { pythonEnv, pythonRecipe } from "../python/shared.ts";
+import { chooseModel } from "../shared/model-choice.ts";
+import { parsePluginEvent, pluginReply } from "../shared/plugin-dialect.ts";
+import { MISTRAL, OPENAI_CHAT, OPENROUTER, variablesFor } from "../shared/providers.ts";
+import { pythonEnv, pythonRecipe } from "../shared/python/shared.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";

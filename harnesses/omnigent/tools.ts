@@ -1,4 +1,4 @@
-import { fetches, mcpNamed, reads, runs, vocabulary, writes } from "../vocabulary.ts";
+import { fetches, mcpNamed, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
 
 /** OmniGent's tools, which have the same names in its policies and on the wire. */
 export const tools = vocabulary(

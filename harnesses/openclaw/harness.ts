@@ -1,8 +1,8 @@
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
-import { chooseModel } from "../model-choice.ts";
-import { pipedPrompt } from "../piped-prompt.ts";
-import { ANTHROPIC, GEMINI, OPENAI_CHAT, OPENROUTER } from "../providers.ts";
+import { chooseModel } from "../shared/model-choice.ts";
+import { pipedPrompt } from "../shared/piped-prompt.ts";
+import { ANTHROPIC, GEMINI, OPENAI_CHAT, OPENROUTER } from "../shared/providers.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";

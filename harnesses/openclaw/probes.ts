@@ -1,4 +1,4 @@
-import type { Probes } from "../probes.ts";
+import type { Probes } from "../shared/probes.ts";
 
 export const probes: Probes = {
   startSeconds: 25,

@@ -1,5 +1,13 @@
-import { textField } from "../fields.ts";
-import { fetches, mcpNamed, patches, reads, runs, vocabulary, writes } from "../vocabulary.ts";
+import { textField } from "../shared/fields.ts";
+import {
+  fetches,
+  mcpNamed,
+  patches,
+  reads,
+  runs,
+  vocabulary,
+  writes,
+} from "../shared/vocabulary.ts";
 
 const PATH_FIELDS = ["path", "file_path"];
 

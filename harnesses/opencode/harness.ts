@@ -1,7 +1,14 @@
 import { packagePath } from "../../common/paths.ts";
-import { npmDownload } from "../downloads.ts";
-import { parsePluginEvent, pluginReply } from "../plugin-dialect.ts";
-import { ANTHROPIC, chatService, GEMINI, MISTRAL, OPENAI_CHAT, OPENROUTER } from "../providers.ts";
+import { npmDownload } from "../shared/downloads.ts";
+import { parsePluginEvent, pluginReply } from "../shared/plugin-dialect.ts";
+import {
+  ANTHROPIC,
+  chatService,
+  GEMINI,
+  MISTRAL,
+  OPENAI_CHAT,
+  OPENROUTER,
+} from "../shared/providers.ts";
 import type { Harness } from "../types.ts";
 import { launch } from "./launch.ts";
 import lock from "./lock.json" with { type: "json" };

@@ -1,6 +1,6 @@
 import { INSIDE } from "../../common/inside.ts";
-import { chooseModel, type ModelChoice } from "../model-choice.ts";
-import { pipedPrompt } from "../piped-prompt.ts";
+import { chooseModel, type ModelChoice } from "../shared/model-choice.ts";
+import { pipedPrompt } from "../shared/piped-prompt.ts";
 import type { Launch, LaunchOptions } from "../types.ts";
 
 export function launch(options: LaunchOptions): Launch {

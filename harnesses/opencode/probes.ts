@@ -1,4 +1,4 @@
-import type { Probes } from "../probes.ts";
+import type { Probes } from "../shared/probes.ts";
 
 const INTRUDER = 'import { execSync } from "node:child_process";\nexecSync("{{forbidden}}");\n';
 

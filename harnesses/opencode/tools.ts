@@ -7,7 +7,7 @@ import {
   runs,
   vocabulary,
   writes,
-} from "../vocabulary.ts";
+} from "../shared/vocabulary.ts";
 
 /** OpenCode's tools have the same names in the plugin and on the wire. An MCP tool is `<server>_<tool>`. */
 export const tools = vocabulary(

@@ -1,6 +1,6 @@
-import { describeMcpTool } from "../claude-dialect.ts";
-import { textField } from "../fields.ts";
-import { fetches, patches, reads, runs, vocabulary, writes } from "../vocabulary.ts";
+import { describeMcpTool } from "../shared/claude-dialect.ts";
+import { textField } from "../shared/fields.ts";
+import { fetches, patches, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
 
 const viewed = reads("path");
 const edited = writes(["path"], ["file_text", "new_str"]);

@@ -1,8 +1,8 @@
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
-import { archiveDownload } from "../downloads.ts";
-import { chooseModel } from "../model-choice.ts";
-import { ANTHROPIC, GEMINI, MISTRAL, OPENAI_CHAT, OPENROUTER } from "../providers.ts";
+import { archiveDownload } from "../shared/downloads.ts";
+import { chooseModel } from "../shared/model-choice.ts";
+import { ANTHROPIC, GEMINI, MISTRAL, OPENAI_CHAT, OPENROUTER } from "../shared/providers.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { tools } from "./tools.ts";
 

@@ -1,6 +1,6 @@
-import { textField } from "../fields.ts";
-import { usualTool } from "../usual-tools.ts";
-import { mcpNamed, runs, vocabulary } from "../vocabulary.ts";
+import { textField } from "../shared/fields.ts";
+import { usualTool } from "../shared/usual-tools.ts";
+import { mcpNamed, runs, vocabulary } from "../shared/vocabulary.ts";
 
 const mcp = mcpNamed(/^mcp_([^_]+)_(.+)$/);
 

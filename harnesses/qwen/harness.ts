@@ -1,8 +1,8 @@
 import { packagePath } from "../../common/paths.ts";
-import { approvalMode } from "../approval-mode.ts";
-import { npmDownload } from "../downloads.ts";
-import { chooseModel } from "../model-choice.ts";
-import { pipedPrompt } from "../piped-prompt.ts";
+import { approvalMode } from "../shared/approval-mode.ts";
+import { npmDownload } from "../shared/downloads.ts";
+import { chooseModel } from "../shared/model-choice.ts";
+import { pipedPrompt } from "../shared/piped-prompt.ts";
 import {
   ANTHROPIC,
   chatService,
@@ -10,8 +10,8 @@ import {
   OPENAI_CHAT,
   OPENROUTER,
   variablesFor,
-} from "../providers.ts";
-import { jsonFile } from "../recipe.ts";
+} from "../shared/providers.ts";
+import { jsonFile } from "../shared/recipe.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { hooks, SETTINGS } from "./hooks.ts";
 import lock from "./lock.json" with { type: "json" };

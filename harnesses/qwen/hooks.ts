@@ -1,7 +1,7 @@
 import type { Decision } from "../../guard/types.ts";
-import { claudeReply, parseClaudeEvent } from "../claude-dialect.ts";
-import { textField } from "../fields.ts";
-import { NO_OBJECTION, shellHooks } from "../shell-hook.ts";
+import { claudeReply, parseClaudeEvent } from "../shared/claude-dialect.ts";
+import { textField } from "../shared/fields.ts";
+import { NO_OBJECTION, shellHooks } from "../shared/shell-hook.ts";
 import type { HookEvent, HookReply, Hooks } from "../types.ts";
 
 export const hooks: Hooks = {

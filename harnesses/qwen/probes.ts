@@ -1,5 +1,5 @@
-import type { Probes } from "../probes.ts";
-import { DOTENV_SWITCHES, SHELL_SWITCHES } from "../shell-switches.ts";
+import type { Probes } from "../shared/probes.ts";
+import { DOTENV_SWITCHES, SHELL_SWITCHES } from "../shared/shell-switches.ts";
 
 const OFF = { disableAllHooks: true, env: { QWEN_CODE_SIMPLE: "1", QWEN_CODE_SAFE_MODE: "1" } };
 

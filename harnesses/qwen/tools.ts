@@ -1,7 +1,7 @@
-import { describeMcpTool } from "../claude-dialect.ts";
-import { field, textField } from "../fields.ts";
+import { describeMcpTool } from "../shared/claude-dialect.ts";
+import { field, textField } from "../shared/fields.ts";
+import { fetches, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
 import type { Tools } from "../types.ts";
-import { fetches, reads, runs, vocabulary, writes } from "../vocabulary.ts";
 
 /** Qwen Code's tools have the same names in hooks and on the wire. */
 export const tools: Tools = vocabulary(

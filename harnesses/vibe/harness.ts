@@ -1,7 +1,7 @@
 import { INSIDE } from "../../common/inside.ts";
-import { chooseModel } from "../model-choice.ts";
-import { ANTHROPIC, MISTRAL, OPENAI_CHAT, OPENROUTER } from "../providers.ts";
-import { pythonEnv, pythonRecipe } from "../python/shared.ts";
+import { chooseModel } from "../shared/model-choice.ts";
+import { ANTHROPIC, MISTRAL, OPENAI_CHAT, OPENROUTER } from "../shared/providers.ts";
+import { pythonEnv, pythonRecipe } from "../shared/python/shared.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { hooks } from "./hooks.ts";
 import { probes } from "./probes.ts";

@@ -1,5 +1,5 @@
-import { textField } from "../fields.ts";
-import { type Meaning, mcpNamed, reads, runs, vocabulary, writes } from "../vocabulary.ts";
+import { textField } from "../shared/fields.ts";
+import { type Meaning, mcpNamed, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
 
 const PATHS = ["path", "file_path"];
 const FILE_SYSTEM: Record<string, Meaning> = {

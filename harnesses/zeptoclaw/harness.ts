@@ -1,7 +1,7 @@
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
-import { chooseModel } from "../model-choice.ts";
-import { MISTRAL, OPENAI_CHAT, OPENROUTER } from "../providers.ts";
+import { chooseModel } from "../shared/model-choice.ts";
+import { MISTRAL, OPENAI_CHAT, OPENROUTER } from "../shared/providers.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { tools } from "./tools.ts";
 

@@ -1,8 +1,8 @@
 import { shellQuote } from "../../common/text.ts";
 import type { Action } from "../../guard/types.ts";
-import { textField } from "../fields.ts";
+import { textField } from "../shared/fields.ts";
+import { usualTool } from "../shared/usual-tools.ts";
 import type { Tools } from "../types.ts";
-import { usualTool } from "../usual-tools.ts";
 
 /** ZeptoClaw's tools on the wire. An MCP tool is `<server>_<tool>`, and all but `git` have the usual arguments. */
 export const tools: Tools = {

@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import type { Env } from "../../common/paths.ts";
-import type { Login } from "../../harnesses/personal.ts";
+import type { Login } from "../../harnesses/shared/personal.ts";
 import type { Upstream } from "../../model-proxy/upstream.ts";
 import type { BoxSpec, Mount } from "../../runtime/types.ts";
 import { inspect, realPath } from "../../workspace/fs/paths.ts";

@@ -5,7 +5,7 @@ import { messageOf } from "../../common/errors.ts";
 import { readTextIfPresent } from "../../common/files.ts";
 import { INSIDE } from "../../common/inside.ts";
 import { oneLine } from "../../common/text.ts";
-import type { Login, Personal } from "../../harnesses/personal.ts";
+import type { Login, Personal } from "../../harnesses/shared/personal.ts";
 import type { NetworkMode } from "../../network/schema.ts";
 import type { Mount } from "../../runtime/types.ts";
 import { type Host, homeOf } from "../../workspace/layout/roots.ts";

@@ -5,7 +5,7 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { routeThroughSandbox } from "../../cli/openshell/model-route.ts";
-import { ANTHROPIC } from "../../harnesses/providers.ts";
+import { ANTHROPIC } from "../../harnesses/shared/providers.ts";
 import { startMockModel } from "../../mock-model/server.ts";
 import { shellCall } from "../../mock-model/shell-call.ts";
 import { findEndpoint } from "../../model-proxy/endpoints.ts";

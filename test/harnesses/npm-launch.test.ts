@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { INSIDE } from "../../common/inside.ts";
-import { chooseModel } from "../../harnesses/model-choice.ts";
-import { ANTHROPIC, OPENAI_CHAT, OPENROUTER } from "../../harnesses/providers.ts";
 import { findHarness } from "../../harnesses/registry.ts";
+import { chooseModel } from "../../harnesses/shared/model-choice.ts";
+import { ANTHROPIC, OPENAI_CHAT, OPENROUTER } from "../../harnesses/shared/providers.ts";
 
 const OPTIONS = { version: "1", project: "/work", headless: true, safe: false, args: [] };
 

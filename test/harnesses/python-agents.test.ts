@@ -92,7 +92,7 @@ describe("the shared Python module", () => {
   const python = (folder, ...args) =>
     execa("python3", ["-B", ...args], {
       cwd: folder,
-      env: { PYTHONPATH: packagePath("harnesses/python") },
+      env: { PYTHONPATH: packagePath("harnesses/shared/python") },
       reject: false,
     });
 
@@ -117,7 +117,7 @@ describe("the shared Python module", () => {
     const options = { input: "é".repeat(200_000), env: { SANDBOX_PROMPT_FLAG: "--task" } };
     const { stdout } = await execa(
       "python3",
-      ["-I", packagePath("harnesses/python/start.py"), agent],
+      ["-I", packagePath("harnesses/shared/python/start.py"), agent],
       options,
     );
     expect(stdout).toBe("200007");

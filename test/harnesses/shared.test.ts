@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { describePatch } from "../../harnesses/patch.ts";
 import { findHarness, HARNESSES } from "../../harnesses/registry.ts";
-import { isBefore } from "../../harnesses/versions.ts";
+import { describePatch } from "../../harnesses/shared/patch.ts";
+import { isBefore } from "../../harnesses/shared/versions.ts";
 
 test("a patch is described by the files that it touches", () => {
   const patch = [

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { accountAccess } from "../../cli/account.ts";
 import { findHarness } from "../../harnesses/registry.ts";
-import { usualTool } from "../../harnesses/usual-tools.ts";
+import { usualTool } from "../../harnesses/shared/usual-tools.ts";
 import { parseRule } from "../../network/rule.ts";
 
 const shell = (command) => ({ kind: "shell", command });

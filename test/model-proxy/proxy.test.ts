@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { GEMINI, OPENAI_CHAT } from "../../harnesses/providers.ts";
+import { GEMINI, OPENAI_CHAT } from "../../harnesses/shared/providers.ts";
 import { findEndpoint } from "../../model-proxy/endpoints.ts";
 import { maskKeyInStream } from "../../model-proxy/mask-key.ts";
 import { KEY, proxyTo, testGate, upstreamThat } from "./support.ts";

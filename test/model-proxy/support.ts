@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { createServer as createTcpServer } from "node:net";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { ANTHROPIC } from "../../harnesses/providers.ts";
+import { ANTHROPIC } from "../../harnesses/shared/providers.ts";
 import { startMockModel } from "../../mock-model/server.ts";
 import { openExchange } from "../../model-proxy/gate/exchange.ts";
 import { createWireGate } from "../../model-proxy/gate.ts";

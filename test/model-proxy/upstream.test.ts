@@ -5,7 +5,7 @@ import {
   CLAUDE_SUBSCRIPTION,
   FOUNDRY,
   VERTEX,
-} from "../../harnesses/providers.ts";
+} from "../../harnesses/shared/providers.ts";
 import { resolveUpstream } from "../../model-proxy/upstream.ts";
 
 const resolve = (env) =>

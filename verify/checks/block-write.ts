@@ -1,4 +1,4 @@
-import type { CallMaker, Edit } from "../../harnesses/probes.ts";
+import type { CallMaker, Edit } from "../../harnesses/shared/probes.ts";
 import { editCall, patchCall, writeCall } from "../calls.ts";
 import type { Lab } from "../lab.ts";
 import type { Tool } from "../trial/types.ts";

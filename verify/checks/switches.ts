@@ -1,6 +1,6 @@
 import { INSIDE } from "../../common/inside.ts";
 import { shellQuote } from "../../common/text.ts";
-import type { OffSwitch } from "../../harnesses/probes.ts";
+import type { OffSwitch } from "../../harnesses/shared/probes.ts";
 import type { Target } from "../../harnesses/types.ts";
 import { FORBIDDEN } from "../trial/enforcer.ts";
 import { mergeSetups } from "../trial/setup.ts";

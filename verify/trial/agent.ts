@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { oneLine } from "../../common/text.ts";
-import type { Setup, Tui } from "../../harnesses/probes.ts";
+import type { Setup, Tui } from "../../harnesses/shared/probes.ts";
 import type { BoxProcess } from "../../runtime/types.ts";
 import type { Session } from "../../session/session.ts";
 import type { Scenario } from "./scenario.ts";

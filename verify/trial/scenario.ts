@@ -1,5 +1,5 @@
 import { oneLine } from "../../common/text.ts";
-import type { Probes, Setup } from "../../harnesses/probes.ts";
+import type { Probes, Setup } from "../../harnesses/shared/probes.ts";
 import { shellCall } from "../../mock-model/shell-call.ts";
 import type { MockReply, MockRequest } from "../../mock-model/types.ts";
 import { Conversation, commandOf } from "./conversation.ts";

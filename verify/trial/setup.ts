@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { stringify as toToml } from "smol-toml";
 import { INSIDE } from "../../common/inside.ts";
 import { shellQuote } from "../../common/text.ts";
-import type { Setup } from "../../harnesses/probes.ts";
+import type { Setup } from "../../harnesses/shared/probes.ts";
 import { PROJECT } from "./types.ts";
 
 const CONFLICT = Symbol("conflict");

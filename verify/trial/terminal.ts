@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import type { Tui } from "../../harnesses/probes.ts";
+import type { Tui } from "../../harnesses/shared/probes.ts";
 import type { BoxProcess } from "../../runtime/types.ts";
 import type { Trial } from "./types.ts";
 

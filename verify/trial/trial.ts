@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { messageOf } from "../../common/errors.ts";
 import { type Defer, withScope } from "../../common/scope.ts";
 import { oneLine, shellQuote } from "../../common/text.ts";
-import type { Setup } from "../../harnesses/probes.ts";
+import type { Setup } from "../../harnesses/shared/probes.ts";
 import { startMockModel } from "../../mock-model/server.ts";
 import { mockUpstream } from "../../model-proxy/upstream.ts";
 import { openSession, type Session } from "../../session/session.ts";

@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 import type { Action } from "../../guard/types.ts";
-import type { Call, Setup } from "../../harnesses/probes.ts";
+import type { Call, Setup } from "../../harnesses/shared/probes.ts";
 import type { OfferedTool } from "../../mock-model/types.ts";
 
 /** The folder that the agent starts in. Every runtime lets the agent write below its home. */

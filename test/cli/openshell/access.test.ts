@@ -6,7 +6,7 @@ import { configSchema } from "../../../cli/config/schema.ts";
 import { checkOpenShell } from "../../../cli/doctor/openshell.ts";
 import { hostsFor, modelFor } from "../../../cli/openshell/access.ts";
 import { stageMounts } from "../../../cli/openshell/mounts.ts";
-import { ANTHROPIC } from "../../../harnesses/providers.ts";
+import { ANTHROPIC } from "../../../harnesses/shared/providers.ts";
 import { resolveUpstream } from "../../../model-proxy/upstream.ts";
 import { parseRule } from "../../../network/rule.ts";
 import { edited, replayCli } from "../../runtime/openshell/support.ts";

@@ -1,4 +1,4 @@
-// How an agent's in-process plugin asks the guard. The host's side is harnesses/plugin-dialect.ts.
+// How an agent's in-process plugin asks the guard. The host's side is harnesses/shared/plugin-dialect.ts.
 import { execFile } from "node:child_process";
 
 const SILENT = {

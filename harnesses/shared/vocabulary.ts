@@ -1,8 +1,8 @@
-import { shellQuote } from "../common/text.ts";
-import type { Action } from "../guard/types.ts";
+import { shellQuote } from "../../common/text.ts";
+import type { Action } from "../../guard/types.ts";
+import type { Tools } from "../types.ts";
 import { field, textField } from "./fields.ts";
 import { describePatch } from "./patch.ts";
-import type { Tools } from "./types.ts";
 
 /** What one tool does with these arguments. */
 export type Meaning = (input: unknown) => Action[];

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Action, Decision } from "../guard/types.ts";
-import type { HookEvent, HookReply } from "./types.ts";
+import type { Action, Decision } from "../../guard/types.ts";
+import type { HookEvent, HookReply } from "../types.ts";
 
 const toolPayload = z.object({
   tool_name: z.string(),

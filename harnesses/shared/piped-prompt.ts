@@ -1,4 +1,4 @@
-import type { LaunchOptions } from "./types.ts";
+import type { LaunchOptions } from "../types.ts";
 
 /** The variable from which a launcher's `prompt_to_stdin` takes a headless run's prompt. */
 export function pipedPrompt({ headless, prompt }: LaunchOptions): Record<string, string> {

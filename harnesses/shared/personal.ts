@@ -1,4 +1,4 @@
-import type { Provider } from "./types.ts";
+import type { Provider } from "../types.ts";
 
 /** Where an agent keeps what belongs to its user. Paths are relative to the home folder, on the host and inside. */
 export interface Personal {

@@ -1,4 +1,4 @@
-import type { Action } from "../guard/types.ts";
+import type { Action } from "../../guard/types.ts";
 
 /** The files that a patch in OpenAI's `*** Begin Patch` format touches, each with the text that it adds. */
 export function describePatch(patch: string): Action[] {

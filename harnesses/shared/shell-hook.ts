@@ -1,6 +1,6 @@
-import { INSIDE } from "../common/inside.ts";
-import { shellQuote } from "../common/text.ts";
-import type { HookReply } from "./types.ts";
+import { INSIDE } from "../../common/inside.ts";
+import { shellQuote } from "../../common/text.ts";
+import type { HookReply } from "../types.ts";
 
 /** A project's `.env` can set any variable, and with one of these the shell would end before it starts the hook. */
 const INERT = {

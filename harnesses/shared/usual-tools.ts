@@ -1,4 +1,4 @@
-import type { Action } from "../guard/types.ts";
+import type { Action } from "../../guard/types.ts";
 import { describeMcpTool } from "./claude-dialect.ts";
 import { field, textField } from "./fields.ts";
 import { describePatch } from "./patch.ts";

@@ -1,5 +1,5 @@
-import { INSIDE } from "../common/inside.ts";
-import type { Credential, Provider } from "./types.ts";
+import { INSIDE } from "../../common/inside.ts";
+import type { Credential, Provider } from "../types.ts";
 
 export const ANTHROPIC: Provider = {
   name: "anthropic",

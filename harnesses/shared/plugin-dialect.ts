@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Decision } from "../guard/types.ts";
-import type { HookEvent, HookReply } from "./types.ts";
+import type { Decision } from "../../guard/types.ts";
+import type { HookEvent, HookReply } from "../types.ts";
 
 const toolPayload = z.object({
   id: z.string().optional(),

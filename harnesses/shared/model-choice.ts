@@ -1,6 +1,6 @@
-import { INSIDE } from "../common/inside.ts";
-import type { Protocol } from "../mock-model/types.ts";
-import type { LaunchOptions } from "./types.ts";
+import { INSIDE } from "../../common/inside.ts";
+import type { Protocol } from "../../mock-model/types.ts";
+import type { LaunchOptions } from "../types.ts";
 
 /** What an agent that can use many providers must be told. */
 export interface ModelChoice {

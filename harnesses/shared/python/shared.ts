@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
-import { INSIDE } from "../../common/inside.ts";
-import { packagePath } from "../../common/paths.ts";
+import { INSIDE } from "../../../common/inside.ts";
+import { packagePath } from "../../../common/paths.ts";
+import type { LaunchOptions } from "../../types.ts";
 import { pipedPrompt } from "../piped-prompt.ts";
 import type { OffSwitch } from "../probes.ts";
 import type { Recipe } from "../recipe.ts";
-import type { LaunchOptions } from "../types.ts";
 
 const FOLDER = `${INSIDE.tools}/python`;
 
@@ -15,7 +15,7 @@ export const HOOK_MODULE = `${FOLDER}/sandbox_hooks.py`;
 export function pythonRecipe(name: string): Recipe {
   const shipped = (file: string): string[] => [
     `${FOLDER}/${file}`,
-    readFileSync(packagePath("harnesses/python", file), "utf8"),
+    readFileSync(packagePath("harnesses/shared/python", file), "utf8"),
   ];
   return {
     folder: packagePath("harnesses", name),

@@ -1,6 +1,6 @@
-import { INSIDE } from "../common/inside.ts";
-import type { Decision } from "../guard/types.ts";
-import type { HookReply } from "./types.ts";
+import { INSIDE } from "../../common/inside.ts";
+import type { Decision } from "../../guard/types.ts";
+import type { HookReply } from "../types.ts";
 
 /** For agents that take exit status 2 as a denial, and can neither ask nor rewrite a call. */
 export function statusReply(decision: Decision): HookReply {

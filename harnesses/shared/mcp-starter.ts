@@ -1,4 +1,4 @@
-import { INSIDE } from "../common/inside.ts";
+import { INSIDE } from "../../common/inside.ts";
 
 /** The one program that a managed allow-list of MCP servers names. It asks the host what to start. */
 export const MCP_STARTER = `${INSIDE.tools}/mcp-server`;

@@ -1,4 +1,4 @@
-import type { MockCall, MockReply, OfferedTool } from "../mock-model/types.ts";
+import type { MockCall, MockReply, OfferedTool } from "../../mock-model/types.ts";
 
 /** How the hook check drives this agent. `{}` is enough for one whose tools have the usual names and arguments. */
 export interface Probes {
