@@ -3,13 +3,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { loadContext } from "../cli/context.ts";
-import { openGuard } from "../cli/guard/open.ts";
 import { readTextIfPresent } from "../common/files.ts";
 import { packagePath } from "../common/paths.ts";
+import { loadContext } from "../config/context.ts";
 import { auditFolder } from "../guard/audit/log.ts";
 import { AuditReader } from "../guard/audit/read.ts";
 import type { Guard } from "../guard/types.ts";
+import { openGuard } from "../sandbox/guard/open.ts";
 
 export interface GuardFigures {
   /** One judgement of a real run: the look for changed files, the rules and the log line. */

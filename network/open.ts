@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
-import type { Context } from "../cli/context.ts";
 import { INSIDE } from "../common/inside.ts";
+import type { Context } from "../config/context.ts";
 import type { Mount } from "../runtime/types.ts";
 import type { Channel } from "../session/channel.ts";
 import { shareCertificates } from "./certificates.ts";

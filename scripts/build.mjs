@@ -37,7 +37,7 @@ const shared = {
 /** The programs that run apart from the command line, by their file in dist/. */
 const PROGRAMS = {
   "relay.cjs": "session/relay/main.ts",
-  "reclaim.cjs": "cli/openshell/reclaim-main.ts",
+  "reclaim.cjs": "sandbox/backends/openshell/reclaim-main.ts",
   "stamp.js": "workspace/snapshot/stamp-main.ts",
   "repair.js": "workspace/shield/repair-main.ts",
 };

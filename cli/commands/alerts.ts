@@ -4,11 +4,11 @@ import type { Command } from "commander";
 import { usageError } from "../../common/errors.ts";
 import { locatePaths } from "../../common/paths.ts";
 import { oneLine, printable } from "../../common/text.ts";
+import { connectorNames } from "../../config/connectors.ts";
+import { loadContext } from "../../config/context.ts";
 import type { LogLine } from "../../guard/audit/entry.ts";
 import { auditFolder } from "../../guard/audit/log.ts";
 import { AuditReader } from "../../guard/audit/read.ts";
-import { loadContext } from "../context.ts";
-import { connectorNames } from "../guard/connector.ts";
 import { notify } from "../output.ts";
 
 interface Flags {

@@ -1,6 +1,8 @@
 import type { Command } from "commander";
 import { SandboxError, usageError } from "../../common/errors.ts";
 import { oneLine, shellQuote } from "../../common/text.ts";
+import { type Context, loadContext } from "../../config/context.ts";
+import { editConfig } from "../../config/file.ts";
 import {
   changeGrants,
   type GrantFile,
@@ -8,8 +10,6 @@ import {
   runningGrantFiles,
 } from "../../network/grants.ts";
 import { formatRule, parseRule, type Rule } from "../../network/rule.ts";
-import { editConfig } from "../config/file.ts";
-import { type Context, loadContext } from "../context.ts";
 import { formatTable, print, printJson } from "../output.ts";
 
 interface Flags {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { stringify } from "yaml";
+import { loadContext } from "../../config/context.ts";
 import { postureOf } from "../../guard/posture.ts";
-import { loadContext } from "../context.ts";
 import { print, printJson } from "../output.ts";
 
 export function define(command: Command): void {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { locatePaths } from "../../common/paths.ts";
+import { selectRunning } from "../../sandbox/state/select.ts";
 import { connectTo } from "../sandboxes/join.ts";
-import { selectRunning } from "../sandboxes/select.ts";
 
 export function define(command: Command): void {
   command

@@ -1,18 +1,18 @@
 import { type Command, Option } from "commander";
 import { messageOf } from "../../common/errors.ts";
+import { loadContext } from "../../config/context.ts";
 import type { Target } from "../../harnesses/types.ts";
 import { inspectImage } from "../../images/store.ts";
 import type { RuntimeName } from "../../runtime/types.ts";
+import { runtimeName, runtimeOption } from "../../sandbox/backends/registry.ts";
+import { openWorkshop, plansFor } from "../../sandbox/images/builder.ts";
+import { resolveTargets, specOf } from "../../sandbox/targets.ts";
 import { loadEvidence } from "../../verify/evidence.ts";
 import { markdownTable } from "../../verify/formats/markdown.ts";
 import { needsAccount, reasonOf, unverified } from "../../verify/outcome.ts";
-import { loadContext } from "../context.ts";
 import { formatHtml } from "../coverage/html.ts";
 import { type CoverageRow, cellsOf, LEGEND, rowOf } from "../coverage/rows.ts";
-import { openWorkshop, plansFor } from "../image/workshop.ts";
 import { formatTable, notify, print, printJson } from "../output.ts";
-import { runtimeName, runtimeOption } from "../runtime.ts";
-import { resolveTargets, specOf } from "../targets.ts";
 
 const FORMATS = {
   table: formatForTerminal,

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { EXIT } from "../../common/errors.ts";
+import { openRuntime } from "../../sandbox/backends/registry.ts";
+import { specOf } from "../../sandbox/targets.ts";
 import { type Examination, examine } from "../doctor/examine.ts";
 import type { Finding } from "../doctor/finding.ts";
 import { buildAndCheck } from "../image/build.ts";
 import { formatTable, print, printError, printJson } from "../output.ts";
-import { openRuntime } from "../runtime.ts";
-import { specOf } from "../targets.ts";
 
 export function define(command: Command): void {
   command

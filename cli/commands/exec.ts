@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
-import { loadContext } from "../context.ts";
+import { loadContext } from "../../config/context.ts";
+import { userVariables } from "../../sandbox/run/env.ts";
+import { selectRunning } from "../../sandbox/state/select.ts";
 import { notify } from "../output.ts";
 import { hintAtDashes, splitAtDashes } from "../run/dashes.ts";
-import { userVariables } from "../run/env.ts";
 import { addEnvOptions, type EnvFlags } from "../run/options.ts";
 import { terminalSize } from "../run/terminal.ts";
 import { joinProcess } from "../sandboxes/join.ts";
-import { selectRunning } from "../sandboxes/select.ts";
 
 export function define(command: Command): void {
   hintAtDashes(command, "The command goes after --, as in: sandbox exec NAME -- ls -l")

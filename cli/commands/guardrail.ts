@@ -2,11 +2,11 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { usageError } from "../../common/errors.ts";
 import { oneLine } from "../../common/text.ts";
+import { connectorNames } from "../../config/connectors.ts";
+import { loadContext } from "../../config/context.ts";
+import { type Change, changePosture, currentPosture } from "../../config/posture.ts";
 import { type Posture, SEVERITIES } from "../../guard/posture.ts";
-import { loadContext } from "../context.ts";
-import { connectorNames } from "../guard/connector.ts";
-import { checkPack } from "../guard/policy.ts";
-import { type Change, changePosture, currentPosture } from "../guard/settings.ts";
+import { checkPack } from "../../sandbox/guard/policy.ts";
 import { formatTable, print, printJson } from "../output.ts";
 
 interface Flags {

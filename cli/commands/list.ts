@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { loadContext } from "../context.ts";
-import { strandedSandboxes } from "../openshell/reclaim.ts";
+import { loadContext } from "../../config/context.ts";
+import { strandedSandboxes } from "../../sandbox/backends/openshell/reclaim.ts";
+import { sweep } from "../../sandbox/state/clean-up.ts";
+import { currentRecords } from "../../sandbox/state/select.ts";
 import { formatTable, notify, print, printJson } from "../output.ts";
 import { ago, describeState, summarise } from "../sandboxes/describe.ts";
-import { currentRecords } from "../sandboxes/select.ts";
-import { sweep } from "../sandboxes/sweep.ts";
 
 export function define(command: Command): void {
   command

@@ -3,10 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { SandboxError } from "../../common/errors.ts";
 import { locatePaths } from "../../common/paths.ts";
+import { type LogName, LogReader } from "../../sandbox/state/output-log.ts";
+import { folderOf, readRecord, type SandboxRecord } from "../../sandbox/state/record.ts";
+import { selectSandbox } from "../../sandbox/state/select.ts";
 import { notify } from "../output.ts";
-import { type LogName, LogReader } from "../sandboxes/log.ts";
-import { folderOf, readRecord, type SandboxRecord } from "../sandboxes/record.ts";
-import { selectSandbox } from "../sandboxes/select.ts";
 import { transcribe } from "../sandboxes/transcript.ts";
 
 export function define(command: Command): void {

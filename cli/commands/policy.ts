@@ -3,13 +3,13 @@ import type { Command } from "commander";
 import { stringify } from "yaml";
 import { usageError } from "../../common/errors.ts";
 import { closest, oneLine } from "../../common/text.ts";
+import { loadContext } from "../../config/context.ts";
+import { changePosture } from "../../config/posture.ts";
 import type { Assessment } from "../../guard/guard.ts";
 import type { Action } from "../../guard/types.ts";
-import { loadContext } from "../context.ts";
+import { runtimeOption } from "../../sandbox/backends/registry.ts";
 import { createTester, loadPolicy, testLines } from "../guard/dry-run.ts";
-import { changePosture } from "../guard/settings.ts";
 import { formatTable, print, printJson } from "../output.ts";
-import { runtimeOption } from "../runtime.ts";
 
 interface Flags {
   connector?: string;
@@ -88,7 +88,7 @@ function describe({ verdict, raw, findings }: Assessment): string {
 
 async function show(id: string | undefined, flags: Flags & { runtime?: string }): Promise<void> {
   if (flags.runtime === "openshell")
-    return (await import("../openshell/show-policy.ts")).showPolicy(loadContext(), flags);
+    return (await import("../guard/show-policy.ts")).showPolicy(loadContext(), flags);
   const { posture, rules } = loadPolicy(loadContext(), flags.connector, process.cwd());
   const specs = rules.map(({ find, strip, ...spec }) => ({
     ...spec,

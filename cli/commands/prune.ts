@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { dropHomes } from "../../session/personal/home.ts";
+import { loadContext } from "../../config/context.ts";
+import { reclaimSandboxes, strandedSandboxes } from "../../sandbox/backends/openshell/reclaim.ts";
+import { dropHomes } from "../../sandbox/personal/home.ts";
+import { sweep } from "../../sandbox/state/clean-up.ts";
+import { dropRecord, isUp, readRecords } from "../../sandbox/state/record.ts";
 import { dropRun, pruneRuns } from "../../workspace/state/retention.ts";
-import { loadContext } from "../context.ts";
-import { reclaimSandboxes, strandedSandboxes } from "../openshell/reclaim.ts";
 import { notify, print, printJson } from "../output.ts";
-import { dropRecord, isUp, readRecords } from "../sandboxes/record.ts";
-import { sweep } from "../sandboxes/sweep.ts";
 
 interface Flags {
   olderThan: number;

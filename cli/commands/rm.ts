@@ -1,15 +1,15 @@
 import type { Command } from "commander";
 import { SandboxError } from "../../common/errors.ts";
+import { type Context, loadContext } from "../../config/context.ts";
+import { reclaimSandboxes, strandedSandboxes } from "../../sandbox/backends/openshell/reclaim.ts";
+import { stopSandbox } from "../../sandbox/control/stop.ts";
+import { sweep } from "../../sandbox/state/clean-up.ts";
+import { dropRecord, isUp, readRecords } from "../../sandbox/state/record.ts";
+import { unknownSandbox } from "../../sandbox/state/select.ts";
 import { listRuns } from "../../workspace/state/records.ts";
 import { dropRun, holdsUnappliedWork } from "../../workspace/state/retention.ts";
-import { type Context, loadContext } from "../context.ts";
-import { reclaimSandboxes, strandedSandboxes } from "../openshell/reclaim.ts";
 import { notify } from "../output.ts";
 import { forEachName } from "../sandboxes/each.ts";
-import { dropRecord, isUp, readRecords } from "../sandboxes/record.ts";
-import { unknownSandbox } from "../sandboxes/select.ts";
-import { stopSandbox } from "../sandboxes/stop.ts";
-import { sweep } from "../sandboxes/sweep.ts";
 
 export function define(command: Command): void {
   command

@@ -1,13 +1,13 @@
 import { type Command, Option } from "commander";
 import { usageError } from "../../common/errors.ts";
-import { type Context, loadContext } from "../context.ts";
-import { admit } from "../run/admit.ts";
+import { type Context, loadContext } from "../../config/context.ts";
+import { admit } from "../../sandbox/run/prepare.ts";
+import { type RunRequest, readRequest } from "../../sandbox/run/request.ts";
+import { hostRun } from "../../sandbox/run/run.ts";
+import { isUp, readRecords } from "../../sandbox/state/record.ts";
 import { hintAtDashes, splitAtDashes } from "../run/dashes.ts";
 import { foreground } from "../run/foreground.ts";
-import { hostRun } from "../run/host.ts";
 import { addRunOptions, givenFlags, type RunOptions } from "../run/options.ts";
-import { type RunRequest, readRequest } from "../run/request.ts";
-import { isUp, readRecords } from "../sandboxes/record.ts";
 
 export function define(command: Command): void {
   hintAtDashes(
@@ -22,7 +22,9 @@ export function define(command: Command): void {
   command.action(
     async (harness: string, operands: string[], options: RunOptions & { asHost?: boolean }) => {
       if (options.asHost && process.connected) {
-        process.exitCode = await (await import("../run/background.ts")).serveInBackground();
+        process.exitCode = await (
+          await import("../../sandbox/run/background.ts")
+        ).serveInBackground();
         return;
       }
       const [[path = ".", extra], args] = splitAtDashes(operands);

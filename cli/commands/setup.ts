@@ -1,5 +1,7 @@
 import type { Command } from "commander";
 import type { Progress } from "../../common/progress.ts";
+import { type Context, loadContext } from "../../config/context.ts";
+import { editConfig } from "../../config/file.ts";
 import { buildBase } from "../../images/build.ts";
 import { planBase, ROOT_IMAGE } from "../../images/plan.ts";
 import { type Engine, findEngine } from "../../runtime/docker/engine.ts";
@@ -8,16 +10,14 @@ import { NoEngineError } from "../../runtime/docker/no-engine.ts";
 import { INSTALL_OPENSHELL } from "../../runtime/openshell/cli.ts";
 import { hasGateway } from "../../runtime/openshell/configured.ts";
 import type { RuntimeName } from "../../runtime/types.ts";
-import { editConfig } from "../config/file.ts";
+import { openRuntime, runtimeOption } from "../../sandbox/backends/registry.ts";
+import { openWorkshop } from "../../sandbox/images/builder.ts";
+import { resolveTargets, specOf } from "../../sandbox/targets.ts";
 import { canAsk, confirm } from "../confirm.ts";
-import { type Context, loadContext } from "../context.ts";
 import { buildAndCheck } from "../image/build.ts";
 import { reportOnEach } from "../image/reports.ts";
-import { openWorkshop } from "../image/workshop.ts";
 import { notify, printJson } from "../output.ts";
 import { createProgress } from "../progress.ts";
-import { openRuntime, runtimeOption } from "../runtime.ts";
-import { resolveTargets, specOf } from "../targets.ts";
 
 interface Options {
   harness?: string[];

@@ -1,16 +1,21 @@
 import type { Command } from "commander";
 import { formatSize } from "../../common/size.ts";
 import { oneLine } from "../../common/text.ts";
+import { loadContext } from "../../config/context.ts";
 import type { LogLine } from "../../guard/audit/entry.ts";
 import { auditFolder } from "../../guard/audit/log.ts";
 import { AuditReader } from "../../guard/audit/read.ts";
-import { loadContext } from "../context.ts";
+import { withControl } from "../../sandbox/control/client.ts";
+import { sweep } from "../../sandbox/state/clean-up.ts";
+import {
+  type Activity,
+  activitySchema,
+  isUp,
+  type SandboxRecord,
+} from "../../sandbox/state/record.ts";
+import { selectSandbox } from "../../sandbox/state/select.ts";
 import { formatTable, notify, print, printJson } from "../output.ts";
-import { withControl } from "../sandboxes/control/client.ts";
 import { ago, describeState, summarise } from "../sandboxes/describe.ts";
-import { type Activity, activitySchema, isUp, type SandboxRecord } from "../sandboxes/record.ts";
-import { selectSandbox } from "../sandboxes/select.ts";
-import { sweep } from "../sandboxes/sweep.ts";
 
 const SHOWN_CALLS = 10;
 

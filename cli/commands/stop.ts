@@ -1,12 +1,12 @@
 import type { Command } from "commander";
-import { loadContext } from "../context.ts";
-import { reclaimSandboxes } from "../openshell/reclaim.ts";
+import { loadContext } from "../../config/context.ts";
+import { reclaimSandboxes } from "../../sandbox/backends/openshell/reclaim.ts";
+import { stopSandbox } from "../../sandbox/control/stop.ts";
+import { sweep } from "../../sandbox/state/clean-up.ts";
+import { isUp } from "../../sandbox/state/record.ts";
+import { currentRecords, selectSandbox } from "../../sandbox/state/select.ts";
 import { notify } from "../output.ts";
 import { forEachName } from "../sandboxes/each.ts";
-import { isUp } from "../sandboxes/record.ts";
-import { currentRecords, selectSandbox } from "../sandboxes/select.ts";
-import { stopSandbox } from "../sandboxes/stop.ts";
-import { sweep } from "../sandboxes/sweep.ts";
 
 export function define(command: Command): void {
   command

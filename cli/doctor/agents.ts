@@ -1,12 +1,12 @@
+import type { Context } from "../../config/context.ts";
 import type { Target } from "../../harnesses/types.ts";
 import { planBase } from "../../images/plan.ts";
 import { inspectImage } from "../../images/store.ts";
 import { resolveUpstream } from "../../model-proxy/upstream.ts";
+import { runtimeName } from "../../sandbox/backends/registry.ts";
+import { currentImage, type Workshop } from "../../sandbox/images/builder.ts";
+import { specOf } from "../../sandbox/targets.ts";
 import { loadEvidence } from "../../verify/evidence.ts";
-import type { Context } from "../context.ts";
-import { currentImage, type Workshop } from "../image/workshop.ts";
-import { runtimeName } from "../runtime.ts";
-import { specOf } from "../targets.ts";
 import { type Finding, findingOf } from "./finding.ts";
 
 export async function checkBase({ engine, context }: Workshop): Promise<Finding> {

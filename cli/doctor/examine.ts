@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import type { Env } from "../../common/paths.ts";
+import { type Context, defaultContext, loadContext } from "../../config/context.ts";
 import type { Target } from "../../harnesses/types.ts";
-import { type Context, defaultContext, loadContext } from "../context.ts";
-import { watchPolicy } from "../guard/policy.ts";
-import { openWorkshop, type Workshop } from "../image/workshop.ts";
-import { resolveTargets } from "../targets.ts";
+import { watchPolicy } from "../../sandbox/guard/policy.ts";
+import { openWorkshop, type Workshop } from "../../sandbox/images/builder.ts";
+import { resolveTargets } from "../../sandbox/targets.ts";
 import { checkBase, checkEvidence, checkKey } from "./agents.ts";
 import { type Finding, findingOf } from "./finding.ts";
 import { checkDisk, checkEngine, checkPermissions } from "./host.ts";

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { release } from "node:os";
 import { findProgram } from "../../common/process.ts";
+import type { Context } from "../../config/context.ts";
 import { isBefore } from "../../harnesses/shared/versions.ts";
 import { INSTALL_OPENSHELL } from "../../runtime/openshell/cli.ts";
 import {
@@ -10,9 +11,8 @@ import {
   contactGateway,
 } from "../../runtime/openshell/gateway.ts";
 import { learnTraits, type Traits } from "../../runtime/openshell/traits.ts";
-import type { Context } from "../context.ts";
-import { strandedSandboxes } from "../openshell/reclaim.ts";
-import { runtimeName } from "../runtime.ts";
+import { strandedSandboxes } from "../../sandbox/backends/openshell/reclaim.ts";
+import { runtimeName } from "../../sandbox/backends/registry.ts";
 import { type Finding, findingOf } from "./finding.ts";
 
 export { INSTALL_OPENSHELL };

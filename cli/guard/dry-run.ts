@@ -4,13 +4,13 @@ import { createInterface } from "node:readline";
 import * as z from "zod";
 import { usageError } from "../../common/errors.ts";
 import { INSIDE } from "../../common/inside.ts";
+import { connectorNames } from "../../config/connectors.ts";
+import type { Context } from "../../config/context.ts";
 import { type Assessment, createGuard, type Policy } from "../../guard/guard.ts";
 import { PROJECT_RULES } from "../../guard/packs.ts";
 import type { Action } from "../../guard/types.ts";
-import type { Context } from "../context.ts";
+import { placeOf, watchPolicy } from "../../sandbox/guard/policy.ts";
 import { notify, print } from "../output.ts";
-import { connectorNames } from "./connector.ts";
-import { placeOf, watchPolicy } from "./policy.ts";
 
 export type Tester = (action: Action, cwd: string) => Assessment;
 

@@ -1,17 +1,23 @@
 import type { Command } from "commander";
+import { loadContext } from "../../config/context.ts";
 import type { Target } from "../../harnesses/types.ts";
 import { tagImage, withDiskSize } from "../../images/store.ts";
 import type { Runtime, RuntimeName } from "../../runtime/types.ts";
+import { openRuntime, runtimeName, runtimeOption } from "../../sandbox/backends/registry.ts";
+import {
+  buildDraft,
+  currentImage,
+  obtainImage,
+  openWorkshop,
+  type Workshop,
+} from "../../sandbox/images/builder.ts";
+import { resolveTargets } from "../../sandbox/targets.ts";
 import { loadEvidence } from "../../verify/evidence.ts";
 import { ensureChecked } from "../../verify/gate.ts";
 import { needsAccount } from "../../verify/outcome.ts";
 import { type ImageReport, reportOn } from "../../verify/report.ts";
-import { loadContext } from "../context.ts";
 import { notify } from "../output.ts";
-import { openRuntime, runtimeName, runtimeOption } from "../runtime.ts";
-import { resolveTargets } from "../targets.ts";
 import { reportOnEach } from "./reports.ts";
-import { buildDraft, currentImage, obtainImage, openWorkshop, type Workshop } from "./workshop.ts";
 
 interface Options {
   all?: boolean;

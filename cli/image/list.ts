@@ -1,13 +1,13 @@
 import type { Command } from "commander";
 import { formatSize } from "../../common/size.ts";
+import { loadContext } from "../../config/context.ts";
 import { listImages } from "../../images/store.ts";
 import { findEngine } from "../../runtime/docker/engine.ts";
 import type { RuntimeName } from "../../runtime/types.ts";
+import { runtimeName, runtimeOption } from "../../sandbox/backends/registry.ts";
 import { loadEvidence } from "../../verify/evidence.ts";
 import { reportOn } from "../../verify/report.ts";
-import { loadContext } from "../context.ts";
 import { formatTable, print, printJson } from "../output.ts";
-import { runtimeName, runtimeOption } from "../runtime.ts";
 
 export function define(command: Command): void {
   command

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
+import { loadContext } from "../../config/context.ts";
 import { RUNTIMES } from "../../harnesses/shared/recipe.ts";
 import { planBase, planRuntime } from "../../images/plan.ts";
 import { architectureOf, type BuiltImage, listImages } from "../../images/store.ts";
-import { loadContext } from "../context.ts";
+import { openWorkshop, plansFor, type Workshop } from "../../sandbox/images/builder.ts";
 import { removeImages } from "./remove.ts";
-import { openWorkshop, plansFor, type Workshop } from "./workshop.ts";
 
 export function define(command: Command): void {
   command

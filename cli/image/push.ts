@@ -1,11 +1,11 @@
 import type { Command } from "commander";
+import { loadContext } from "../../config/context.ts";
 import { parseDestination, pushImage } from "../../images/push.ts";
 import { dockerRuntime } from "../../runtime/docker/runtime.ts";
+import { obtainImage, openWorkshop } from "../../sandbox/images/builder.ts";
+import { resolveTarget, specOf } from "../../sandbox/targets.ts";
 import { passGate } from "../../verify/gate.ts";
-import { loadContext } from "../context.ts";
 import { notify, print, printJson } from "../output.ts";
-import { resolveTarget, specOf } from "../targets.ts";
-import { obtainImage, openWorkshop } from "./workshop.ts";
 
 export function define(command: Command): void {
   command

@@ -1,8 +1,8 @@
 import { EXIT } from "../../common/errors.ts";
 import { type BuiltImage, removeImage } from "../../images/store.ts";
+import type { Workshop } from "../../sandbox/images/builder.ts";
 import { dropEvidence } from "../../verify/evidence.ts";
 import { notify, print, printJson } from "../output.ts";
-import type { Workshop } from "./workshop.ts";
 
 /** Removes images with their evidence, and prints which went. With `strict`, one that is in use is a failure. */
 export async function removeImages(

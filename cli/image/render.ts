@@ -3,14 +3,14 @@ import { dirname, join, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { usageError } from "../../common/errors.ts";
 import { shellQuote } from "../../common/text.ts";
+import { type Context, loadContext } from "../../config/context.ts";
 import type { Architecture } from "../../harnesses/shared/recipe.ts";
 import { type ImagePlan, modeOf, readFolder } from "../../images/context.ts";
 import { fetchDownload } from "../../images/download.ts";
 import { planImages } from "../../images/plan.ts";
 import { standalonePlans } from "../../images/standalone.ts";
-import { type Context, loadContext } from "../context.ts";
+import { resolveTarget } from "../../sandbox/targets.ts";
 import { print, printJson } from "../output.ts";
-import { resolveTarget } from "../targets.ts";
 
 interface Options {
   out: string;

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { SandboxError, usageError } from "../../common/errors.ts";
+import { type Context, loadContext } from "../../config/context.ts";
 import { type BuiltImage, listImages } from "../../images/store.ts";
-import { type Context, loadContext } from "../context.ts";
-import { resolveTarget } from "../targets.ts";
+import { openWorkshop } from "../../sandbox/images/builder.ts";
+import { resolveTarget } from "../../sandbox/targets.ts";
 import { removeImages } from "./remove.ts";
-import { openWorkshop } from "./workshop.ts";
 
 export function define(command: Command): void {
   command

@@ -3,17 +3,17 @@ import { dirname } from "node:path";
 import type { Command } from "commander";
 import { messageOf, usageError } from "../../common/errors.ts";
 import { withScope } from "../../common/scope.ts";
+import { loadContext } from "../../config/context.ts";
 import type { Target } from "../../harnesses/types.ts";
 import { withDiskSize } from "../../images/store.ts";
 import { findEngine } from "../../runtime/docker/engine.ts";
 import { removeOrphans } from "../../runtime/docker/orphans.ts";
 import type { RuntimeName } from "../../runtime/types.ts";
+import { openPlatform, runtimeOption } from "../../sandbox/backends/registry.ts";
+import { resolveTargets } from "../../sandbox/targets.ts";
 import { verifyImage } from "../../verify/gate.ts";
 import { needsAccount } from "../../verify/outcome.ts";
 import { type ImageReport, reportOn } from "../../verify/report.ts";
-import { loadContext } from "../context.ts";
-import { openPlatform, runtimeOption } from "../runtime.ts";
-import { resolveTargets } from "../targets.ts";
 import { reportOnEach } from "./reports.ts";
 
 interface Options {
@@ -55,7 +55,11 @@ export function define(command: Command): void {
         withScope(async (defer) => {
           if (needsAccount(target.harness) && !options.live) return reportOn(target, undefined);
           const live = options.live
-            ? await (await import("./live.ts")).openLive(context, target.harness, defer)
+            ? await (await import("../../sandbox/images/live.ts")).openLive(
+                context,
+                target.harness,
+                defer,
+              )
             : undefined;
           const image = await imageFor(target);
           const subject = { imageId: image.id, target, runtime, hostEnv: context.env, live };

@@ -3,11 +3,11 @@ import { fstatSync } from "node:fs";
 import type { Socket } from "node:net";
 import { SandboxError } from "../../common/errors.ts";
 import { packagePath } from "../../common/paths.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../../config/context.ts";
+import type { RunRequest } from "../../sandbox/run/request.ts";
+import type { SandboxRecord } from "../../sandbox/state/record.ts";
 import { print } from "../output.ts";
 import { joinProcess } from "../sandboxes/join.ts";
-import type { SandboxRecord } from "../sandboxes/record.ts";
-import type { RunRequest } from "./request.ts";
 
 /** Has a copy of this program serve the sandbox. With `--detach` it prints the name, and otherwise joins the agent. */
 export async function startInBackground(

@@ -1,7 +1,7 @@
 import { SandboxError } from "../../common/errors.ts";
+import type { Front } from "../../sandbox/run/run.ts";
+import type { Ledger } from "../../sandbox/state/record-writer.ts";
 import { notify } from "../output.ts";
-import type { Front } from "./host.ts";
-import type { Ledger } from "./ledger.ts";
 import { attachPipes, attachTerminal } from "./terminal.ts";
 
 /** The agent on this process's own stdio. */

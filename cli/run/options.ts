@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type * as z from "zod";
+import { cpusSchema, memorySchema, pidsSchema } from "../../config/run-schema.ts";
 import type { RuntimeName } from "../../runtime/types.ts";
+import { runtimeOption } from "../../sandbox/backends/registry.ts";
 import { addNetworkOptions, type NetworkFlags } from "../network/options.ts";
-import { runtimeOption } from "../runtime.ts";
-import { cpusSchema, memorySchema, pidsSchema } from "./schema.ts";
 
 export interface EnvFlags {
   env: string[];

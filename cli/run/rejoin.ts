@@ -1,12 +1,12 @@
 import { usageError } from "../../common/errors.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../../config/context.ts";
+import { withControl } from "../../sandbox/control/client.ts";
+import type { RunRequest } from "../../sandbox/run/request.ts";
+import { isUp, type SandboxRecord } from "../../sandbox/state/record.ts";
+import { leaving } from "../../sandbox/state/select.ts";
+import { resolveTarget } from "../../sandbox/targets.ts";
 import { notify, print } from "../output.ts";
-import { withControl } from "../sandboxes/control/client.ts";
 import { connectTo, joinProcess } from "../sandboxes/join.ts";
-import { isUp, type SandboxRecord } from "../sandboxes/record.ts";
-import { leaving } from "../sandboxes/select.ts";
-import { resolveTarget } from "../targets.ts";
-import type { RunRequest } from "./request.ts";
 
 /** These say how to reach the sandbox, not what it is. */
 const ALWAYS_APPLY = ["--name", "--detach", "--prompt", "job"];

@@ -1,7 +1,7 @@
 import { fstatSync } from "node:fs";
 import type { BoxProcess, TerminalSize } from "../../runtime/types.ts";
+import { LEFT } from "../../sandbox/control/protocol.ts";
 import { notify } from "../output.ts";
-import { LEFT } from "../sandboxes/control/protocol.ts";
 
 /** The size of the user's terminal, or `undefined` when input or output is not one. */
 export function terminalSize(): TerminalSize | undefined {

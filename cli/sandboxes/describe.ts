@@ -1,4 +1,4 @@
-import type { SandboxRecord } from "./record.ts";
+import type { SandboxRecord } from "../../sandbox/state/record.ts";
 
 type Listed = Omit<SandboxRecord, "state"> & { state: string };
 

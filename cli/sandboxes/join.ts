@@ -1,9 +1,9 @@
+import { withControl } from "../../sandbox/control/client.ts";
+import { LEFT, type Order } from "../../sandbox/control/protocol.ts";
+import type { SandboxRecord } from "../../sandbox/state/record.ts";
+import { leaving } from "../../sandbox/state/select.ts";
 import { notify } from "../output.ts";
 import { attachPipes, attachTerminal, terminalSize } from "../run/terminal.ts";
-import { withControl } from "./control/client.ts";
-import { LEFT, type Order } from "./control/protocol.ts";
-import type { SandboxRecord } from "./record.ts";
-import { leaving } from "./select.ts";
 
 /** Gives our stdio to a process in a sandbox that another process serves. Returns its exit status. */
 export function joinProcess(

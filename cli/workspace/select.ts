@@ -1,12 +1,12 @@
 import { basename } from "node:path";
 import { SandboxError } from "../../common/errors.ts";
 import { closest, oneLine } from "../../common/text.ts";
+import { currentRecords } from "../../sandbox/state/select.ts";
 import { foldersBetween, realPath } from "../../workspace/fs/paths.ts";
 import { recover } from "../../workspace/shield/repair.ts";
 import { projectFolder } from "../../workspace/state/folders.ts";
 import { listRuns, type RunRecord, readRecords } from "../../workspace/state/records.ts";
 import { notify } from "../output.ts";
-import { currentRecords } from "../sandboxes/select.ts";
 
 type Stored = ReturnType<typeof readRecords>;
 

@@ -1,8 +1,8 @@
 import { lstatSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { editConfig, loadConfig } from "../../cli/config/file.ts";
 import { locatePaths } from "../../common/paths.ts";
+import { editConfig, loadConfig } from "../../config/file.ts";
 import { sandboxAt, scratch } from "../support/cli.ts";
 
 const configWith = (text) => join(scratch({ "config.yaml": text }), "config.yaml");

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { configSchema } from "../../cli/config/schema.ts";
 import { packagePath } from "../../common/paths.ts";
 import { parseYaml } from "../../common/yaml.ts";
+import { configSchema } from "../../config/schema.ts";
 import { postureOf } from "../../guard/posture.ts";
 
 const PAGES = [

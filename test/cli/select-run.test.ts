@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { claimName, saveRecord } from "../../cli/sandboxes/record.ts";
+import { claimName, saveRecord } from "../../sandbox/state/record.ts";
 import { listRuns, recordFile } from "../../workspace/state/records.ts";
 import { SANDBOX_FACTS } from "../support/records.ts";
 import { project } from "../support/workspace.ts";

@@ -4,7 +4,6 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { routeThroughSandbox } from "../../cli/openshell/model-route.ts";
 import { ANTHROPIC } from "../../harnesses/shared/providers.ts";
 import { startMockModel } from "../../mock-model/server.ts";
 import { shellCall } from "../../mock-model/shell-call.ts";
@@ -16,6 +15,7 @@ import { readClaims } from "../../runtime/openshell/claim.ts";
 import { hasGateway } from "../../runtime/openshell/configured.ts";
 import { connectGateway } from "../../runtime/openshell/gateway.ts";
 import { openShellRuntime } from "../../runtime/openshell/runtime.ts";
+import { routeThroughSandbox } from "../../sandbox/backends/openshell/model-route.ts";
 import { cleanEnv } from "../support/cli.ts";
 import { deriveImage } from "../support/images.ts";
 import {

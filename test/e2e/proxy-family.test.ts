@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { expect, it } from "vitest";
-import { loadContext } from "../../cli/context.ts";
-import { openRuntime } from "../../cli/runtime.ts";
+import { loadContext } from "../../config/context.ts";
 import { findHarness } from "../../harnesses/registry.ts";
+import { openRuntime } from "../../sandbox/backends/registry.ts";
 import { checkImage } from "../../verify/check.ts";
 import { cleanEnv, SHARED_HOME, sandboxAt, scratch } from "../support/cli.ts";
 import { builtImage, engine } from "../support/images.ts";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { loadContext } from "../../cli/context.ts";
 import { INSIDE } from "../../common/inside.ts";
+import { loadContext } from "../../config/context.ts";
 import { HARNESSES } from "../../harnesses/registry.ts";
 import { scratch } from "../support/cli.ts";
 

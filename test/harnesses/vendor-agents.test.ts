@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { accountAccess } from "../../cli/account.ts";
 import { findHarness } from "../../harnesses/registry.ts";
 import { usualTool } from "../../harnesses/shared/usual-tools.ts";
 import { parseRule } from "../../network/rule.ts";
+import { accountAccess } from "../../sandbox/run/account.ts";
 
 const shell = (command) => ({ kind: "shell", command });
 const write = (path, content) => expect.objectContaining({ kind: "write", path, content });

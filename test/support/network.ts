@@ -4,7 +4,7 @@ import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { onTestFinished } from "vitest";
-import { loadContext } from "../../cli/context.ts";
+import { loadContext } from "../../config/context.ts";
 import { openNetwork } from "../../network/open.ts";
 import { channelTo, dial, listening, received } from "./channel.ts";
 import { scratch } from "./cli.ts";

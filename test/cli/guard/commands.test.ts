@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadContext } from "../../../cli/context.ts";
-import { openGuard } from "../../../cli/guard/open.ts";
+import { loadContext } from "../../../config/context.ts";
+import { openGuard } from "../../../sandbox/guard/open.ts";
 import { shellCall } from "../../guard/support.ts";
 import { sandboxAt, scratch } from "../../support/cli.ts";
 

@@ -1,11 +1,14 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { reclaimSandboxes, strandedSandboxes } from "../../../cli/openshell/reclaim.ts";
 import { readClaims } from "../../../runtime/openshell/claim.ts";
 import { connectGateway } from "../../../runtime/openshell/gateway.ts";
 import { openShellRuntime } from "../../../runtime/openshell/runtime.ts";
 import { uploadWork } from "../../../runtime/openshell/upload.ts";
+import {
+  reclaimSandboxes,
+  strandedSandboxes,
+} from "../../../sandbox/backends/openshell/reclaim.ts";
 import { scratch } from "../../support/cli.ts";
 import { edited, replayCli } from "./support.ts";
 

@@ -1,0 +1,40 @@
+import { statSync } from "node:fs";
+import type { Context } from "../../../config/context.ts";
+import type { Gateway } from "../../../runtime/openshell/gateway.ts";
+import type { Shipment } from "../../../runtime/openshell/upload.ts";
+import { isWithin, realPath } from "../../../workspace/fs/paths.ts";
+import {
+  openWorkspace,
+  type Workspace,
+  type WorkspaceOptions,
+} from "../../../workspace/workspace.ts";
+
+/** A run's files. */
+export interface Project {
+  workspace: Workspace & { inside?: string };
+  /** Unset: it is mounted. */
+  upload?(): Promise<Shipment>;
+}
+
+/** Mounts the project where that can work, and uploads a copy elsewhere. */
+export async function openProject(
+  context: Context,
+  gateway: Gateway,
+  options: WorkspaceOptions,
+): Promise<Project> {
+  const obstacle = whyNotMount(context, gateway, realPath(options.project));
+  if (!obstacle) return { workspace: await openWorkspace(options) };
+  return (await import("./uploaded.ts")).openUploaded(options, obstacle);
+}
+
+function whyNotMount({ config }: Context, gateway: Gateway, project: string): string | undefined {
+  if (config.openshell.files === "upload") return "openshell.files is set to upload";
+  const { uid, gid } = process.getuid?.()
+    ? { uid: process.getuid(), gid: process.getgid?.() }
+    : statSync(project);
+  // The image's /root is closed to other users.
+  if (!uid || !gid || isWithin("/root", project))
+    return "it is root's, and OpenShell runs nothing as root";
+  if (/:|\s$/.test(project)) return "OpenShell cannot mount a path with a colon or a final space";
+  return gateway.mounts ? undefined : "this gateway allows no bind mounts";
+}

@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, SandboxError } from "../../../common/errors.ts";
+import type { Context } from "../../../config/context.ts";
+import { type Claim, isOwned, readClaims } from "../../../runtime/openshell/claim.ts";
+
+/** The OpenShell sandboxes whose host process has ended. It asks no gateway. */
+export function strandedSandboxes(stateDir: string): { name: string; holdsWork: boolean }[] {
+  return readClaims(stateDir)
+    .filter(isStranded)
+    .map(({ name, work }) => ({ name, holdsWork: work !== undefined }));
+}
+
+/**
+ * Fetches the work of stranded sandboxes and removes them, and returns notices. With `name` it takes that one alone,
+ * and throws if it cannot. `force` removes without fetching.
+ */
+export async function reclaimSandboxes(
+  { env, paths: { stateDir } }: Context,
+  { name, force }: { name?: string; force?: boolean } = {},
+): Promise<string[]> {
+  const wanted = (): Claim[] =>
+    readClaims(stateDir).filter(
+      (claim) => isStranded(claim) && (name ?? claim.name) === claim.name,
+    );
+  // A watchdog is at work on it.
+  while (wanted().some(isOwned)) await sleep(100);
+  const notices: string[] = [];
+  for (const claim of wanted()) {
+    const { rescue } = await import("../../../runtime/openshell/release.ts");
+    const next =
+      claim.work?.marker && !force ? ` Merge its work with: sandbox apply ${claim.name}` : "";
+    try {
+      await rescue(stateDir, claim, env, force);
+      notices.push(`Removed ${claim.name} from OpenShell.${next}`);
+    } catch (error) {
+      if (name !== undefined) throw error;
+      notices.push(
+        [messageOf(error), error instanceof SandboxError && error.fix].filter(Boolean).join(" "),
+      );
+    }
+  }
+  return notices;
+}
+
+function isStranded(claim: Claim): boolean {
+  return claim.owner.rescuing || !isOwned(claim);
+}
