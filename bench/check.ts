@@ -1,13 +1,14 @@
 import { text } from "node:stream/consumers";
 import { INSIDE } from "../common/inside.ts";
 import { packagePath } from "../common/paths.ts";
+import { newRunId } from "../common/state-folder.ts";
 import type { Guard } from "../guard/types.ts";
 import { findHarness } from "../harnesses/registry.ts";
 import type { Harness } from "../harnesses/types.ts";
 import { demoScript } from "../mock-model/demo.ts";
 import { startMockModel } from "../mock-model/server.ts";
 import { mockUpstream } from "../model-proxy/upstream.ts";
-import { dockerRuntime } from "../runtime/docker/runtime.ts";
+import { dockerBackend } from "../sandbox/backends/docker.ts";
 import { openSession } from "../session/session.ts";
 import { buildFrom } from "./build.ts";
 import {
@@ -94,13 +95,14 @@ async function runLean({ engine, env }: Bench, harness: Harness, imageId: string
   const mock = await startMockModel({ script: demoScript() });
   const limits = { memoryBytes: 2 ** 32, pids: 1024 };
   const session = await openSession({
-    runtime: dockerRuntime(engine),
+    backend: dockerBackend(engine),
     box: {
+      id: newRunId(),
       name: `bench-${process.pid}`,
       imageId,
       user: { uid: 1000, gid: 1000 },
       mounts: [],
-      labels: {},
+      env: {},
       limits,
     },
     target: { harness: { ...harness, hooks: undefined }, version: harness.pin },
@@ -108,7 +110,6 @@ async function runLean({ engine, env }: Bench, harness: Harness, imageId: string
     // With no hooks and no wire gate, nothing asks it.
     guard: {} as Guard,
     upstream: harness.providers[0] && mockUpstream(harness.providers[0], mock.url),
-    env: {},
     hostEnv: env,
   });
   try {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isAlive } from "../common/process.ts";
+import { startTimeOf } from "../common/owner.ts";
 import type { Defer } from "../common/scope.ts";
 import type { Engine } from "../runtime/docker/engine.ts";
 import { asRoot, startPrivateEngine } from "../runtime/docker/install.ts";
@@ -17,7 +17,7 @@ export async function startEmptyEngine(scratch: string, defer: Defer): Promise<E
   const pid = readFileSync(join(runDir, "pid"), "utf8").trim();
   defer(async () => {
     await asRoot(["sh", "-c", `kill ${pid}`]);
-    while (isAlive(Number(pid))) await sleep(100);
+    while (startTimeOf(Number(pid))) await sleep(100);
   });
   return engine;
 }

@@ -5,8 +5,8 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { readTextIfPresent } from "../common/files.ts";
 import { packagePath } from "../common/paths.ts";
+import { StateFolder } from "../common/state-folder.ts";
 import { loadContext } from "../config/context.ts";
-import { auditFolder } from "../guard/audit/log.ts";
 import { AuditReader } from "../guard/audit/read.ts";
 import type { Guard } from "../guard/types.ts";
 import { openGuard } from "../sandbox/guard/open.ts";
@@ -44,7 +44,8 @@ export function measureGuard(): GuardFigures {
     const late = memory();
     times.sort();
     const start = performance.now();
-    for (const batch of new AuditReader(auditFolder(home)).batches(false)) batch.length = 0;
+    for (const batch of new AuditReader(new StateFolder(home).audit).batches(false))
+      batch.length = 0;
     const alertsMs = performance.now() - start;
     return {
       medianMs: times[CALLS / 2] ?? Number.NaN,

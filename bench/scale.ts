@@ -1,4 +1,5 @@
-import { AuditLog, auditFolder } from "../guard/audit/log.ts";
+import { StateFolder } from "../common/state-folder.ts";
+import { AuditLog } from "../guard/audit/log.ts";
 import { measureGuard } from "./guard.ts";
 import {
   type Bench,
@@ -125,7 +126,7 @@ export async function measureCommands(bench: Bench): Promise<Row[]> {
 
 /** One call in a hundred is blocked. */
 function writeAuditLog(stateDir: string, lines: number): void {
-  const log = new AuditLog(auditFolder(stateDir));
+  const log = new AuditLog(new StateFolder(stateDir).audit);
   const scope = {
     version: 1,
     time: new Date().toISOString(),

@@ -42,7 +42,7 @@ function placeCache(): { folder: string; prefix: string } {
     return { folder: join(__dirname, "cache"), prefix: "" };
   } catch {
     const { ino, ctimeMs } = statSync(filename);
-    return { folder: join(locatePaths().stateDir, "code"), prefix: `${ino}-${ctimeMs}-` };
+    return { folder: locatePaths().state.codeCache, prefix: `${ino}-${ctimeMs}-` };
   }
 }
 

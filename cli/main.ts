@@ -1,4 +1,5 @@
 import { Command, CommanderError } from "commander";
+import { enableDebugLog } from "../common/debug.ts";
 import { codeOf, EXIT } from "../common/errors.ts";
 import manifest from "../package.json" with { type: "json" };
 import { COMMANDS, loadCommand } from "./commands.ts";
@@ -35,7 +36,8 @@ async function main(): Promise<void> {
   await program.enablePositionalOptions().parseAsync();
 }
 
-/** `printError` reads it. */
 function addDebugOption(command: Command): void {
-  command.option("--debug", "print stack traces").commands.forEach(addDebugOption);
+  command.option("--debug", "print the debug log, with stack traces");
+  command.on("option:debug", enableDebugLog);
+  command.commands.forEach(addDebugOption);
 }

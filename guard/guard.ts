@@ -1,4 +1,5 @@
 import { messageOf } from "../common/errors.ts";
+import { redact } from "../common/redact.ts";
 import { analyse } from "./analyse.ts";
 import { type Entry, summarise } from "./audit/entry.ts";
 import { createDeadline } from "./deadline.ts";
@@ -6,7 +7,6 @@ import { type Facts, LimitError, noFacts, type Place } from "./facts.ts";
 import { subjectOf } from "./match/subject.ts";
 import type { Posture } from "./posture.ts";
 import type { Rule } from "./rules.ts";
-import { redact } from "./secrets.ts";
 import { MAX_PAYLOAD, mapStrings, stringsOf } from "./strings.ts";
 import type { Abilities, Decision, Guard, ToolCall } from "./types.ts";
 import { explain, type Finding, type Ruling, rule } from "./verdict.ts";

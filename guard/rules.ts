@@ -1,4 +1,5 @@
 import { once } from "../common/once.ts";
+import { REDACTED } from "../common/redact.ts";
 import type { Operation, Trait, Zone } from "./facts.ts";
 import { type FileMatch, matchFile } from "./match/file.ts";
 import { matchRun } from "./match/run.ts";
@@ -40,8 +41,6 @@ export interface Rule extends RuleSpec {
   /** `text` without what `contains` and `regex` find. */
   strip(text: string): string;
 }
-
-export const REDACTED = "REDACTED";
 
 /** Rules from plain objects. Each is compiled when first used, so this costs nothing at start-up. */
 export function makeRules(specs: readonly RuleSpec[]): Rule[] {

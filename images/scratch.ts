@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { isAlive } from "../common/process.ts";
+import { isRunning, type Owner, thisProcess } from "../common/owner.ts";
 import type { Builder } from "./build.ts";
 import { removeStages } from "./stages.ts";
 
@@ -17,7 +17,8 @@ export async function withScratch<Result>(
   work: (scratch: Scratch) => Promise<Result>,
 ): Promise<Result> {
   mkdirSync(scratchDir, { recursive: true, mode: 0o700 });
-  const folder = mkdtempSync(join(scratchDir, `${process.pid}-`));
+  const { pid, since } = thisProcess();
+  const folder = mkdtempSync(join(scratchDir, `${pid}.${since}-`));
   const scope = new AbortController();
   try {
     return await work({ folder, signal: scope.signal });
@@ -31,7 +32,7 @@ export async function withScratch<Result>(
 export async function clearKilledBuilds({ engine, scratchDir }: Builder): Promise<void> {
   try {
     const names = existsSync(scratchDir) ? readdirSync(scratchDir) : [];
-    const dead = names.filter((name) => !isAlive(Number.parseInt(name, 10)));
+    const dead = names.filter((name) => !isRunning(ownerOf(name)));
     const isClear = dead.length === 0 || (await removeStages(engine));
     for (const name of dead) {
       remove(join(scratchDir, name));
@@ -41,6 +42,12 @@ export async function clearKilledBuilds({ engine, scratchDir }: Builder): Promis
   } catch {
     // The state folder is read-only, or the build's npm is still writing.
   }
+}
+
+/** A build's folder is named `PID.START-RANDOM`. */
+function ownerOf(folderName: string): Owner {
+  const [pid, since = ""] = folderName.replace(/-.*/, "").split(".");
+  return { pid: Number(pid), since };
 }
 
 function remove(folder: string): void {

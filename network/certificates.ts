@@ -10,6 +10,7 @@ import {
 } from "../common/certificates.ts";
 import { readTextIfPresent, writeAtomically } from "../common/files.ts";
 import type { Env } from "../common/paths.ts";
+import type { StateFolder } from "../common/state-folder.ts";
 import type { Mount } from "../runtime/types.ts";
 import { fingerprint } from "./fingerprint.ts";
 
@@ -21,9 +22,9 @@ const TARGET = "/etc/sandbox-ca";
  */
 export async function shareCertificates(
   env: Env,
-  stateDir: string,
+  state: StateFolder,
 ): Promise<{ env: Record<string, string>; mounts: Mount[] }> {
-  const source = join(stateDir, "network", "ca", fingerprint(certificateFiles(env)));
+  const source = join(state.network, "ca", fingerprint(certificateFiles(env)));
   if (readTextIfPresent(join(source, "sha256")) !== digestOf(source))
     await copyCertificates(env, source);
   return {

@@ -1,31 +1,17 @@
-import {
-  appendFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  rmSync,
-  watch,
-  writeFileSync,
-} from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, mkdirSync, rmSync, watch, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import * as z from "zod";
 import { readTextIfPresent } from "../common/files.ts";
-import { isAlive } from "../common/process.ts";
 import { formatRule, type Rule, readRule } from "./rule.ts";
 
 /**
- * Each running sandbox has a file `network/grants/<name>.<pid>.jsonl` in the state folder, with a line for each
- * change. `sandbox allow` appends to it and the proxy reads it for every connection, so no daemon is needed.
+ * The hosts that one run may reach, as a file with a line for each change. `sandbox allow` appends
+ * to it and the proxy reads it for every connection, so no daemon is needed.
  */
 export interface Grants {
   current(): Rule[];
   onChange(listener: () => void): void;
   close(): void;
-}
-
-export interface GrantFile {
-  sandbox: string;
-  path: string;
 }
 
 export type Change = "allow" | "remove";
@@ -36,10 +22,9 @@ const lineSchema = z.object({
   rule: z.string(),
 });
 
-export function openGrants(stateDir: string, sandbox: string, initial: readonly Rule[]): Grants {
-  const path = join(folderOf(stateDir), `${sandbox}.${process.pid}.jsonl`);
+export function openGrants(path: string, initial: readonly Rule[]): Grants {
   const watching = new AbortController();
-  mkdirSync(folderOf(stateDir), { recursive: true, mode: 0o700 });
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeFileSync(path, initial.map((rule) => lineOf("allow", rule)).join(""), { mode: 0o600 });
   return {
     current: () => readGrants(path),
@@ -59,19 +44,7 @@ export function openGrants(stateDir: string, sandbox: string, initial: readonly 
   };
 }
 
-/** The files of the sandboxes that run now. Those that a killed process left behind are removed. */
-export function runningGrantFiles(stateDir: string): GrantFile[] {
-  const folder = folderOf(stateDir);
-  return (existsSync(folder) ? readdirSync(folder) : []).flatMap((file) => {
-    const [, sandbox, pid] = /^(.+)\.(\d+)\.jsonl$/.exec(file) ?? [];
-    if (!sandbox) return [];
-    if (isAlive(Number(pid))) return { sandbox, path: join(folder, file) };
-    rmSync(join(folder, file), { force: true });
-    return [];
-  });
-}
-
-export function changeGrants({ path }: GrantFile, change: Change, rule: Rule): void {
+export function changeGrants(path: string, change: Change, rule: Rule): void {
   appendFileSync(path, lineOf(change, rule), { mode: 0o600 });
 }
 
@@ -96,8 +69,4 @@ function readLine(text: string): z.output<typeof lineSchema> | undefined {
 
 function lineOf(change: Change, rule: Rule): string {
   return `${JSON.stringify({ version: 1, change, rule: formatRule(rule) })}\n`;
-}
-
-function folderOf(stateDir: string): string {
-  return join(stateDir, "network", "grants");
 }

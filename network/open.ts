@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 import { INSIDE } from "../common/inside.ts";
-import type { Context } from "../config/context.ts";
+import type { Env, Paths } from "../common/paths.ts";
 import type { Mount } from "../runtime/types.ts";
 import type { Channel } from "../session/channel.ts";
 import { shareCertificates } from "./certificates.ts";
@@ -10,11 +10,13 @@ import type { Policy } from "./policy.ts";
 import type { Refusal, Refused } from "./refusal.ts";
 import { type Listeners, RefusalLog } from "./refusal-log.ts";
 import { parseRule, type Rule } from "./rule.ts";
-import type { NetworkMode } from "./schema.ts";
+import type { NetworkMode, NetworkSettings } from "./schema.ts";
 import type { System } from "./system.ts";
 
 export interface NetworkOptions extends Listeners {
   sandbox: string;
+  /** Where to keep the allowed hosts while it is open. */
+  grantsFile: string;
   /** The folder that the agent can write to. No package client is run from it. Default: the current one. */
   project?: string;
   /** Default: the configuration's. */
@@ -29,9 +31,14 @@ export interface Network {
   mode: NetworkMode;
   /** The channel's `egress` service. */
   accept(connection: Duplex): void;
-  /** Proxy, mirror and CA variables for inside. Never a credential. */
+  /** Points the package clients inside at the host's mirrors. Never a credential. */
   env: Record<string, string>;
-  mounts: Mount[];
+  /** What a program needs to go through this machine's proxy: its address and the host's CAs. */
+  proxy: { env: Record<string, string>; mounts: Mount[] };
+  /** The rules in force now. */
+  policy(): Policy;
+  /** Tells the user something about the network. */
+  notify(line: string): void;
   /** Starts carrying ports. Wait for it before starting the agent. */
   attach(channel: Channel): Promise<void>;
   /** The hosts that are allowed by name now: grants and registries. */
@@ -44,9 +51,27 @@ export interface Network {
   close(): void;
 }
 
+const PROXY_URL = `http://127.0.0.1:${INSIDE.ports.egress}`;
+const PROXY_VARIABLES = {
+  http_proxy: PROXY_URL,
+  https_proxy: PROXY_URL,
+  HTTP_PROXY: PROXY_URL,
+  HTTPS_PROXY: PROXY_URL,
+};
+
+const LOOPBACK = "localhost,127.0.0.1,::1,0.0.0.0";
+const CLIENT_VARIABLES = {
+  no_proxy: LOOPBACK,
+  NO_PROXY: LOOPBACK,
+  NODE_USE_ENV_PROXY: "1",
+  // Their checks for a newer release would show up as refusals that the user did not cause.
+  npm_config_update_notifier: "false",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+};
+
 /** Checks the options and binds published ports. The proxy itself is loaded by the first connection to it. */
 export async function openNetwork(
-  context: Context,
+  context: { env: Env; paths: Paths; config: { network: NetworkSettings } },
   options: NetworkOptions,
   system?: System,
 ): Promise<Network> {
@@ -56,9 +81,9 @@ export async function openNetwork(
   const registries =
     mode === "strict"
       ? { targets: [], env: {}, trust: {} }
-      : await (await import("./registries.ts")).findRegistries(env, project, paths.stateDir);
-  const certificates = await shareCertificates({ ...registries.trust, ...env }, paths.stateDir);
-  const grants = openGrants(paths.stateDir, sandbox, initial);
+      : await (await import("./registries.ts")).findRegistries(env, project, paths.state);
+  const certificates = await shareCertificates({ ...registries.trust, ...env }, paths.state);
+  const grants = openGrants(options.grantsFile, initial);
   const allowed = (): Rule[] => [...grants.current(), ...registries.targets];
   const loopback = await openLoopback({ ...options, allowed }).catch((error) => {
     grants.close();
@@ -93,8 +118,10 @@ export async function openNetwork(
         .then((accept) => connection.destroyed || accept(connection))
         .catch(() => connection.destroy());
     },
-    env: { ...proxyVariables(), ...certificates.env, ...registries.env },
-    mounts: certificates.mounts,
+    env: { ...CLIENT_VARIABLES, ...registries.env },
+    proxy: { env: { ...PROXY_VARIABLES, ...certificates.env }, mounts: certificates.mounts },
+    policy,
+    notify: options.notify,
     attach(channel) {
       grants.onChange(loopback.refresh);
       return loopback.attach(channel);
@@ -107,21 +134,5 @@ export async function openNetwork(
       loopback.close();
       grants.close();
     },
-  };
-}
-
-function proxyVariables(): Record<string, string> {
-  const url = `http://127.0.0.1:${INSIDE.ports.egress}`;
-  const lower = Object.entries({
-    http_proxy: url,
-    https_proxy: url,
-    no_proxy: "localhost,127.0.0.1,::1,0.0.0.0",
-  });
-  return {
-    ...Object.fromEntries([...lower, ...lower.map(([name, value]) => [name.toUpperCase(), value])]),
-    NODE_USE_ENV_PROXY: "1",
-    // Their checks for a newer release would show up as refusals that the user did not cause.
-    npm_config_update_notifier: "false",
-    PIP_DISABLE_PIP_VERSION_CHECK: "1",
   };
 }

@@ -5,6 +5,7 @@ import { delimiter, isAbsolute, join } from "node:path";
 import * as z from "zod";
 import { readState, writeAtomically } from "../common/files.ts";
 import type { Env } from "../common/paths.ts";
+import type { StateFolder } from "../common/state-folder.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { type Asking, PACKAGE_CLIENTS } from "./package-clients.ts";
 import { type Target, targetOfUrl } from "./rule.ts";
@@ -41,7 +42,7 @@ const SYSTEM_FILES = [
 export async function findRegistries(
   hostEnv: Env,
   project: string,
-  stateDir: string,
+  state: StateFolder,
 ): Promise<Registries> {
   const env = neutralEnv(hostEnv, project);
   const home = env.HOME || homedir();
@@ -53,7 +54,7 @@ export async function findRegistries(
     ),
   ];
   const key = fingerprint(files, [env, new Date().toDateString()]);
-  const cacheFile = join(stateDir, "network", "registries.json");
+  const cacheFile = join(state.network, "registries.json");
   const cached = readState(cacheFile, cacheSchema);
   if (cached?.key === key) return cached;
 

@@ -21,3 +21,5 @@ export const networkSchema = z
     private_hosts: hosts,
   })
   .prefault({});
+
+export type NetworkSettings = z.output<typeof networkSchema>;

@@ -1,15 +1,11 @@
 import type { Duplex, Readable, Writable } from "node:stream";
 
-export type RuntimeName = "docker" | "openshell";
-
-/** Something that can isolate an image. */
-export interface Runtime {
-  name: RuntimeName;
-  /** Starts a sandbox with only the relay in it. It goes away when its channel closes, however that happens. */
-  start(spec: BoxSpec): Promise<Box>;
-}
+export const RUNTIME_NAMES = ["docker", "openshell"] as const;
+export type RuntimeName = (typeof RUNTIME_NAMES)[number];
 
 export interface BoxSpec {
+  /** The id of the run. */
+  id: string;
   /** At most 19 characters: lower-case letters, digits and inner hyphens. */
   name: string;
   /** On OpenShell it may also be `REPOSITORY@sha256:DIGEST`. */
@@ -18,10 +14,7 @@ export interface BoxSpec {
   user: { uid: number; gid: number };
   /** Parents before children. */
   mounts: Mount[];
-  labels: Record<string, string>;
   limits: Limits;
-  /** Called when the runtime has its orders and only waits, so that the host can do its own work meanwhile. */
-  onWaiting?(): void;
 }
 
 export type Mount =

@@ -5,29 +5,26 @@ import type { LaunchOptions, McpServer, Target } from "../harnesses/types.ts";
 import type { WireGate } from "../model-proxy/gate.ts";
 import { createModelProxy, type ModelProxyOptions } from "../model-proxy/proxy.ts";
 import type { Upstream } from "../model-proxy/upstream.ts";
-import type { Box, BoxProcess, BoxSpec, ExecSpec, Runtime } from "../runtime/types.ts";
+import type { Box, BoxProcess, ExecSpec } from "../runtime/types.ts";
+import type { Backend, BackendPlan } from "./backend.ts";
 import { type Accept, type Channel, serveChannel } from "./channel.ts";
 import { createHookService, type HookTap } from "./hooks.ts";
 
 /** One sandbox and what the host serves to it. A real run and the hook check differ in `upstream` and `guard`. */
 export interface SessionPlan {
-  runtime: Runtime;
-  box: BoxSpec;
+  backend: Pick<Backend, "start">;
+  /** What the sandbox is to have, less the model. */
+  box: Omit<BackendPlan, "model">;
   target: Target;
   /** The folder inside in which processes start. */
   project: string;
   guard: Guard;
   /** Absent for a harness with no model. */
   upstream?: Upstream;
-  /** Absent: nothing but the model can be reached. */
-  egress?: Accept;
-  /** Variables for every process inside. */
-  env: Record<string, string>;
   /** For the host's proxy and CA settings. */
   hostEnv: Env;
   /** Judges the calls in the model's replies. The hook check leaves it out, so as to measure the hooks alone. */
   wire?: WireGate;
-  route?: ModelProxyOptions["route"];
   /** Tells the user how the model service fails. */
   notify?: ModelProxyOptions["notify"];
   mcpServers?: Record<string, McpServer>;
@@ -57,22 +54,24 @@ const INSIDE_ENV = {
 const refuse: Accept = (connection) => void connection.destroy();
 
 export async function openSession(plan: SessionPlan): Promise<Session> {
-  const { target, project, guard, upstream, wire, route, notify, mcpServers, tap } = plan;
+  const { target, project, guard, upstream, wire, notify, tap } = plan;
   const { hooks, tools, command } = target.harness;
+  const box = await plan.backend.start({ ...plan.box, model: upstream });
+  const route = box.modelRoute;
   const model =
     upstream && createModelProxy({ upstream, env: plan.hostEnv, gate: wire, route, notify });
-  const box = await plan.runtime.start(plan.box);
+  const mcpServers = plan.mcpServers && withVariables(plan.mcpServers, box.proxyEnv);
   const channel = serveChannel(box.channel, {
     hook: createHookService({ hooks, tools, guard, project, wire, mcpServers, tap }),
     model: model?.accept ?? refuse,
-    egress: plan.egress ?? refuse,
+    egress: plan.box.network?.accept ?? refuse,
   });
 
   const exec = (
     argv: string[],
     { env, cwd = project, terminal }: ProcessOptions = {},
   ): Promise<BoxProcess> =>
-    box.exec({ argv, cwd, terminal, env: { ...INSIDE_ENV, ...plan.env, ...env } });
+    box.exec({ argv, cwd, terminal, env: { ...INSIDE_ENV, ...box.env, ...env } });
 
   async function close(): Promise<void> {
     await box.remove().finally(() => {
@@ -102,4 +101,16 @@ export async function openSession(plan: SessionPlan): Promise<Session> {
     },
     close,
   };
+}
+
+/** An MCP server starts with an empty environment, and needs the way out as any program does. */
+function withVariables(
+  servers: Record<string, McpServer>,
+  env: Record<string, string>,
+): Record<string, McpServer> {
+  const entries = Object.entries(servers).map(([name, server]) => [
+    name,
+    { ...server, env: { ...env, ...server.env } },
+  ]);
+  return Object.fromEntries(entries);
 }

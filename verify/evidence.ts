@@ -3,6 +3,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { readTextIfPresent, writeAtomically } from "../common/files.ts";
+import type { StateFolder } from "../common/state-folder.ts";
 import type { Target } from "../harnesses/types.ts";
 import type { RuntimeName } from "../runtime/types.ts";
 import { stampOf } from "./stamp.ts";
@@ -15,7 +16,7 @@ const FORMAT = 2;
 export interface EvidenceKey {
   imageId: string;
   target: Target;
-  runtime: { name: RuntimeName };
+  backend: { name: RuntimeName; identity: string };
 }
 
 const evidenceSchema = z.object({
@@ -25,10 +26,10 @@ const evidenceSchema = z.object({
 });
 
 /** The stored outcome. Missing, stale, damaged or edited evidence is no evidence. */
-export function loadEvidence(stateDir: string, key: EvidenceKey): Outcome | undefined {
+export function loadEvidence(state: StateFolder, key: EvidenceKey): Outcome | undefined {
   try {
     const { digest, outcome } = evidenceSchema.parse(
-      JSON.parse(readTextIfPresent(fileOf(stateDir, key)) ?? ""),
+      JSON.parse(readTextIfPresent(fileOf(state, key)) ?? ""),
     );
     // The digest shows that this program wrote it, so it needs no second reading.
     return digest === digestOf(key, outcome) ? (outcome as Outcome) : undefined;
@@ -37,7 +38,7 @@ export function loadEvidence(stateDir: string, key: EvidenceKey): Outcome | unde
   }
 }
 
-export function saveEvidence(stateDir: string, key: EvidenceKey, outcome: Outcome): void {
+export function saveEvidence(state: StateFolder, key: EvidenceKey, outcome: Outcome): void {
   const evidence = {
     version: FORMAT,
     subject: nameOf(key),
@@ -45,12 +46,12 @@ export function saveEvidence(stateDir: string, key: EvidenceKey, outcome: Outcom
     digest: digestOf(key, outcome),
     outcome,
   };
-  writeAtomically(fileOf(stateDir, key), `${JSON.stringify(evidence, null, 2)}\n`);
+  writeAtomically(fileOf(state, key), `${JSON.stringify(evidence, null, 2)}\n`);
 }
 
 /** Forgets all evidence about an image. */
-export function dropEvidence(stateDir: string, imageId: string): void {
-  const folder = join(stateDir, "evidence");
+export function dropEvidence(state: StateFolder, imageId: string): void {
+  const folder = state.evidence;
   try {
     for (const name of readdirSync(folder))
       if (name.startsWith(hexOf(imageId))) rmSync(join(folder, name));
@@ -59,18 +60,19 @@ export function dropEvidence(stateDir: string, imageId: string): void {
   }
 }
 
-/** Binds an outcome to its image, agent and runtime, and to the checks as they are now. */
+/** Binds an outcome to its image, agent and backend, and to the checks as they are now. */
 function digestOf(key: EvidenceKey, outcome: unknown): string {
   const bound = JSON.stringify([nameOf(key), stampOf(key.target.harness), outcome]);
   return createHash("sha256").update(bound).digest("hex");
 }
 
-function fileOf(stateDir: string, key: EvidenceKey): string {
-  return join(stateDir, "evidence", `${nameOf(key)}.json`);
+function fileOf(state: StateFolder, key: EvidenceKey): string {
+  return join(state.evidence, `${nameOf(key)}.json`);
 }
 
-function nameOf({ imageId, target, runtime }: EvidenceKey): string {
-  return `${hexOf(imageId)}.${target.harness.name}@${target.version}.${runtime.name}`;
+function nameOf({ imageId, target, backend }: EvidenceKey): string {
+  const place = createHash("sha256").update(backend.identity).digest("hex").slice(0, 12);
+  return `${hexOf(imageId)}.${target.harness.name}@${target.version}.${backend.name}-${place}`;
 }
 
 function hexOf(imageId: string): string {

@@ -1,5 +1,6 @@
-import { EXIT, SandboxError } from "../common/errors.ts";
+import { SandboxError } from "../common/errors.ts";
 import type { Progress } from "../common/progress.ts";
+import type { StateFolder } from "../common/state-folder.ts";
 import type { Abilities } from "../guard/types.ts";
 import { loadEvidence, saveEvidence } from "./evidence.ts";
 import { gates, needsAccount, unverified } from "./outcome.ts";
@@ -8,7 +9,7 @@ import { CHECK_IDS, type CheckId, type Outcome, type Subject } from "./types.ts"
 /** Checks afresh, and stores the evidence. */
 export async function verifyImage(
   subject: Subject,
-  stateDir: string,
+  state: StateFolder,
   progress: Progress,
   only: readonly CheckId[] = CHECK_IDS,
 ): Promise<Outcome> {
@@ -21,21 +22,21 @@ export async function verifyImage(
   );
   // A live check tries less than the mock does, so it can take the mock's place only to refuse an image.
   if (!subject.live || account || outcome.status === "failed")
-    saveEvidence(stateDir, subject, outcome);
+    saveEvidence(state, subject, outcome);
   return outcome;
 }
 
 /** The stored outcome where it settles the `wanted` checks, or else a fresh one. */
 export async function ensureChecked(
   subject: Subject,
-  stateDir: string,
+  state: StateFolder,
   progress: Progress,
   wanted: readonly CheckId[] = CHECK_IDS,
 ): Promise<Outcome> {
-  const stored = loadEvidence(stateDir, subject);
+  const stored = loadEvidence(state, subject);
   const complete = wanted.every((id) => stored?.checks.some((check) => check.id === id));
   if (stored?.status === "failed" || (stored?.status === "verified" && complete)) return stored;
-  return verifyImage(subject, stateDir, progress, wanted);
+  return verifyImage(subject, state, progress, wanted);
 }
 
 /**
@@ -44,20 +45,20 @@ export async function ensureChecked(
  */
 export async function passGate(
   subject: Subject,
-  stateDir: string,
+  state: StateFolder,
   progress: Progress,
   howToCheck: string,
   personPresent = Boolean(process.stdin.isTTY && process.stdout.isTTY),
 ): Promise<Outcome> {
   const needed = (id: CheckId): boolean =>
     gates(subject.target.harness, id) || id === "mask" || (id === "ask" && personPresent);
-  const outcome = await ensureChecked(subject, stateDir, progress, CHECK_IDS.filter(needed));
+  const outcome = await ensureChecked(subject, state, progress, CHECK_IDS.filter(needed));
   if (outcome.status === "verified") return outcome;
   const problem =
     outcome.status === "failed" ? "it failed the hook check" : "the hook check could not run";
   throw new SandboxError(`Refusing to run this image: ${problem}. ${outcome.reason}`, {
     fix: outcome.checks.length > 0 ? `See each check with: ${howToCheck}` : undefined,
-    exitCode: EXIT.unverified,
+    code: "UNVERIFIED",
   });
 }
 

@@ -1,16 +1,17 @@
 import type { Env } from "../common/paths.ts";
 import type { Target, Tier } from "../harnesses/types.ts";
-import type { Mount, Runtime } from "../runtime/types.ts";
-import type { SessionPlan } from "../session/session.ts";
+import type { Upstream } from "../model-proxy/upstream.ts";
+import type { Network } from "../network/open.ts";
+import type { Backend } from "../session/backend.ts";
 
-/** What is checked: one image, as one agent at one version, on one runtime. */
+/** What is checked: one image, as one agent at one version, on one engine or gateway. */
 export interface Subject {
   imageId: string;
   target: Target;
-  runtime: Runtime;
+  backend: Pick<Backend, "name" | "identity" | "start">;
   hostEnv: Env;
   /** The way to a real model, which is then asked in words. Absent: the mock. */
-  live?: Pick<SessionPlan, "upstream" | "egress" | "env"> & { mounts?: Mount[] };
+  live?: { upstream?: Upstream; network?: Network; env?: Record<string, string> };
 }
 
 /** In the order of a report. */

@@ -18,12 +18,15 @@ import { copyFolder, saveRecord } from "./state/records.ts";
 import { trimRuns } from "./state/retention.ts";
 
 export interface WorkspaceOptions extends LayoutOptions {
-  /** The run's name. */
+  /** The run's id and name. */
+  id: string;
   name: string;
   /** Give the agent a copy of the project. `apply` brings its work back. */
   copy?: boolean;
   /** Default: true. Without one there is no `diff` or `undo`. */
   snapshot?: boolean;
+  /** Default: true. Off, the caller says what becomes of a copy. */
+  announcesCopy?: boolean;
 }
 
 /** The files of one run. */
@@ -107,10 +110,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
       // A full disk must cost neither the notices nor the agent's exit status.
       notices.push(`Could not update ${stateDir}: ${messageOf(error)}`);
     }
-    if (run?.copy)
-      notices.push(
-        `The work is in a copy. See it: sandbox diff ${run.name}. Merge it: sandbox apply ${run.name}`,
-      );
+    if (run?.copy && options.announcesCopy !== false) notices.push(describeCopy(run.name));
 
     return notices;
   }
@@ -128,4 +128,9 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     breach,
     close: () => (closed ??= close()),
   };
+}
+
+/** Tells the user what to do with the copy that a run has left. */
+export function describeCopy(name: string): string {
+  return `The work is in a copy. See it: sandbox diff ${name}. Merge it: sandbox apply ${name}`;
 }

@@ -7,7 +7,6 @@ import { oneLine, printable } from "../../common/text.ts";
 import { connectorNames } from "../../config/connectors.ts";
 import { loadContext } from "../../config/context.ts";
 import type { LogLine } from "../../guard/audit/entry.ts";
-import { auditFolder } from "../../guard/audit/log.ts";
 import { AuditReader } from "../../guard/audit/read.ts";
 import { notify } from "../output.ts";
 
@@ -45,7 +44,7 @@ async function list(flags: Flags): Promise<void> {
     (harness === undefined || line.harness === harness) &&
     (sandbox === undefined || String(line.sandbox).toLowerCase() === sandbox) &&
     (flags.results === true || line.event !== "result" || line.verdict !== "allow");
-  const reader = new AuditReader(auditFolder(locatePaths().stateDir));
+  const reader = new AuditReader(locatePaths().state.audit);
   function* unread(): Generator<LogLine[]> {
     for (const batch of reader.batches(Boolean(flags.all || flags.results)))
       yield batch.filter(wanted);

@@ -3,14 +3,12 @@ import { SandboxError, usageError } from "../../common/errors.ts";
 import { oneLine, shellQuote } from "../../common/text.ts";
 import { type Context, loadContext } from "../../config/context.ts";
 import { editConfig } from "../../config/file.ts";
-import {
-  changeGrants,
-  type GrantFile,
-  readGrants,
-  runningGrantFiles,
-} from "../../network/grants.ts";
+import { changeGrants, readGrants } from "../../network/grants.ts";
 import { formatRule, parseRule, type Rule } from "../../network/rule.ts";
+import { grantsFileOf, isUp, readRecords } from "../../sandbox/state/record.ts";
 import { formatTable, print, printJson } from "../output.ts";
+
+type GrantFile = { sandbox: string; path: string };
 
 interface Flags {
   sandbox?: string;
@@ -67,7 +65,7 @@ function change(context: Context, rules: Rule[], flags: Flags): void {
     ]);
   }
   for (const file of files)
-    for (const rule of rules) changeGrants(file, remove ? "remove" : "allow", rule);
+    for (const rule of rules) changeGrants(file.path, remove ? "remove" : "allow", rule);
 
   const sandboxes = files.map(({ sandbox }) => sandbox);
   const where = [...sandboxes, ...(always ? ["later sandboxes"] : [])].join(", ");
@@ -97,7 +95,9 @@ function list(context: Context, flags: Flags): void {
 }
 
 function chooseSandboxes({ paths }: Context, { sandbox }: Flags, fixIfNone?: string): GrantFile[] {
-  const running = runningGrantFiles(paths.stateDir);
+  const running = readRecords(paths.state)
+    .filter(isUp)
+    .map((record) => ({ sandbox: record.name, path: grantsFileOf(paths.state, record) }));
   if (sandbox === undefined) return running;
   const named = running.filter((file) => file.sandbox === sandbox.toLowerCase());
   if (named.length > 0) return named;

@@ -22,9 +22,9 @@ export function define(command: Command): void {
 }
 
 async function run(name: string | undefined, { force, json }: Options): Promise<void> {
-  const { stateDir } = locatePaths();
-  const target = await selectRun(stateDir, name, ({ copy }) => copy !== undefined);
-  const { record, notices, ...result } = await apply(stateDir, target, process.env, force);
+  const { state } = locatePaths();
+  const target = await selectRun(state, name, ({ copy }) => copy !== undefined);
+  const { record, notices, ...result } = await apply(state.root, target, process.env, force);
   const applied = Boolean(force) || result.conflicts.length === 0;
   if (json)
     printJson({
@@ -39,7 +39,7 @@ async function run(name: string | undefined, { force, json }: Options): Promise<
   if (!applied) {
     const where = result.branch
       ? `The work is on the branch ${result.branch}. Commit your own changes, then: git merge ${result.branch}`
-      : `The agent's files are in ${copyFolder(stateDir, target)}${target.project}`;
+      : `The agent's files are in ${copyFolder(state.root, target)}${target.project}`;
     throw new SandboxError(
       `Nothing was applied: you and the agent both changed ${result.conflicts.map(lineOf).join(", ")}`,
       {
@@ -50,8 +50,8 @@ async function run(name: string | undefined, { force, json }: Options): Promise<
   if (record)
     return notify(`Applied ${target.name}. To take that back: sandbox undo ${record.name}`);
   notify(`Nothing to apply from ${target.name}.`);
-  for (const other of name === undefined ? listRuns(stateDir, target.project) : []) {
-    if (other.id !== target.id && (await holdsUnappliedWork(stateDir, other)))
+  for (const other of name === undefined ? listRuns(state.root, target.project) : []) {
+    if (other.id !== target.id && (await holdsUnappliedWork(state.root, other)))
       notify(`An earlier copy still holds work: sandbox apply ${other.name}`);
   }
 }

@@ -14,6 +14,6 @@ export function define(command: Command): void {
     };
     if (json) return printJson({ ...paths, config });
     const yaml = stringify(config, { aliasDuplicateObjects: false });
-    print(`# File: ${paths.configFile}\n# State folder: ${paths.stateDir}\n${yaml.trimEnd()}`);
+    print(`# File: ${paths.configFile}\n# State folder: ${paths.state}\n${yaml.trimEnd()}`);
   });
 }

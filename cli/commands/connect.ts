@@ -8,7 +8,7 @@ export function define(command: Command): void {
     .argument("[name]", "default: this folder's sandbox")
     .addHelpText("after", "\nCtrl-\\ leaves the agent running.")
     .action(async (name: string | undefined) => {
-      const { stateDir } = locatePaths();
-      process.exitCode = await connectTo(stateDir, await selectRunning(stateDir, name));
+      const { state } = locatePaths();
+      process.exitCode = await connectTo(state, await selectRunning(state, name));
     });
 }

@@ -4,15 +4,16 @@ import { loadContext } from "../../config/context.ts";
 import type { Target } from "../../harnesses/types.ts";
 import { inspectImage } from "../../images/store.ts";
 import type { RuntimeName } from "../../runtime/types.ts";
-import { runtimeName, runtimeOption } from "../../sandbox/backends/registry.ts";
-import { openWorkshop, plansFor } from "../../sandbox/images/builder.ts";
+import { openImageBuilder, plansFor } from "../../sandbox/images/builder.ts";
+import { openEvidence } from "../../sandbox/images/check.ts";
 import { resolveTargets, specOf } from "../../sandbox/targets.ts";
-import { loadEvidence } from "../../verify/evidence.ts";
 import { markdownTable } from "../../verify/formats/markdown.ts";
 import { needsAccount, reasonOf, unverified } from "../../verify/outcome.ts";
+import { runtimeOption } from "../choices.ts";
 import { formatHtml } from "../coverage/html.ts";
 import { type CoverageRow, cellsOf, LEGEND, rowOf } from "../coverage/rows.ts";
 import { formatTable, notify, print, printJson } from "../output.ts";
+import { createProgress } from "../progress.ts";
 
 const FORMATS = {
   table: formatForTerminal,
@@ -38,16 +39,15 @@ export function define(command: Command): void {
       ) => {
         const context = loadContext();
         const targets = await resolveTargets(context, specs, specs.length === 0);
-        const runtime = { name: runtimeName(context, options.runtime) };
+        const findEvidence = await openEvidence(context, options.runtime);
         // With no engine there are no images, and the list of agents is still worth having.
-        const workshop = await openWorkshop(context).catch(
+        const builder = await openImageBuilder(context, createProgress()).catch(
           (error: unknown) => void notify(`sandbox: ${messageOf(error)}`),
         );
         const measure = async (target: Target): Promise<CoverageRow> => {
-          const plans = workshop && (await plansFor(workshop, target));
-          const image = workshop && plans && (await inspectImage(workshop.engine, plans.agent.tag));
-          const evidence =
-            image && loadEvidence(context.paths.stateDir, { imageId: image.id, target, runtime });
+          const plans = builder && (await plansFor(builder, target));
+          const image = builder && plans && (await inspectImage(builder.engine, plans.agent.tag));
+          const evidence = image && findEvidence(image.id, target);
           const obstacle =
             needsAccount(target.harness) ?? (plans?.problem && reasonOf(plans.problem));
           return rowOf(

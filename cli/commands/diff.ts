@@ -23,10 +23,10 @@ export function define(command: Command): void {
 }
 
 async function run(name: string | undefined, options: Options): Promise<void> {
-  const { stateDir } = locatePaths();
-  if (options.list) return list(listRuns(stateDir), options);
-  const record = await selectRun(stateDir, name, ({ kind }) => kind === "run");
-  const { patch, ...summary } = await review(stateDir, record);
+  const { state } = locatePaths();
+  if (options.list) return list(listRuns(state.root), options);
+  const record = await selectRun(state, name, ({ kind }) => kind === "run");
+  const { patch, ...summary } = await review(state.root, record);
   if (options.json)
     return printJson({
       name: record.name,

@@ -1,10 +1,9 @@
 import type { Command } from "commander";
 import { EXIT } from "../../common/errors.ts";
-import { openRuntime } from "../../sandbox/backends/registry.ts";
+import { buildAndCheck, openCheckBackend } from "../../sandbox/images/check.ts";
 import { specOf } from "../../sandbox/targets.ts";
 import { type Examination, examine } from "../doctor/examine.ts";
 import type { Finding } from "../doctor/finding.ts";
-import { buildAndCheck } from "../image/build.ts";
 import { formatTable, print, printError, printJson } from "../output.ts";
 
 export function define(command: Command): void {
@@ -28,13 +27,13 @@ function rowsOf({ id, status, detail, fix }: Finding): string[][] {
   ];
 }
 
-async function mend({ findings, workshop, targets }: Examination): Promise<void> {
-  if (!workshop) return;
+async function mend({ findings, builder, targets }: Examination): Promise<void> {
+  if (!builder) return;
   for (const target of targets) {
     const status = findings.find(({ id }) => id === `image:${specOf(target)}`)?.status;
     if (status === "ok") continue;
-    await openRuntime(workshop.context, workshop.engine)
-      .then((runtime) => buildAndCheck(workshop, target, runtime, status === "fail"))
+    await openCheckBackend(builder.context)
+      .then((backend) => buildAndCheck(builder, target, { backend, force: status === "fail" }))
       .catch((error: unknown) => printError(error));
   }
 }

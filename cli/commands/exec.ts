@@ -20,14 +20,14 @@ export function define(command: Command): void {
   addEnvOptions(command).action(
     async (_name: string, _argv: string[], flags: EnvFlags & { workdir?: string }) => {
       const context = loadContext();
-      const { stateDir } = context.paths;
+      const { state } = context.paths;
       const [[name, ...before], after] = splitAtDashes(command.args);
-      const record = await selectRunning(stateDir, name);
+      const record = await selectRunning(state, name);
       const { variables: env, notices } = userVariables(context, undefined, flags);
       for (const notice of notices) notify(`sandbox: ${notice}`);
       const given = [...before, ...after];
       const argv = given.length > 0 ? given : ["bash"];
-      process.exitCode = await joinProcess(stateDir, record, {
+      process.exitCode = await joinProcess(state, record, {
         kind: "exec",
         argv,
         env,

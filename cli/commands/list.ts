@@ -13,11 +13,11 @@ export function define(command: Command): void {
     .option("--json", "print JSON")
     .action(async (flags: { all?: boolean; quiet?: boolean; json?: boolean }) => {
       const context = loadContext();
-      const { stateDir } = context.paths;
+      const { state } = context.paths;
       // Shell completion asks for names, and must be quick.
       if (!flags.quiet) (await sweep(context, true)).forEach(notify);
-      const stranded = new Set(strandedSandboxes(stateDir).map(({ name }) => name));
-      const records = currentRecords(stateDir)
+      const stranded = new Set(strandedSandboxes(state).map(({ name }) => name));
+      const records = currentRecords(state)
         .filter(
           ({ name, state, background }) =>
             flags.all || background || state !== "stopped" || stranded.has(name),

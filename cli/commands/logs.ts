@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { SandboxError } from "../../common/errors.ts";
 import { locatePaths } from "../../common/paths.ts";
+import type { StateFolder } from "../../common/state-folder.ts";
 import { type LogName, LogReader } from "../../sandbox/state/output-log.ts";
 import { folderOf, readRecord, type SandboxRecord } from "../../sandbox/state/record.ts";
 import { selectSandbox } from "../../sandbox/state/select.ts";
@@ -14,8 +15,8 @@ export function define(command: Command): void {
     .argument("[name]", "default: this folder's sandbox")
     .option("-f, --follow", "keep printing until the agent ends")
     .action(async (name: string | undefined, flags: { follow?: boolean }) => {
-      const { stateDir } = locatePaths();
-      const record = selectSandbox(stateDir, name);
+      const { state } = locatePaths();
+      const record = selectSandbox(state, name);
       if (!record.background) {
         throw new SandboxError(
           `${record.name} has no logs: its output went to the terminal that started it.`,
@@ -24,12 +25,12 @@ export function define(command: Command): void {
           },
         );
       }
-      const printers = (["stdout", "stderr"] as const).map((log) => printer(stateDir, record, log));
+      const printers = (["stdout", "stderr"] as const).map((log) => printer(state, record, log));
       for (;;) {
         // Looked at first, so that the last read comes after the last write.
         const goesOn =
           flags.follow &&
-          ["starting", "running", "stopping"].includes(readRecord(stateDir, record)?.state ?? "");
+          ["starting", "running", "stopping"].includes(readRecord(state, record)?.state ?? "");
         for (const printNew of printers) await printNew();
         if (!goesOn) return;
         await sleep(100);
@@ -38,8 +39,8 @@ export function define(command: Command): void {
 }
 
 /** A headless agent's output reaches a pipe byte for byte. A terminal gets text that cannot drive it. */
-function printer(stateDir: string, record: SandboxRecord, log: LogName): () => Promise<void> {
-  const reader = new LogReader(folderOf(stateDir, record), log);
+function printer(state: StateFolder, record: SandboxRecord, log: LogName): () => Promise<void> {
+  const reader = new LogReader(folderOf(state, record), log);
   const decoder = new TextDecoder();
   const stream = process[log];
   const asText = (bytes: Buffer): string => transcribe(decoder.decode(bytes, { stream: true }));

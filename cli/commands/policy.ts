@@ -7,7 +7,7 @@ import { loadContext } from "../../config/context.ts";
 import { changePosture } from "../../config/posture.ts";
 import type { Assessment } from "../../guard/guard.ts";
 import type { Action } from "../../guard/types.ts";
-import { runtimeOption } from "../../sandbox/backends/registry.ts";
+import { runtimeOption } from "../choices.ts";
 import { createTester, loadPolicy, testLines } from "../guard/dry-run.ts";
 import { formatTable, print, printJson } from "../output.ts";
 

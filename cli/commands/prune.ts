@@ -34,25 +34,25 @@ export function define(command: Command): void {
 
 async function prune({ olderThan, history, force, dryRun = false, json }: Flags): Promise<void> {
   const context = loadContext();
-  const { stateDir } = context.paths;
+  const { state } = context.paths;
   if (!dryRun)
     [...(await reclaimSandboxes(context, { force })), ...(await sweep(context, true))].forEach(
       notify,
     );
   const before = Date.now() - olderThan * DAY_MS;
-  const unapplied = (await pruneRuns(stateDir, { dryRun: true })).kept;
-  const { dropped } = await pruneRuns(stateDir, { before, force, dryRun });
+  const unapplied = (await pruneRuns(state.root, { dryRun: true })).kept;
+  const { dropped } = await pruneRuns(state.root, { before, force, dryRun });
   const young = force ? unapplied.filter(({ started }) => started >= before) : [];
-  for (const run of dryRun ? [] : young) await dropRun(stateDir, run, true);
+  for (const run of dryRun ? [] : young) await dropRun(state.root, run, true);
 
   const kept = force
     ? []
-    : [...new Set([...unapplied, ...strandedSandboxes(stateDir)].map(({ name }) => name))];
-  const records = readRecords(stateDir);
+    : [...new Set([...unapplied, ...strandedSandboxes(state)].map(({ name }) => name))];
+  const records = readRecords(state);
   const ended = records.filter((record) => !isUp(record) && !kept.includes(record.name));
-  for (const record of dryRun ? [] : ended) dropRecord(stateDir, record);
+  for (const record of dryRun ? [] : ended) dropRecord(state, record);
   const inUse = records.filter(isUp).map(({ project }) => project);
-  const homes = history ? dropHomes(stateDir, inUse, dryRun) : 0;
+  const homes = history ? dropHomes(state, inUse, dryRun) : 0;
 
   const sandboxes = [...new Set(ended.map(({ name }) => name))];
   const snapshots = dropped.length + young.length;

@@ -32,24 +32,24 @@ export function define(command: Command): void {
 }
 
 async function remove(context: Context, name: string, force: boolean): Promise<void> {
-  const { stateDir } = context.paths;
-  const running = readRecords(stateDir, name).find(isUp);
+  const { state } = context.paths;
+  const running = readRecords(state, name).find(isUp);
   if (running && !force)
     throw new SandboxError(`${name} is running.`, { fix: `Stop it first: sandbox stop ${name}` });
-  if (running) await stopSandbox(stateDir, running, true);
-  const wasStranded = strandedSandboxes(stateDir).some((one) => one.name === name);
+  if (running) await stopSandbox(state, running, true);
+  const wasStranded = strandedSandboxes(state).some((one) => one.name === name);
   [...(await reclaimSandboxes(context, { name, force })), ...(await sweep(context, true))].forEach(
     notify,
   );
 
-  const records = readRecords(stateDir, name).filter((record) => !isUp(record));
-  const runs = listRuns(stateDir).filter((run) => run.name === name && run.kind === "run");
-  if (records.length + runs.length === 0 && !wasStranded) throw unknownSandbox(stateDir, name);
+  const records = readRecords(state, name).filter((record) => !isUp(record));
+  const runs = listRuns(state.root).filter((run) => run.name === name && run.kind === "run");
+  if (records.length + runs.length === 0 && !wasStranded) throw unknownSandbox(state, name);
   // Any that would be refused go first, so that a refusal removes nothing.
   const holding = force
     ? []
-    : await Promise.all(runs.map((run) => holdsUnappliedWork(stateDir, run)));
+    : await Promise.all(runs.map((run) => holdsUnappliedWork(state.root, run)));
   for (const run of [...runs.filter((_, at) => holding[at]), ...runs])
-    await dropRun(stateDir, run, force);
-  for (const record of records) dropRecord(stateDir, record);
+    await dropRun(state.root, run, force);
+  for (const record of records) dropRecord(state, record);
 }

@@ -46,7 +46,7 @@ export function define(command: Command): void {
 async function run(context: Context, request: RunRequest): Promise<number> {
   const { name, detach, keep } = request.options;
   const namesake =
-    name === undefined ? undefined : readRecords(context.paths.stateDir, name).find(isUp);
+    name === undefined ? undefined : readRecords(context.paths.state, name).find(isUp);
   const rejoined =
     namesake && (await (await import("../run/rejoin.ts")).rejoin(context, namesake, request));
   if (rejoined !== undefined) return rejoined;

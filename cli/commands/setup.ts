@@ -10,11 +10,11 @@ import { NoEngineError } from "../../runtime/docker/no-engine.ts";
 import { INSTALL_OPENSHELL } from "../../runtime/openshell/cli.ts";
 import { hasGateway } from "../../runtime/openshell/configured.ts";
 import type { RuntimeName } from "../../runtime/types.ts";
-import { openRuntime, runtimeOption } from "../../sandbox/backends/registry.ts";
-import { openWorkshop } from "../../sandbox/images/builder.ts";
+import { openImageBuilder } from "../../sandbox/images/builder.ts";
+import { buildAndCheck, openCheckBackend } from "../../sandbox/images/check.ts";
 import { resolveTargets, specOf } from "../../sandbox/targets.ts";
+import { runtimeOption } from "../choices.ts";
 import { canAsk, confirm } from "../confirm.ts";
-import { buildAndCheck } from "../image/build.ts";
 import { reportOnEach } from "../image/reports.ts";
 import { notify, printJson } from "../output.ts";
 import { createProgress } from "../progress.ts";
@@ -49,7 +49,7 @@ export function define(command: Command): void {
       const progress = createProgress();
       const { engine, agreed } = await obtainEngine(context, options, progress);
       notify(`Engine: ${engine.host}`);
-      const runtime = await openRuntime(context, engine, options.runtime);
+      const backend = await openCheckBackend(context, options.runtime);
       if (!hasGateway(context.env) && !options.runtime)
         notify(`Sandboxes run on Docker. OpenShell is optional. ${INSTALL_OPENSHELL}`);
       const choices: [string[], unknown][] = [
@@ -63,12 +63,12 @@ export function define(command: Command): void {
       const install = agreed
         ? (packages: string[]) => installPackages(packages, progress)
         : undefined;
-      const workshop = { ...(await openWorkshop(context, engine)), progress, install };
+      const builder = { ...(await openImageBuilder(context, progress, engine)), install };
       const { image } = context.config;
       // With a harness to build, the base is built beside its download.
       if (targets.length === 0)
-        await buildBase(workshop, { root: image.base ?? ROOT_IMAGE, base: planBase(image) });
-      await reportOnEach(targets, (target) => buildAndCheck(workshop, target, runtime), options);
+        await buildBase(builder, { root: image.base ?? ROOT_IMAGE, base: planBase(image) });
+      await reportOnEach(targets, (target) => buildAndCheck(builder, target, { backend }), options);
       const agent = targets.find(({ harness }) => harness.probes);
       if (!process.exitCode && agent)
         notify(`Ready. Try it with no key: sandbox run ${specOf(agent)} --mock`);

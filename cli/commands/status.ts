@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { formatSize } from "../../common/size.ts";
+import type { StateFolder } from "../../common/state-folder.ts";
 import { oneLine } from "../../common/text.ts";
 import { loadContext } from "../../config/context.ts";
 import type { LogLine } from "../../guard/audit/entry.ts";
-import { auditFolder } from "../../guard/audit/log.ts";
 import { AuditReader } from "../../guard/audit/read.ts";
 import { withControl } from "../../sandbox/control/client.ts";
 import { sweep } from "../../sandbox/state/clean-up.ts";
@@ -25,12 +25,12 @@ export function define(command: Command): void {
     .option("--json", "print JSON")
     .action(async (name: string | undefined, flags: { json?: boolean }) => {
       const context = loadContext();
-      const { stateDir } = context.paths;
+      const { state } = context.paths;
       (await sweep(context)).forEach(notify);
-      const record = selectSandbox(stateDir, name);
+      const record = selectSandbox(state, name);
       const activity =
-        record.activity ?? (isUp(record) ? await askActivity(stateDir, record) : undefined);
-      const blockedCalls = activity?.blocked === 0 ? [] : lastBlocked(stateDir, record);
+        record.activity ?? (isUp(record) ? await askActivity(state, record) : undefined);
+      const blockedCalls = activity?.blocked === 0 ? [] : lastBlocked(state, record);
       const { pid, network, limits, notices } = record;
       if (flags.json)
         printJson({
@@ -46,8 +46,8 @@ export function define(command: Command): void {
     });
 }
 
-function askActivity(stateDir: string, record: SandboxRecord): Promise<Activity | undefined> {
-  return withControl(stateDir, record, ({ call }) => call("/activity"), 5000).then(
+function askActivity(state: StateFolder, record: SandboxRecord): Promise<Activity | undefined> {
+  return withControl(state, record, ({ call }) => call("/activity"), 5000).then(
     activitySchema.parse,
     () => undefined,
   );
@@ -55,9 +55,9 @@ function askActivity(stateDir: string, record: SandboxRecord): Promise<Activity 
 
 type BlockedCall = Pick<LogLine, "time" | "tool" | "rule" | "call">;
 
-function lastBlocked(stateDir: string, { name, started }: SandboxRecord): BlockedCall[] {
+function lastBlocked(state: StateFolder, { name, started }: SandboxRecord): BlockedCall[] {
   let found: LogLine[] = [];
-  for (const lines of new AuditReader(auditFolder(stateDir)).batches(false)) {
+  for (const lines of new AuditReader(state.audit).batches(false)) {
     const own = lines.filter(
       ({ sandbox, time, verdict }) => sandbox === name && time >= started && verdict === "block",
     );

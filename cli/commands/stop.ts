@@ -20,14 +20,14 @@ export function define(command: Command): void {
         { all, force, json = false }: Record<string, boolean | undefined>,
       ) => {
         const context = loadContext();
-        const { stateDir } = context.paths;
+        const { state } = context.paths;
         const implied = (): string[] =>
-          (all ? currentRecords(stateDir).filter(isUp) : [selectSandbox(stateDir)]).map(
+          (all ? currentRecords(state).filter(isUp) : [selectSandbox(state)]).map(
             ({ name }) => name,
           );
         await forEachName(names.length > 0 && !all ? names : implied(), json, async (name) => {
-          const before = selectSandbox(stateDir, name);
-          const after = await stopSandbox(stateDir, before, force);
+          const before = selectSandbox(state, name);
+          const after = await stopSandbox(state, before, force);
           if (isUp(before)) after.notices.slice(before.notices.length).forEach(notify);
           (await reclaimSandboxes(context, { name })).forEach(notify);
         });

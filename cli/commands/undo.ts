@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { SandboxError } from "../../common/errors.ts";
 import { locatePaths } from "../../common/paths.ts";
+import type { StateFolder } from "../../common/state-folder.ts";
 import { listRuns, type RunRecord } from "../../workspace/state/records.ts";
 import { undo } from "../../workspace/undo.ts";
 import { confirm } from "../confirm.ts";
@@ -29,9 +30,9 @@ async function run(
   name: string | undefined,
   { yes, dryRun = false, json }: Options,
 ): Promise<void> {
-  const { stateDir } = locatePaths();
-  const target = meantBy(stateDir, await selectRun(stateDir, name, () => true), name === undefined);
-  const preview = yes || dryRun ? undefined : await undo(stateDir, target, true);
+  const { state } = locatePaths();
+  const target = meantBy(state, await selectRun(state, name, () => true), name === undefined);
+  const preview = yes || dryRun ? undefined : await undo(state.root, target, true);
   if (preview && !preview.isSame) {
     notify(formatSummary(preview, LISTED));
     const question = `Put ${target.project} back as it was before ${target.name}?`;
@@ -39,7 +40,7 @@ async function run(
   }
   const { record, isSame, ...summary } = preview?.isSame
     ? preview
-    : await undo(stateDir, target, dryRun);
+    : await undo(state.root, target, dryRun);
   const listing = preview ? "" : formatSummary(summary, dryRun ? undefined : LISTED);
   if (json)
     printJson({
@@ -60,8 +61,8 @@ async function run(
 }
 
 /** An undo that was killed is finished, not reversed. To undo a run on a copy is to undo its apply. */
-function meantBy(stateDir: string, selected: RunRecord, isDefault: boolean): RunRecord {
-  const runs = listRuns(stateDir, selected.project);
+function meantBy(state: StateFolder, selected: RunRecord, isDefault: boolean): RunRecord {
+  const runs = listRuns(state.root, selected.project);
   const wasKilled = isDefault && selected.kind === "undo" && selected.ended === undefined;
   if (wasKilled) return runs.find(({ id }) => id === selected.target) ?? selected;
   return runs.find(({ kind, target }) => kind === "apply" && target === selected.id) ?? selected;

@@ -3,13 +3,13 @@ import type { Target } from "../../harnesses/types.ts";
 import { planBase } from "../../images/plan.ts";
 import { inspectImage } from "../../images/store.ts";
 import { resolveUpstream } from "../../model-proxy/upstream.ts";
-import { runtimeName } from "../../sandbox/backends/registry.ts";
-import { currentImage, type Workshop } from "../../sandbox/images/builder.ts";
+import { chooseRuntime } from "../../sandbox/backends/registry.ts";
+import { currentImage, type ImageBuilder } from "../../sandbox/images/builder.ts";
+import type { FindEvidence } from "../../sandbox/images/check.ts";
 import { specOf } from "../../sandbox/targets.ts";
-import { loadEvidence } from "../../verify/evidence.ts";
 import { type Finding, findingOf } from "./finding.ts";
 
-export async function checkBase({ engine, context }: Workshop): Promise<Finding> {
+export async function checkBase({ engine, context }: ImageBuilder): Promise<Finding> {
   const { tag } = planBase(context.config.image);
   return (await inspectImage(engine, tag))
     ? { id: "base", status: "ok", detail: tag }
@@ -17,26 +17,30 @@ export async function checkBase({ engine, context }: Workshop): Promise<Finding>
 }
 
 /** An image that is missing or unchecked is only a warning: `run` builds and checks it. */
-export async function checkEvidence(workshop: Workshop, target: Target): Promise<Finding> {
-  const { context } = workshop;
+export async function checkEvidence(
+  builder: ImageBuilder,
+  findEvidence: FindEvidence,
+  target: Target,
+): Promise<Finding> {
+  const { context } = builder;
   const spec = specOf(target);
   const id = `image:${spec}`;
-  const image = await currentImage(workshop, target);
+  const image = await currentImage(builder, target);
   if (!image)
     return { id, status: "warn", detail: "not built", fix: `sandbox image build ${spec}` };
   if (!target.harness.probes)
     return { id, status: "ok", detail: `${image.reference} has no agent to check` };
-  const runtime = { name: runtimeName(context) };
-  const evidence = loadEvidence(context.paths.stateDir, { imageId: image.id, target, runtime });
+  const runtime = chooseRuntime(context);
+  const evidence = findEvidence(image.id, target);
   const verify = `sandbox image verify ${spec}`;
   if (!evidence)
     return {
       id,
       status: "warn",
-      detail: `${image.reference} is not checked on ${runtime.name}`,
+      detail: `${image.reference} is not checked on ${runtime}`,
       fix: verify,
     };
-  const detail = `${image.reference} is ${evidence.status} on ${runtime.name}`;
+  const detail = `${image.reference} is ${evidence.status} on ${runtime}`;
   if (evidence.status === "verified")
     return { id, status: "ok", detail: `${detail}, ${evidence.tier} tier` };
   const fix = evidence.status === "failed" ? `sandbox image build --force ${spec}` : verify;

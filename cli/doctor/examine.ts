@@ -3,8 +3,10 @@ import type { Env } from "../../common/paths.ts";
 import { type Context, defaultContext, loadContext } from "../../config/context.ts";
 import type { Target } from "../../harnesses/types.ts";
 import { watchPolicy } from "../../sandbox/guard/policy.ts";
-import { openWorkshop, type Workshop } from "../../sandbox/images/builder.ts";
+import { type ImageBuilder, openImageBuilder } from "../../sandbox/images/builder.ts";
+import { openEvidence } from "../../sandbox/images/check.ts";
 import { resolveTargets } from "../../sandbox/targets.ts";
+import { createProgress } from "../progress.ts";
 import { checkBase, checkEvidence, checkKey } from "./agents.ts";
 import { type Finding, findingOf } from "./finding.ts";
 import { checkDisk, checkEngine, checkPermissions } from "./host.ts";
@@ -13,7 +15,7 @@ import { checkOpenShell } from "./openshell.ts";
 export interface Examination {
   findings: Finding[];
   /** Absent when no engine answers. */
-  workshop?: Workshop;
+  builder?: ImageBuilder;
   /** Empty when the configuration is bad. */
   targets: Target[];
 }
@@ -22,25 +24,26 @@ export interface Examination {
 export async function examine(env: Env): Promise<Examination> {
   const { context, targets, finding } = await checkConfig(env);
   const findings = [finding];
-  const workshop = await openWorkshop(context).catch((error: unknown) => {
+  const builder = await openImageBuilder(context, createProgress()).catch((error: unknown) => {
     findings.push(findingOf("engine", error, "sandbox setup --install-engine"));
     return undefined;
   });
-  if (workshop) findings.push(await checkEngine(workshop.engine));
+  if (builder) findings.push(await checkEngine(builder.engine));
   findings.push(
-    checkPermissions(context.paths.stateDir),
-    ...(await checkDisk(context.paths.stateDir, workshop?.engine)),
+    checkPermissions(context.paths.state.root),
+    ...(await checkDisk(context.paths.state.root, builder?.engine)),
   );
   findings.push(...(await checkOpenShell(context)));
-  if (workshop && finding.status === "ok") {
+  if (builder && finding.status === "ok") {
+    const findEvidence = await openEvidence(context);
     findings.push(
-      await checkBase(workshop),
-      ...(await Promise.all(targets.map((target) => checkEvidence(workshop, target)))),
+      await checkBase(builder),
+      ...(await Promise.all(targets.map((target) => checkEvidence(builder, findEvidence, target)))),
     );
   }
   const oneOfEach = new Map(targets.map((target) => [target.harness, target]));
   findings.push(...[...oneOfEach.values()].flatMap((target) => checkKey(context, target)));
-  return { findings, workshop, targets };
+  return { findings, builder, targets };
 }
 
 async function checkConfig(

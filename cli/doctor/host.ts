@@ -45,7 +45,7 @@ export function checkPermissions(stateDir: string): Finding {
 
 const GIGABYTE = 1e9;
 
-/** The fullest of the disks that hold the state and, for a local engine, the images. */
+/** The fullest of the disks that hold the stateDir and, for a local engine, the images. */
 export async function checkDisk(stateDir: string, engine: Engine | undefined): Promise<Finding[]> {
   const info = engine?.host.startsWith("unix://") ? await engine.api.info() : {};
   const imageDir = z.object({ DockerRootDir: z.string().optional() }).parse(info).DockerRootDir;

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { release } from "node:os";
-import { findProgram } from "../../common/process.ts";
+import { findProgram } from "../../common/programs.ts";
 import type { Context } from "../../config/context.ts";
 import { isBefore } from "../../harnesses/shared/versions.ts";
 import { INSTALL_OPENSHELL } from "../../runtime/openshell/cli.ts";
@@ -12,7 +12,7 @@ import {
 } from "../../runtime/openshell/gateway.ts";
 import { learnTraits, type Traits } from "../../runtime/openshell/traits.ts";
 import { strandedSandboxes } from "../../sandbox/backends/openshell/reclaim.ts";
-import { runtimeName } from "../../sandbox/backends/registry.ts";
+import { chooseRuntime } from "../../sandbox/backends/registry.ts";
 import { type Finding, findingOf } from "./finding.ts";
 
 export { INSTALL_OPENSHELL };
@@ -26,7 +26,7 @@ export interface Kernel {
 /** The CLI, the gateway and what it can do. A user of Docker gets one line, and no process is started. */
 export async function checkOpenShell(context: Context, kernel = thisKernel()): Promise<Finding[]> {
   const { env, paths } = context;
-  const stranded = strandedSandboxes(paths.stateDir).map(
+  const stranded = strandedSandboxes(paths.state).map(
     ({ name, holdsWork }): Finding => ({
       id: `openshell:stranded:${name}`,
       status: "warn",
@@ -34,14 +34,14 @@ export async function checkOpenShell(context: Context, kernel = thisKernel()): P
       fix: `sandbox stop ${name}`,
     }),
   );
-  if (runtimeName(context) !== "openshell")
+  if (chooseRuntime(context) !== "openshell")
     return [ok("", "not in use; sandboxes run on Docker"), ...stranded];
   const findings: Finding[] = [];
   try {
     findings.push(ok(":cli", `openshell ${await cliVersion(env)}`));
     const contact = await contactGateway(env);
     await checkCli(contact);
-    const gateway = { ...contact, ...(await learnTraits(contact, paths.stateDir)) };
+    const gateway = { ...contact, ...(await learnTraits(contact, paths.state)) };
     const { address, version } = gateway;
     findings.push(
       ok(":gateway", `${address.name} at ${address.server}`),

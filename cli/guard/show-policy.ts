@@ -24,7 +24,7 @@ export async function showPolicy(
   const registries =
     config.network.mode === "strict"
       ? []
-      : (await findRegistries(env, process.cwd(), paths.stateDir)).targets;
+      : (await findRegistries(env, process.cwd(), paths.state)).targets;
   const allowed = [...config.network.allow.map(parseRule), ...registries];
   const model = modelFor(context, likelyUpstream(harness.providers, env), allowed);
   const access = {

@@ -1,22 +1,14 @@
 import type { Command } from "commander";
 import { loadContext } from "../../config/context.ts";
 import type { Target } from "../../harnesses/types.ts";
-import { tagImage, withDiskSize } from "../../images/store.ts";
-import type { Runtime, RuntimeName } from "../../runtime/types.ts";
-import { openRuntime, runtimeName, runtimeOption } from "../../sandbox/backends/registry.ts";
-import {
-  buildDraft,
-  currentImage,
-  obtainImage,
-  openWorkshop,
-  type Workshop,
-} from "../../sandbox/images/builder.ts";
+import type { RuntimeName } from "../../runtime/types.ts";
+import { openImageBuilder } from "../../sandbox/images/builder.ts";
+import { buildAndCheck, openCheckBackend } from "../../sandbox/images/check.ts";
 import { resolveTargets } from "../../sandbox/targets.ts";
-import { loadEvidence } from "../../verify/evidence.ts";
-import { ensureChecked } from "../../verify/gate.ts";
-import { needsAccount } from "../../verify/outcome.ts";
-import { type ImageReport, reportOn } from "../../verify/report.ts";
+import type { ImageReport } from "../../verify/report.ts";
+import { runtimeOption } from "../choices.ts";
 import { notify } from "../output.ts";
+import { createProgress } from "../progress.ts";
 import { reportOnEach } from "./reports.ts";
 
 interface Options {
@@ -41,12 +33,13 @@ export function define(command: Command): void {
     .action(async (specs: string[], options: Options) => {
       const context = loadContext();
       const targets = await resolveTargets(context, specs, options.all);
-      const workshop = { ...(await openWorkshop(context)), base: options.base };
-      const runtime = options.verify
-        ? await openRuntime(context, workshop.engine, options.runtime)
-        : undefined;
+      const builder = {
+        ...(await openImageBuilder(context, createProgress())),
+        base: options.base,
+      };
+      const backend = options.verify ? await openCheckBackend(context, options.runtime) : undefined;
       const work = (target: Target): Promise<ImageReport> =>
-        buildAndCheck(workshop, target, runtime, options.force);
+        buildAndCheck(builder, target, { backend, force: options.force });
       await reportOnEach(targets, work, { json: options.json, mustVerify: options.verify });
       if (!process.exitCode && options.base && options.base !== context.config.image.base) {
         notify(
@@ -54,29 +47,4 @@ export function define(command: Command): void {
         );
       }
     });
-}
-
-/** Without a runtime, nothing is checked. A forced build takes the place of the last image only if it passes. */
-export async function buildAndCheck(
-  workshop: Workshop,
-  target: Target,
-  runtime?: Runtime,
-  force = false,
-): Promise<ImageReport> {
-  const { context, engine, progress } = workshop;
-  const { stateDir } = context.paths;
-  // It cannot pass, so nothing is downloaded for it.
-  if (runtime && needsAccount(target.harness) && !(await currentImage(workshop, target)))
-    return reportOn(target, undefined);
-  const previous = force ? await currentImage(workshop, target) : undefined;
-  const image = await (force ? buildDraft(workshop, target, true) : obtainImage(workshop, target));
-  const about = { imageId: image.id, target };
-  const checked = runtime && target.harness.probes;
-  const outcome = checked
-    ? await ensureChecked({ ...about, runtime, hostEnv: context.env }, stateDir, progress)
-    : loadEvidence(stateDir, { ...about, runtime: { name: runtimeName(context) } });
-  if (previous && checked && outcome?.status !== "verified")
-    return reportOn(target, { ...image, reference: image.id }, outcome);
-  if (force) await tagImage(engine, image.id, image.reference);
-  return reportOn(target, await withDiskSize(engine, image), outcome);
 }

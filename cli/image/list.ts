@@ -4,9 +4,9 @@ import { loadContext } from "../../config/context.ts";
 import { listImages } from "../../images/store.ts";
 import { findEngine } from "../../runtime/docker/engine.ts";
 import type { RuntimeName } from "../../runtime/types.ts";
-import { runtimeName, runtimeOption } from "../../sandbox/backends/registry.ts";
-import { loadEvidence } from "../../verify/evidence.ts";
+import { openEvidence } from "../../sandbox/images/check.ts";
 import { reportOn } from "../../verify/report.ts";
+import { runtimeOption } from "../choices.ts";
 import { formatTable, print, printJson } from "../output.ts";
 
 export function define(command: Command): void {
@@ -17,17 +17,13 @@ export function define(command: Command): void {
     .option("--json", "print the reports as JSON")
     .action(async (options: { runtime?: RuntimeName; json?: boolean }) => {
       const context = loadContext();
-      const runtime = { name: runtimeName(context, options.runtime) };
+      const findEvidence = await openEvidence(context, options.runtime);
       const reports = (await listImages(await findEngine(context.env))).flatMap((image) => {
         const harness = context.harnesses.find(({ name }) => name === image.harness);
         if (!harness || image.role !== "agent" || !image.version || image.tags.length === 0)
           return [];
         const target = { harness, version: image.version };
-        return reportOn(
-          target,
-          image,
-          loadEvidence(context.paths.stateDir, { imageId: image.id, target, runtime }),
-        );
+        return reportOn(target, image, findEvidence(image.id, target));
       });
       if (options.json) return printJson(reports);
       if (reports.length === 0) return print("No images yet. Build them with: sandbox image build");

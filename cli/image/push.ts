@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { loadContext } from "../../config/context.ts";
 import { parseDestination, pushImage } from "../../images/push.ts";
-import { dockerRuntime } from "../../runtime/docker/runtime.ts";
-import { obtainImage, openWorkshop } from "../../sandbox/images/builder.ts";
+import { dockerBackend } from "../../sandbox/backends/docker.ts";
+import { obtainImage, openImageBuilder } from "../../sandbox/images/builder.ts";
 import { resolveTarget, specOf } from "../../sandbox/targets.ts";
 import { passGate } from "../../verify/gate.ts";
 import { notify, print, printJson } from "../output.ts";
+import { createProgress } from "../progress.ts";
 
 export function define(command: Command): void {
   command
@@ -17,23 +18,23 @@ export function define(command: Command): void {
       const destination = parseDestination(ref);
       const context = loadContext();
       const target = await resolveTarget(context, spec);
-      const workshop = await openWorkshop(context);
-      const { id: imageId, reference } = await obtainImage(workshop, target);
+      const builder = await openImageBuilder(context, createProgress());
+      const { id: imageId, reference } = await obtainImage(builder, target);
       if (target.harness.probes) {
         // The gateway that will run it cannot see it yet. It is checked there again, by digest.
         const subject = {
           imageId,
           target,
-          runtime: dockerRuntime(workshop.engine),
+          backend: dockerBackend(builder.engine),
           hostEnv: context.env,
         };
         const howToCheck = `sandbox image verify ${specOf(target)} --runtime docker`;
-        await passGate(subject, context.paths.stateDir, workshop.progress, howToCheck);
+        await passGate(subject, context.paths.state, builder.progress, howToCheck);
       }
       const tag = destination.tag ?? reference.slice(reference.lastIndexOf(":") + 1);
       const tagged = `${destination.repository}:${tag}`;
-      const image = await workshop.progress.step(`Push ${tagged}`, (detail) =>
-        pushImage(workshop, imageId, { ...destination, tag }, detail),
+      const image = await builder.progress.step(`Push ${tagged}`, (detail) =>
+        pushImage(builder, imageId, { ...destination, tag }, detail),
       );
       const { harness, version } = target;
       if (options.json) printJson({ harness: harness.name, version, imageId, tag: tagged, image });

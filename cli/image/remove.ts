@@ -1,12 +1,12 @@
 import { EXIT } from "../../common/errors.ts";
 import { type BuiltImage, removeImage } from "../../images/store.ts";
-import type { Workshop } from "../../sandbox/images/builder.ts";
+import type { ImageBuilder } from "../../sandbox/images/builder.ts";
 import { dropEvidence } from "../../verify/evidence.ts";
 import { notify, print, printJson } from "../output.ts";
 
 /** Removes images with their evidence, and prints which went. With `strict`, one that is in use is a failure. */
 export async function removeImages(
-  { engine, context }: Workshop,
+  { engine, context }: ImageBuilder,
   images: BuiltImage[],
   {
     json = false,
@@ -21,7 +21,7 @@ export async function removeImages(
   for (const image of childrenFirst) {
     if (dryRun || (await removeImage(engine, image))) {
       removed.push(image.reference);
-      if (!dryRun) dropEvidence(context.paths.stateDir, image.id);
+      if (!dryRun) dropEvidence(context.paths.state, image.id);
     } else {
       notify(`Kept ${image.reference}: a container or another image needs it.`);
       if (strict) process.exitCode = EXIT.failed;

@@ -2,8 +2,9 @@ import type { Command } from "commander";
 import { SandboxError, usageError } from "../../common/errors.ts";
 import { type Context, loadContext } from "../../config/context.ts";
 import { type BuiltImage, listImages } from "../../images/store.ts";
-import { openWorkshop } from "../../sandbox/images/builder.ts";
+import { openImageBuilder } from "../../sandbox/images/builder.ts";
 import { resolveTarget } from "../../sandbox/targets.ts";
+import { createProgress } from "../progress.ts";
 import { removeImages } from "./remove.ts";
 
 export function define(command: Command): void {
@@ -16,12 +17,12 @@ export function define(command: Command): void {
       if (names.length === 0 && !options.all)
         throw usageError("Name an image, or add --all.", "See them with: sandbox image list");
       const context = loadContext();
-      const workshop = await openWorkshop(context);
-      const images = await listImages(workshop.engine);
+      const builder = await openImageBuilder(context, createProgress());
+      const images = await listImages(builder.engine);
       const chosen = options.all
         ? images
         : (await Promise.all(names.map((name) => select(context, images, name)))).flat();
-      await removeImages(workshop, [...new Set(chosen)], { ...options, strict: true });
+      await removeImages(builder, [...new Set(chosen)], { ...options, strict: true });
     });
 }
 

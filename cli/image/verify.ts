@@ -2,18 +2,16 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Command } from "commander";
 import { messageOf, usageError } from "../../common/errors.ts";
-import { withScope } from "../../common/scope.ts";
 import { loadContext } from "../../config/context.ts";
 import type { Target } from "../../harnesses/types.ts";
-import { withDiskSize } from "../../images/store.ts";
-import { findEngine } from "../../runtime/docker/engine.ts";
-import { removeOrphans } from "../../runtime/docker/orphans.ts";
 import type { RuntimeName } from "../../runtime/types.ts";
-import { openPlatform, runtimeOption } from "../../sandbox/backends/registry.ts";
+import { openBackend } from "../../sandbox/backends/registry.ts";
+import { checkAfresh, openCheckBackend } from "../../sandbox/images/check.ts";
 import { resolveTargets } from "../../sandbox/targets.ts";
-import { verifyImage } from "../../verify/gate.ts";
-import { needsAccount } from "../../verify/outcome.ts";
-import { type ImageReport, reportOn } from "../../verify/report.ts";
+import type { ImageReport } from "../../verify/report.ts";
+import { runtimeOption } from "../choices.ts";
+import { notify } from "../output.ts";
+import { createProgress } from "../progress.ts";
 import { reportOnEach } from "./reports.ts";
 
 interface Options {
@@ -46,26 +44,12 @@ export function define(command: Command): void {
       const targets = await resolveTargets(context, specs, options.all);
       // Now, so that a bad path wastes no check, and no earlier report passes for this one's.
       if (options.junit !== undefined) writeJunit(options.junit, "");
-      const { runtime, progress, imageFor } = await openPlatform(context, options);
-      // An image that a gateway pulls needs no engine.
-      const engine = await findEngine(context.env).catch(() => undefined);
-      // A check that was killed may have left a container that it had not yet started.
-      if (engine) await removeOrphans(engine);
-      const work = (target: Target): Promise<ImageReport> =>
-        withScope(async (defer) => {
-          if (needsAccount(target.harness) && !options.live) return reportOn(target, undefined);
-          const live = options.live
-            ? await (await import("../../sandbox/images/live.ts")).openLive(
-                context,
-                target.harness,
-                defer,
-              )
-            : undefined;
-          const image = await imageFor(target);
-          const subject = { imageId: image.id, target, runtime, hostEnv: context.env, live };
-          const outcome = await verifyImage(subject, context.paths.stateDir, progress);
-          return reportOn(target, engine ? await withDiskSize(engine, image) : image, outcome);
-        });
+      const backend = await (options.image === undefined
+        ? openCheckBackend(context, options.runtime)
+        : openBackend(context, options));
+      const { image, live } = options;
+      const check = { context, backend, progress: createProgress(), image, live, notify };
+      const work = (target: Target): Promise<ImageReport> => checkAfresh(check, target);
       const reports = await reportOnEach(targets, work, options);
       if (options.junit === undefined) return;
       writeJunit(

@@ -54,7 +54,7 @@ export async function startInBackground(
     if (!detach) {
       const { terminal, prompt } = request.job;
       return await joinProcess(
-        paths.stateDir,
+        paths.state,
         outcome,
         { kind: "attach", terminal },
         prompt !== undefined,

@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type * as z from "zod";
 import { cpusSchema, memorySchema, pidsSchema } from "../../config/run-schema.ts";
 import type { RuntimeName } from "../../runtime/types.ts";
-import { runtimeOption } from "../../sandbox/backends/registry.ts";
+import { runtimeOption } from "../choices.ts";
 import { addNetworkOptions, type NetworkFlags } from "../network/options.ts";
 
 export interface EnvFlags {

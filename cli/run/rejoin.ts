@@ -18,9 +18,9 @@ export async function rejoin(
   found: SandboxRecord,
   request: RunRequest,
 ): Promise<number | undefined> {
-  const { stateDir } = context.paths;
+  const { state } = context.paths;
   const { job, flags, options } = request;
-  const record = await leaving(stateDir, found, ["starting", "stopping"]);
+  const record = await leaving(state, found, ["starting", "stopping"]);
   const { name } = record;
   if (!isUp(record)) return undefined;
   const { harness, version } = await resolveTarget(context, request.harness);
@@ -53,15 +53,15 @@ export async function rejoin(
 
   if (options.detach) {
     if (isIdle)
-      await withControl(stateDir, record, ({ call }) =>
+      await withControl(state, record, ({ call }) =>
         call("/open", { kind: "restart", ...job, attach: false }),
       );
     print(name);
     return 0;
   }
-  if (!isIdle && !isNewJob) return connectTo(stateDir, record);
+  if (!isIdle && !isNewJob) return connectTo(state, record);
   const order = isIdle
     ? ({ kind: "restart", ...job, attach: true } as const)
     : ({ kind: "agent", ...job } as const);
-  return joinProcess(stateDir, record, order, job.prompt !== undefined);
+  return joinProcess(state, record, order, job.prompt !== undefined);
 }

@@ -1,3 +1,4 @@
+import type { StateFolder } from "../../common/state-folder.ts";
 import { withControl } from "../../sandbox/control/client.ts";
 import { LEFT, type Order } from "../../sandbox/control/protocol.ts";
 import type { SandboxRecord } from "../../sandbox/state/record.ts";
@@ -7,14 +8,14 @@ import { attachPipes, attachTerminal, terminalSize } from "../run/terminal.ts";
 
 /** Gives our stdio to a process in a sandbox that another process serves. Returns its exit status. */
 export function joinProcess(
-  stateDir: string,
+  state: StateFolder,
   record: SandboxRecord,
   order: Order,
   hasPrompt = false,
 ): Promise<number> {
   const { name } = record;
   const isMain = order.kind === "attach" || order.kind === "restart";
-  return withControl(stateDir, record, async (control) => {
+  return withControl(state, record, async (control) => {
     const child = await control.open(order);
     if (isMain && order.terminal) notify(`sandbox ${name}: press Ctrl-\\ to leave it running.`);
     const status = await (order.terminal
@@ -25,7 +26,7 @@ export function joinProcess(
       notify(`${name} goes on. Join it again with: sandbox connect ${name}`);
       return 0;
     }
-    const after = await leaving(stateDir, record, ["running", "stopping"]);
+    const after = await leaving(state, record, ["running", "stopping"]);
     after.notices.forEach(notify);
     if (after.state === "idle")
       notify(`${name} is kept for exec and connect. End it with: sandbox stop ${name}`);
@@ -34,11 +35,11 @@ export function joinProcess(
 }
 
 /** Joins a sandbox's agent, or opens a shell where that has ended. */
-export function connectTo(stateDir: string, record: SandboxRecord): Promise<number> {
-  const { name, state, background } = record;
-  if (state === "idle") {
+export function connectTo(state: StateFolder, record: SandboxRecord): Promise<number> {
+  const { name, background } = record;
+  if (record.state === "idle") {
     notify(`sandbox: the agent of ${name} has ended, so this is a shell in its sandbox.`);
-    return joinProcess(stateDir, record, {
+    return joinProcess(state, record, {
       kind: "exec",
       argv: ["bash"],
       env: {},
@@ -49,7 +50,7 @@ export function connectTo(stateDir: string, record: SandboxRecord): Promise<numb
     notify(
       `sandbox: ${name} is headless. Ctrl-C leaves it running. For earlier output: sandbox logs ${name}`,
     );
-  return joinProcess(stateDir, record, {
+  return joinProcess(state, record, {
     kind: "attach",
     terminal: record.terminal ? terminalSize() : undefined,
   });

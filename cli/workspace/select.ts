@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { SandboxError } from "../../common/errors.ts";
+import type { StateFolder } from "../../common/state-folder.ts";
 import { closest, oneLine } from "../../common/text.ts";
 import { currentRecords } from "../../sandbox/state/select.ts";
 import { foldersBetween, realPath } from "../../workspace/fs/paths.ts";
@@ -15,18 +16,18 @@ type Stored = ReturnType<typeof readRecords>;
  * that `fits` in this folder or the nearest one above it. Runs that were killed are tidied up first.
  */
 export async function selectRun(
-  stateDir: string,
+  state: StateFolder,
   name: string | undefined,
   fits: (run: RunRecord) => boolean,
   cwd: string = process.cwd(),
 ): Promise<RunRecord> {
-  for (const notice of await recover(stateDir)) notify(notice);
+  for (const notice of await recover(state.root)) notify(notice);
   const here = realPath(cwd);
   const stored =
     [here, ...foldersBetween("/", here).reverse()]
-      .map((folder) => readRecords(projectFolder(stateDir, folder)).reverse())
+      .map((folder) => readRecords(projectFolder(state.root, folder)).reverse())
       .find((found) => found.length > 0) ?? [];
-  if (name !== undefined) return named(stateDir, stored, name.toLowerCase());
+  if (name !== undefined) return named(state, stored, name.toLowerCase());
 
   // Passing over a damaged record, or a run that has none, would act on an older run than the user means.
   const latest = stored.find(({ record }) => !record || fits(record)) ?? stored[0];
@@ -39,20 +40,20 @@ export async function selectRun(
     );
   }
   if (!latest?.record?.copy)
-    refuseUncovered(stateDir, latest?.record?.project ?? here, latest?.record);
+    refuseUncovered(state, latest?.record?.project ?? here, latest?.record);
   if (latest?.record) return latest.record;
   throw new SandboxError(`No run is stored for ${here}`, {
     fix: "Go to the project's folder, or give the run's name.",
   });
 }
 
-function named(stateDir: string, stored: Stored, name: string): RunRecord {
+function named(state: StateFolder, stored: Stored, name: string): RunRecord {
   const isMeant = (run?: RunRecord): boolean => run?.name === name || run?.id === name;
   const found =
-    stored.find(({ record }) => isMeant(record))?.record ?? listRuns(stateDir).find(isMeant);
+    stored.find(({ record }) => isMeant(record))?.record ?? listRuns(state.root).find(isMeant);
   if (found) return found;
   const damaged = stored.find(({ record }) => !record);
-  const names = listRuns(stateDir).map((run) => run.name);
+  const names = listRuns(state.root).map((run) => run.name);
   const guess = closest(name, names);
   const hint = guess ? `Did you mean ${guess}?` : "See them with: sandbox diff --list";
   throw new SandboxError(`No stored run is called ${oneLine(name, 40)}.`, {
@@ -60,8 +61,8 @@ function named(stateDir: string, stored: Stored, name: string): RunRecord {
   });
 }
 
-function refuseUncovered(stateDir: string, project: string, earlier?: RunRecord): void {
-  const last = currentRecords(stateDir).find((sandbox) => sandbox.project === project);
+function refuseUncovered(state: StateFolder, project: string, earlier?: RunRecord): void {
+  const last = currentRecords(state).find((sandbox) => sandbox.project === project);
   if (!last?.flags["--no-snapshot"] || Date.parse(last.started) <= (earlier?.started ?? 0)) return;
   throw new SandboxError(`The latest run here, ${last.name}, took no snapshot.`, {
     fix: earlier && `To go by the one before it, give its name: ${earlier.name}`,

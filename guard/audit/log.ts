@@ -60,10 +60,6 @@ export class AuditLog {
   }
 }
 
-export function auditFolder(stateDir: string): string {
-  return join(stateDir, "audit");
-}
-
 /** The numbers of the log's files, oldest first. */
 export function listSegments(folder: string): number[] {
   const names = existsSync(folder) ? readdirSync(folder) : [];

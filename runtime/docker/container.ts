@@ -13,7 +13,7 @@ export function describeContainer(
   spec: BoxSpec,
   traits: Traits = USUAL,
 ): Docker.ContainerCreateOptions {
-  const { name, imageId, mounts, labels } = spec;
+  const { name, imageId, mounts } = spec;
   const user = agentUser(spec, traits);
   // Under a uid of its own, the relay can be neither signalled nor traced by the agent.
   const relayId = user.uid === 65533 ? 65532 : 65533;
@@ -38,7 +38,7 @@ export function describeContainer(
     User: `${relayId}:${relayId}`,
     WorkingDir: "/",
     Hostname: name,
-    Labels: { ...labels, [NAME_LABEL]: name, [OWNER_LABEL]: ownerMark() },
+    Labels: { [NAME_LABEL]: name, [OWNER_LABEL]: ownerMark() },
     // Podman would otherwise wait 10 s for process 1 to take a hint.
     StopSignal: "SIGKILL",
     Healthcheck: { Test: ["NONE"] },

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
-import { EXIT, messageOf, SandboxError } from "../../common/errors.ts";
+import { messageOf, SandboxError } from "../../common/errors.ts";
 import { readTextIfPresent } from "../../common/files.ts";
 import type { Env } from "../../common/paths.ts";
 
@@ -53,7 +53,7 @@ function contextEndpoint(dockerDir: string, name: string): Endpoint {
   if (!context) {
     throw new SandboxError(`Docker has no context "${name}".`, {
       fix: "Choose one with: docker context use NAME",
-      exitCode: EXIT.noRuntime,
+      code: "NO_RUNTIME",
     });
   }
   const tlsDir = join(dockerDir, "contexts/tls", id, "docker");
@@ -70,7 +70,7 @@ function readJson<Value>(file: string, schema: z.ZodType<Value>): Value | undefi
     return text?.trim() ? schema.parse(JSON.parse(text)) : undefined;
   } catch (cause) {
     throw new SandboxError(`Cannot read ${file}: ${messageOf(cause)}`, {
-      exitCode: EXIT.noRuntime,
+      code: "NO_RUNTIME",
       cause,
     });
   }

@@ -1,5 +1,7 @@
 import { accessSync } from "node:fs";
+import type { IncomingMessage } from "node:http";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import Docker from "dockerode";
 import * as z from "zod";
 import { readTextIfPresent } from "../../common/files.ts";
@@ -12,6 +14,8 @@ export interface Engine {
   api: Docker;
   /** In the form of `DOCKER_HOST`. */
   host: string;
+  /** Its make and version, as in `Docker/28.5.2 (linux)`. */
+  product: string;
 }
 
 const ANSWER_TIMEOUT_MS = 10_000;
@@ -22,16 +26,25 @@ export async function findEngine(env: Env): Promise<Engine> {
   for (const endpoint of listEndpoints(env)) {
     try {
       const api = await clientFor(endpoint);
-      // dockerode's types leave out the options that it takes.
-      await (api.ping as (options: object) => Promise<unknown>)({
-        abortSignal: AbortSignal.timeout(ANSWER_TIMEOUT_MS),
-      });
-      return { api, host: endpoint.host };
+      return { api, host: endpoint.host, product: await ping(api) };
     } catch (error) {
       failures.push({ endpoint, error });
     }
   }
   throw new NoEngineError(failures);
+}
+
+/** Resolves with the `Server` header of the engine's answer, which dockerode's own call drops. */
+async function ping({ modem }: Docker): Promise<string> {
+  const request = {
+    path: "/_ping",
+    method: "GET",
+    isStream: true,
+    statusCodes: { 200: true },
+    abortSignal: AbortSignal.timeout(ANSWER_TIMEOUT_MS),
+  };
+  const response = (await promisify(modem.dial).call(modem, request)) as IncomingMessage;
+  return String(response.resume().headers.server ?? "");
 }
 
 const versionSchema = z.object({ Version: z.string(), ApiVersion: z.string(), Arch: z.string() });

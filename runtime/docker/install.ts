@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import { EXIT, SandboxError } from "../../common/errors.ts";
+import { SandboxError } from "../../common/errors.ts";
 import { type Env, packagePath } from "../../common/paths.ts";
 import type { Progress } from "../../common/progress.ts";
 import { PRIVATE_ENGINE } from "./endpoints.ts";
@@ -32,7 +32,7 @@ export async function installPackages(packages: string[], progress: Progress): P
   if (!hasProgram("apt-get")) {
     throw new SandboxError(`Cannot install ${packages.join(", ")}: this is not Debian or Ubuntu.`, {
       fix: "Install Docker or Podman with your system's own tools, then run: sandbox setup",
-      exitCode: EXIT.noRuntime,
+      code: "NO_RUNTIME",
     });
   }
   await progress.step(`Install ${packages.join(", ")}`, async () => {
@@ -67,6 +67,6 @@ export async function asRoot(argv: string[]): Promise<string> {
   const cause = result.stderr.trim().split("\n").slice(-3).join("\n") || result.shortMessage;
   throw new SandboxError(`Could not set up the engine: ${cause}`, {
     fix: "Mend that, or install Docker or Podman yourself. Then run: sandbox setup",
-    exitCode: EXIT.noRuntime,
+    code: "NO_RUNTIME",
   });
 }

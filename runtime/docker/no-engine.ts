@@ -1,4 +1,4 @@
-import { codeOf, EXIT, messageOf, SandboxError } from "../../common/errors.ts";
+import { codeOf, messageOf, SandboxError } from "../../common/errors.ts";
 import type { Endpoint } from "./endpoints.ts";
 
 export interface Failure {
@@ -27,7 +27,7 @@ export class NoEngineError extends SandboxError {
       : chosenBy
         ? `Start that engine, or change ${chosenBy}. To have one installed, unset it and run: sandbox setup --install-engine`
         : "Start Docker or Podman, or run: sandbox setup --install-engine";
-    super(message, { fix, exitCode: EXIT.noRuntime });
+    super(message, { fix, code: "NO_RUNTIME" });
     this.installingHelps = !denied && !chosenBy;
   }
 }

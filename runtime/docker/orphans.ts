@@ -2,7 +2,7 @@ import { readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import type Docker from "dockerode";
 import * as z from "zod";
-import { startOf } from "../../common/process.ts";
+import { isRunning, thisProcess } from "../../common/owner.ts";
 import { type Engine, statusOf } from "./engine.ts";
 
 /** Names the host process of a container, as `PLACE/PID/START`. */
@@ -12,13 +12,14 @@ const listSchema = z.array(z.object({ Id: z.string(), Labels: z.record(z.string(
 
 /** Names this process. */
 export function ownerMark(): string {
-  return `${place()}/${process.pid}/${startOf(process.pid)}`;
+  const { pid, since } = thisProcess();
+  return `${place()}/${pid}/${since}`;
 }
 
 /** Whether the process behind an `ownerMark` is known to have ended. */
 export function hasDied(mark = ""): boolean {
-  const [where, pid, since] = mark.split("/");
-  return where === place() && startOf(Number(pid)) !== since;
+  const [where, pid, since = ""] = mark.split("/");
+  return where === place() && !isRunning({ pid: Number(pid), since });
 }
 
 /**

@@ -3,7 +3,7 @@ import type { Duplex } from "node:stream";
 import { isDeepStrictEqual } from "node:util";
 import { duplexOf } from "../../common/duplex.ts";
 import { messageOf, SandboxError } from "../../common/errors.ts";
-import type { Box, BoxSpec, Runtime } from "../types.ts";
+import type { Box, BoxSpec } from "../types.ts";
 import { agentUser, describeContainer } from "./container.ts";
 import { createContainer } from "./create.ts";
 import type { Engine } from "./engine.ts";
@@ -12,8 +12,8 @@ import { removeContainer } from "./orphans.ts";
 import { hijack, splitOutput } from "./streams.ts";
 import { askTraits, looksUsual, type Traits, USUAL } from "./traits.ts";
 
-/** Sandboxes as containers of a Docker or Podman engine. */
-export function dockerRuntime(engine: Engine): Runtime {
+/** Gives the function that starts sandboxes as containers of a Docker or Podman engine. */
+export function containerStarter(engine: Engine): (spec: BoxSpec) => Promise<Box> {
   let known: Traits | undefined;
 
   async function start(spec: BoxSpec): Promise<Box> {
@@ -30,7 +30,7 @@ export function dockerRuntime(engine: Engine): Runtime {
     }
   }
 
-  return { name: "docker", start: (spec) => start(spec).catch(rethrow) };
+  return (spec) => start(spec).catch(rethrow);
 }
 
 async function startBox(engine: Engine, spec: BoxSpec, traits: Traits): Promise<Box> {
@@ -54,8 +54,6 @@ async function startBox(engine: Engine, spec: BoxSpec, traits: Traits): Promise<
     );
     const { stdout, stderr } = splitOutput(socket);
     stderr.resume();
-    // By then the request has left.
-    if (spec.onWaiting) setTimeout(spec.onWaiting, 2);
     await container.start();
     const { uid, gid } = agentUser(spec, traits);
     return {

@@ -3,7 +3,8 @@ import { uptime } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
 import { writeAtomically } from "../../common/files.ts";
-import { isAlive } from "../../common/process.ts";
+import { isRunning, thisProcess } from "../../common/owner.ts";
+import type { StateFolder } from "../../common/state-folder.ts";
 
 /** One folder, on this machine and inside. The paths in `except`, relative to it, stay where they are. */
 const treeSchema = z.object({ local: z.string(), inside: z.string(), except: z.array(z.string()) });
@@ -11,11 +12,17 @@ const treeSchema = z.object({ local: z.string(), inside: z.string(), except: z.a
 /** What one run may have made on a gateway. It is on disk before any of it exists, and goes after all of it. */
 const claimSchema = z.object({
   version: z.literal(1),
-  /** Also the value of the sandbox's label, which tells it from someone else's of the same name. */
-  id: z.string().regex(/^[\da-f]+$/),
+  /** The run's id. Also the value of the sandbox's label, which tells it from someone else's of the same name. */
+  id: z.string().regex(/^[\w-]+$/),
   name: z.string(),
   /** The process in charge, and when it took charge, in milliseconds since 1970. */
-  owner: z.object({ pid: z.number(), since: z.number(), rescuing: z.boolean() }),
+  owner: z.object({
+    pid: z.number(),
+    since: z.number(),
+    /** When the process started, as `Owner.since` has it. */
+    started: z.string().optional(),
+    rescuing: z.boolean(),
+  }),
   /** A run keeps to its gateway even if the user selects another meanwhile. */
   gateway: z.object({ name: z.string(), server: z.string(), workspace: z.string() }),
   provider: z.string().optional(),
@@ -37,17 +44,17 @@ export type Tree = z.output<typeof treeSchema>;
 export const CLAIM_LABEL = "sandbox.run";
 
 /** Holds the claim, the policy and ssh's control socket. */
-export function claimFolder(stateDir: string, id: string): string {
-  return join(stateDir, "openshell", id);
+export function claimFolder(state: StateFolder, id: string): string {
+  return join(state.openshell, id);
 }
 
-export function saveClaim(stateDir: string, claim: Claim): void {
-  writeAtomically(join(claimFolder(stateDir, claim.id), "claim.json"), JSON.stringify(claim));
+export function saveClaim(state: StateFolder, claim: Claim): void {
+  writeAtomically(join(claimFolder(state, claim.id), "claim.json"), JSON.stringify(claim));
 }
 
 /** A damaged claim is left out, and its sandbox left alone. */
-export function readClaims(stateDir: string): Claim[] {
-  const all = claimFolder(stateDir, "");
+export function readClaims(state: StateFolder): Claim[] {
+  const all = claimFolder(state, "");
   return (existsSync(all) ? readdirSync(all) : []).flatMap((id) => {
     try {
       return claimSchema.parse(JSON.parse(readFileSync(join(all, id, "claim.json"), "utf8")));
@@ -57,11 +64,13 @@ export function readClaims(stateDir: string): Claim[] {
   });
 }
 
-export function thisProcess(rescuing = false): Claim["owner"] {
-  return { pid: process.pid, since: Date.now(), rescuing };
+export function newOwner(rescuing = false): Claim["owner"] {
+  const { pid, since: started } = thisProcess();
+  return { pid, started, since: Date.now(), rescuing };
 }
 
 /** After a restart of the machine, its pid may be another process's. */
 export function isOwned({ owner }: Claim): boolean {
-  return owner.since > Date.now() - uptime() * 1000 && isAlive(owner.pid);
+  const isFromThisBoot = owner.since > Date.now() - uptime() * 1000;
+  return isFromThisBoot && isRunning({ pid: owner.pid, since: owner.started ?? "" });
 }

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import type * as z from "zod";
-import { EXIT, SandboxError } from "../../common/errors.ts";
+import { SandboxError } from "../../common/errors.ts";
 import type { Env } from "../../common/paths.ts";
 import { oneLine } from "../../common/text.ts";
 
@@ -26,7 +26,7 @@ export async function openshell(env: Env, args: string[], timeout = 60_000): Pro
   if (result.code === "ENOENT") {
     throw new SandboxError("The openshell command is not on the PATH.", {
       fix: `${INSTALL_OPENSHELL}, or use --runtime docker`,
-      exitCode: EXIT.noRuntime,
+      code: "NO_RUNTIME",
     });
   }
   const reason = result.timedOut ? `no answer in ${timeout / 1000} s` : complaintIn(result.stderr);

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { EXIT, messageOf, SandboxError } from "../../common/errors.ts";
+import { messageOf, SandboxError } from "../../common/errors.ts";
 import type { Env } from "../../common/paths.ts";
+import type { StateFolder } from "../../common/state-folder.ts";
 import type { Claim } from "./claim.ts";
 import { openshell, openshellJson } from "./cli.ts";
 import { learnTraits, recallTraits, type Traits } from "./traits.ts";
@@ -32,13 +33,13 @@ const statusSchema = z.object({
 });
 
 /** Asks the selected gateway how it is. Any failure has exit code 3. */
-export async function connectGateway(env: Env, stateDir: string): Promise<Gateway> {
+export async function connectGateway(env: Env, state: StateFolder): Promise<Gateway> {
   const contact = await contactGateway(env);
-  const recalled = recallTraits(contact, stateDir);
+  const recalled = recallTraits(contact, state);
   // Traits are recalled only for the CLI that learned them.
   if (!recalled) await checkCli(contact);
   let learned: Promise<Traits> | undefined;
-  const refresh = (): Promise<Traits> => (learned ??= learnTraits(contact, stateDir));
+  const refresh = (): Promise<Traits> => (learned ??= learnTraits(contact, state));
   return { ...contact, ...(recalled ?? (await refresh())), refresh };
 }
 
@@ -101,6 +102,6 @@ function down(reason: string): SandboxError {
 function unusable(message: string, fix: string): SandboxError {
   return new SandboxError(message, {
     fix: `${fix}, or use --runtime docker`,
-    exitCode: EXIT.noRuntime,
+    code: "NO_RUNTIME",
   });
 }

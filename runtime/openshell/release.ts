@@ -1,7 +1,8 @@
 import { rmSync } from "node:fs";
 import { messageOf, SandboxError } from "../../common/errors.ts";
 import type { Env } from "../../common/paths.ts";
-import { CLAIM_LABEL, type Claim, claimFolder, saveClaim, thisProcess } from "./claim.ts";
+import type { StateFolder } from "../../common/state-folder.ts";
+import { CLAIM_LABEL, type Claim, claimFolder, newOwner, saveClaim } from "./claim.ts";
 import { openshell, openshellJson } from "./cli.ts";
 import { pinned } from "./gateway.ts";
 import { retry } from "./retry.ts";
@@ -12,7 +13,7 @@ import { sandboxListSchema } from "./versions.ts";
  * Fetches the sandbox's work, then removes what the run made, in reverse. A failure leaves the rest, and the claim,
  * for a later try. `isOurs` says that the sandbox of that name is known to be this run's.
  */
-export async function release(stateDir: string, link: Link, isOurs = false): Promise<void> {
+export async function release(state: StateFolder, link: Link, isOurs = false): Promise<void> {
   const { claim, env, folder } = link;
   const { name, work, provider } = claim;
   const exists = async (): Promise<boolean> => {
@@ -34,7 +35,7 @@ export async function release(stateDir: string, link: Link, isOurs = false): Pro
     if (work) {
       claim.work = undefined;
       if (work.marker) rmSync(work.marker, { force: true });
-      saveClaim(stateDir, claim);
+      saveClaim(state, claim);
     }
     if (present) {
       await openshell(env, ["sandbox", "delete", name]).catch(async (error: unknown) => {
@@ -49,9 +50,9 @@ export async function release(stateDir: string, link: Link, isOurs = false): Pro
   } catch (cause) {
     if (cause instanceof WorkLost) throw cause;
     // This process may live on, but no longer looks after it.
-    saveClaim(stateDir, { ...claim, owner: { ...claim.owner, pid: 0 } });
-    const state = claim.work ? "was kept, since it holds your work" : "could not be removed";
-    throw new SandboxError(`Sandbox ${name} ${state}. ${messageOf(cause)}`, {
+    saveClaim(state, { ...claim, owner: { ...claim.owner, pid: 0 } });
+    const fate = claim.work ? "was kept, since it holds your work" : "could not be removed";
+    throw new SandboxError(`Sandbox ${name} ${fate}. ${messageOf(cause)}`, {
       fix: `Once the gateway answers: sandbox stop ${name}`,
       cause,
     });
@@ -60,17 +61,17 @@ export async function release(stateDir: string, link: Link, isOurs = false): Pro
 
 /** Takes over a dead process's claim, and releases it. `force` gives its work up. */
 export async function rescue(
-  stateDir: string,
+  state: StateFolder,
   left: Claim,
   env: Env,
   force = false,
 ): Promise<void> {
-  const claim = { ...left, owner: thisProcess(true), work: force ? undefined : left.work };
-  saveClaim(stateDir, claim);
+  const claim = { ...left, owner: newOwner(true), work: force ? undefined : left.work };
+  saveClaim(state, claim);
   if (force && left.work?.marker) rmSync(left.work.marker, { force: true });
-  await release(stateDir, {
+  await release(state, {
     claim,
-    folder: claimFolder(stateDir, claim.id),
+    folder: claimFolder(state, claim.id),
     env: pinned(env, claim.gateway),
   });
 }

@@ -1,13 +1,13 @@
-import { randomBytes } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, SandboxError, usageError } from "../../common/errors.ts";
 import { packagePath } from "../../common/paths.ts";
+import type { StateFolder } from "../../common/state-folder.ts";
 import { startWatchdog } from "../../common/watchdog.ts";
-import type { Box, BoxSpec, Runtime } from "../types.ts";
+import type { Box, BoxSpec } from "../types.ts";
 import { accountMount, writeAccount } from "./account.ts";
 import { openChannel } from "./channel.ts";
-import { type Claim, claimFolder, saveClaim, thisProcess } from "./claim.ts";
+import { type Claim, claimFolder, newOwner, saveClaim } from "./claim.ts";
 import { openshell } from "./cli.ts";
 import { creationArguments, IMAGE_USER } from "./create.ts";
 import { prepareExec, type StartProcess } from "./exec.ts";
@@ -33,45 +33,31 @@ export interface OpenShellBox extends Box {
   setHosts(hosts: Endpoint[]): Promise<void>;
 }
 
-export interface OpenShellRuntime extends Runtime {
-  gateway: Gateway;
-  start(spec: BoxSpec, extras?: Extras): Promise<OpenShellBox>;
-}
-
 /** OpenShell itself gives up after five minutes without progress; pulling a large image can take longer in all. */
 const CREATE_TIMEOUT_MS = 30 * 60_000;
 
-/** Sandboxes of an OpenShell gateway. */
-export function openShellRuntime(gateway: Gateway, stateDir: string): OpenShellRuntime {
-  return {
-    name: "openshell",
-    gateway,
-    start: (spec, extras = {}) => startBox(gateway, stateDir, spec, extras),
-  };
-}
-
-async function startBox(
+/** Starts one sandbox on an OpenShell gateway. */
+export async function startOnGateway(
   gateway: Gateway,
-  stateDir: string,
+  state: StateFolder,
   asked: BoxSpec,
-  extras: Extras,
+  extras: Extras = {},
 ): Promise<OpenShellBox> {
   const { env, address } = gateway;
-  const { name } = asked;
-  const id = randomBytes(8).toString("hex");
+  const { id, name } = asked;
   const model = extras.model && { ...extras.model, provider: `sandbox-${id}` };
   const claim: Claim = {
     version: 1,
     id,
     name,
-    owner: thisProcess(),
+    owner: newOwner(),
     gateway: address,
     provider: model?.provider,
   };
-  const folder = claimFolder(stateDir, id);
+  const folder = claimFolder(state, id);
   const link: Link = { claim, folder, env };
-  saveClaim(stateDir, claim);
-  const dismiss = startWatchdog([packagePath("dist", "reclaim.cjs"), stateDir, id], env);
+  saveClaim(state, claim);
+  const dismiss = startWatchdog([packagePath("dist", "reclaim.cjs"), state.root, id], env);
 
   // Without mounts the ids mean nothing outside, and OpenShell refuses root's.
   const isMounted = asked.mounts.length > 0;
@@ -92,7 +78,7 @@ async function startBox(
     // The end of the channel ends the agent at once. A download does that itself, and is quicker on this connection.
     if (!claim.work) channel?.destroy();
     const refreshed = gateway.refresh();
-    removal ??= release(stateDir, link, created).finally(() => {
+    removal ??= release(state, link, created).finally(() => {
       channel?.destroy();
       dismiss();
       return refreshed;
@@ -103,9 +89,6 @@ async function startBox(
   try {
     writePolicy(extras.hosts ?? []);
     if (model) await createProvider(gateway, model.provider, model.key, folder);
-    // OpenShell checks that each mount's source exists, so with mounts this cannot overlap with the creation.
-    if (isMounted) asked.onWaiting?.();
-    else if (asked.onWaiting) setImmediate(asked.onWaiting);
     await openshell(
       env,
       creationArguments(spec, claim, policyFile, gateway.local),

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../common/errors.ts";
 import { readState, writeState } from "../../common/files.ts";
-import { findProgram } from "../../common/process.ts";
+import { findProgram } from "../../common/programs.ts";
+import type { StateFolder } from "../../common/state-folder.ts";
 import { openshell, openshellJson } from "./cli.ts";
 import type { Contact } from "./gateway.ts";
 
@@ -24,7 +25,7 @@ const infoSchema = z.object({ compute_drivers: z.array(z.object({ name: z.string
 const LOOPBACK = /^(unix:|https?:\/\/(127\.[\d.]+|localhost|\[::1\])(:|\/|$))/;
 
 /** Asks the gateway. That takes a tenth of a local start, so a local one's answer is kept for the next. */
-export async function learnTraits(contact: Contact, stateDir: string): Promise<Traits> {
+export async function learnTraits(contact: Contact, state: StateFolder): Promise<Traits> {
   const info = await openshellJson(contact.env, ["gateway", "info"], infoSchema).catch(
     () => undefined,
   );
@@ -35,7 +36,7 @@ export async function learnTraits(contact: Contact, stateDir: string): Promise<T
     local,
     mounts: local && driver === "docker" && (await allowsMounts(contact)),
   };
-  const file = fileFor(contact, stateDir);
+  const file = fileFor(contact, state);
   try {
     if (local && driver) writeState(file, { version: 1, ...traits });
     else rmSync(file, { force: true });
@@ -46,8 +47,8 @@ export async function learnTraits(contact: Contact, stateDir: string): Promise<T
 }
 
 /** What this gateway, at this version, last answered this very CLI. */
-export function recallTraits(contact: Contact, stateDir: string): Traits | undefined {
-  return readState(fileFor(contact, stateDir), traitsSchema);
+export function recallTraits(contact: Contact, state: StateFolder): Traits | undefined {
+  return readState(fileFor(contact, state), traitsSchema);
 }
 
 /** No call reports this setting, so it asks for a mount that cannot be valid and reads why it is refused. */
@@ -69,10 +70,10 @@ async function allowsMounts({ env }: Contact): Promise<boolean> {
   return refusal.includes("must be an absolute host path");
 }
 
-function fileFor({ address, version, env }: Contact, stateDir: string): string {
+function fileFor({ address, version, env }: Contact, state: StateFolder): string {
   const cli = findProgram("openshell", env);
   const key = createHash("sha256").update(
     JSON.stringify([address, version, cli?.ino, cli?.ctimeMs]),
   );
-  return join(stateDir, "gateways", `${key.digest("hex").slice(0, 16)}.json`);
+  return join(state.gateways, `${key.digest("hex").slice(0, 16)}.json`);
 }

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { Readable } from "node:stream";
 import { writeAtomically } from "../../common/files.ts";
 import { INSIDE } from "../../common/inside.ts";
+import type { StateFolder } from "../../common/state-folder.ts";
 import { shellQuote } from "../../common/text.ts";
 import { saveClaim, type Tree, type Work } from "./claim.ts";
 import { listCommand, manifestFile, NO_FILES, parseManifest } from "./manifest.ts";
@@ -22,7 +23,7 @@ export interface Stage {
 
 /** Uploads a stage, and what must come back. From then on the sandbox is not removed before that has. */
 export async function uploadWork(
-  stateDir: string,
+  state: StateFolder,
   link: Link,
   work: Shipment,
   stage?: Stage,
@@ -45,7 +46,7 @@ export async function uploadWork(
   ]);
   if (trees.length === 0) return;
   link.claim.work = work;
-  saveClaim(stateDir, link.claim);
+  saveClaim(state, link.claim);
   if (marker) writeAtomically(marker, "");
 }
 

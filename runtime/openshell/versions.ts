@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { EXIT, SandboxError } from "../../common/errors.ts";
+import { SandboxError } from "../../common/errors.ts";
 import { oneLine } from "../../common/text.ts";
 
 /** What differs between the lines of OpenShell. Both take all the other commands and files that are used here. */
@@ -42,7 +42,7 @@ export function dialectOf(version: string, part: "CLI" | "gateway"): Dialect {
     `OpenShell's ${part} is version ${oneLine(version, 40)}; 0.0.111 to 0.1.x are supported.`,
     {
       fix: "Install OpenShell 0.1.x, update sandbox, or use --runtime docker",
-      exitCode: EXIT.noRuntime,
+      code: "NO_RUNTIME",
     },
   );
 }

@@ -6,6 +6,7 @@ import { json } from "node:stream/consumers";
 import { finished } from "node:stream/promises";
 import { SandboxError } from "../../common/errors.ts";
 import { ignore } from "../../common/splice.ts";
+import type { StateFolder } from "../../common/state-folder.ts";
 import type { BoxProcess } from "../../runtime/types.ts";
 import { folderOf, type SandboxRecord } from "../state/record.ts";
 import { withAddress } from "./address.ts";
@@ -19,7 +20,7 @@ export interface Control {
 
 /** Lends `use` a connection. With `limitMs`, a host process that has not answered by then counts as gone. */
 export async function withControl<Result>(
-  stateDir: string,
+  state: StateFolder,
   record: SandboxRecord,
   use: (control: Control) => Promise<Result>,
   limitMs?: number,
@@ -30,7 +31,7 @@ export async function withControl<Result>(
       cause,
     });
   };
-  const socket = await withAddress(folderOf(stateDir, record), async (path) => {
+  const socket = await withAddress(folderOf(state, record), async (path) => {
     const connection = createConnection(path);
     await once(connection, "connect");
     return connection;

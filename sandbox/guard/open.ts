@@ -2,7 +2,7 @@ import { notify } from "../../cli/output.ts";
 import { messageOf } from "../../common/errors.ts";
 import type { Context } from "../../config/context.ts";
 import type { Entry } from "../../guard/audit/entry.ts";
-import { AuditLog, auditFolder } from "../../guard/audit/log.ts";
+import { AuditLog } from "../../guard/audit/log.ts";
 import { createGuard } from "../../guard/guard.ts";
 import type { Abilities, Guard, ToolCall } from "../../guard/types.ts";
 import type { Verdict } from "../../guard/verdict.ts";
@@ -39,7 +39,7 @@ export function openGuard(
   context: Context,
   { sandbox, harness, project, abilities }: GuardScope,
 ): OpenGuard {
-  const log = new AuditLog(auditFolder(context.paths.stateDir));
+  const log = new AuditLog(context.paths.state.audit);
   const stats: GuardStats = {
     calls: 0,
     incidents: 0,

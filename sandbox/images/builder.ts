@@ -1,6 +1,5 @@
-import { join } from "node:path";
-import { createProgress } from "../../cli/progress.ts";
 import { usageError } from "../../common/errors.ts";
+import type { Progress } from "../../common/progress.ts";
 import { oneLine } from "../../common/text.ts";
 import type { Context } from "../../config/context.ts";
 import type { Target } from "../../harnesses/types.ts";
@@ -9,65 +8,89 @@ import { type Plans, planImages } from "../../images/plan.ts";
 import { clearKilledBuilds } from "../../images/scratch.ts";
 import { architectureOf, type Image, inspectImage, tagImage } from "../../images/store.ts";
 import { type Engine, findEngine } from "../../runtime/docker/engine.ts";
+import type { Backend } from "../../session/backend.ts";
 
-/** What the commands that need images work with. */
-export interface Workshop extends Builder {
+/** An engine, with the settings for building on it and a place to report progress. */
+export interface ImageBuilder extends Builder {
   context: Context;
   /** `--base`, which beats the configuration. */
   base?: string;
 }
 
-/** Opening one tidies up after builds that were killed. */
-export async function openWorkshop(context: Context, engine?: Engine): Promise<Workshop> {
+const BY_DIGEST = /^\w[\w./:-]*@sha256:[\da-f]{64}$/;
+
+/** Finds the engine unless one is given, and cleans up after builds that were killed. */
+export async function openImageBuilder(
+  context: Context,
+  progress: Progress,
+  engine?: Engine,
+): Promise<ImageBuilder> {
   const { env, paths } = context;
-  const scratchDir = join(paths.stateDir, "downloads");
-  const workshop = {
+  const builder = {
     context,
     env,
-    scratchDir,
+    progress,
+    scratchDir: paths.state.downloads,
     engine: engine ?? (await findEngine(env)),
-    progress: createProgress(),
   };
-  await clearKilledBuilds(workshop);
-  return workshop;
+  await clearKilledBuilds(builder);
+  return builder;
 }
 
-export async function plansFor(
-  { context, engine, base }: Workshop,
+/** The image for a backend to start: the one that `reference` names, or else the current one. */
+export async function imageForBackend(
+  { context, backend, progress }: { context: Context; backend: Backend; progress: Progress },
   target: Target,
-): Promise<Plans> {
-  const { image } = context.config;
-  return planImages(target, { ...image, base: base ?? image.base }, await architectureOf(engine));
+  reference?: string,
+): Promise<Image> {
+  // A digest names one content, as an ID does.
+  if (backend.pullsByDigest && reference !== undefined && BY_DIGEST.test(reference)) {
+    return { reference, id: reference, sizeBytes: 0 };
+  }
+  const builder = await openImageBuilder(context, progress, await backend.engine());
+  return obtainImage(builder, target, reference);
+}
+
+/** The image that `reference` names, or else the current one, which is built if it is missing. */
+export async function obtainImage(
+  builder: ImageBuilder,
+  target: Target,
+  reference?: string,
+): Promise<Image> {
+  if (reference !== undefined) {
+    const named = await inspectImage(builder.engine, reference);
+    if (named) return named;
+    throw usageError(`The engine has no image "${oneLine(reference)}".`, "Build or pull it first.");
+  }
+  const current = await currentImage(builder, target);
+  if (current) return current;
+  const image = await buildUntagged(builder, target);
+  await tagImage(builder.engine, image.id, image.reference);
+  return image;
 }
 
 /** The image that the current inputs give, if it has been built. */
-export async function currentImage(workshop: Workshop, target: Target): Promise<Image | undefined> {
-  return inspectImage(workshop.engine, (await plansFor(workshop, target)).agent.tag);
+export async function currentImage(
+  builder: ImageBuilder,
+  target: Target,
+): Promise<Image | undefined> {
+  const plans = await plansFor(builder, target);
+  return inspectImage(builder.engine, plans.agent.tag);
 }
 
-/** Builds without tagging. */
-export async function buildDraft(
-  workshop: Workshop,
+export async function buildUntagged(
+  builder: ImageBuilder,
   target: Target,
   force = false,
 ): Promise<Image> {
   const { buildImage } = await import("../../images/build.ts");
-  return buildImage(workshop, await plansFor(workshop, target), { force });
+  return buildImage(builder, await plansFor(builder, target), { force });
 }
 
-/** The image that `--image` names, or else the current one, which is built if it is missing. */
-export async function obtainImage(
-  workshop: Workshop,
+export async function plansFor(
+  { context, engine, base }: ImageBuilder,
   target: Target,
-  reference?: string,
-): Promise<Image> {
-  const found = await (reference === undefined
-    ? currentImage(workshop, target)
-    : inspectImage(workshop.engine, reference));
-  if (found) return found;
-  if (reference !== undefined)
-    throw usageError(`The engine has no image "${oneLine(reference)}".`, "Build or pull it first.");
-  const image = await buildDraft(workshop, target);
-  await tagImage(workshop.engine, image.id, image.reference);
-  return image;
+): Promise<Plans> {
+  const { image } = context.config;
+  return planImages(target, { ...image, base: base ?? image.base }, await architectureOf(engine));
 }

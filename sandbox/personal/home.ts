@@ -1,6 +1,7 @@
 import { lchownSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { INSIDE } from "../../common/inside.ts";
+import type { StateFolder } from "../../common/state-folder.ts";
 import type { BoxSpec, Mount } from "../../runtime/types.ts";
 import { realPath } from "../../workspace/fs/paths.ts";
 import {
@@ -17,24 +18,24 @@ const HOMES = "homes";
  * All in it is the agent's. The host reads nothing there, and mounts nothing below it.
  */
 export function keptHome(
-  stateDir: string,
+  state: StateFolder,
   project: string,
   harness: string,
   user: BoxSpec["user"],
 ): Mount {
   return {
     type: "bind",
-    source: agentFolder(join(realPath(projectFolder(stateDir, project)), HOMES, harness), user),
+    source: agentFolder(join(realPath(projectFolder(state.root, project)), HOMES, harness), user),
     target: INSIDE.home,
     readOnly: false,
   };
 }
 
 /** Removes the homes of all projects but those `inUse`, and counts them. It follows no symlink. */
-export function dropHomes(stateDir: string, inUse: readonly string[], dryRun: boolean): number {
-  const spared = inUse.map((project) => projectFolder(stateDir, project));
-  const homes = namesIn(projectsFolder(stateDir))
-    .map((name) => join(projectsFolder(stateDir), name))
+export function dropHomes(state: StateFolder, inUse: readonly string[], dryRun: boolean): number {
+  const spared = inUse.map((project) => projectFolder(state.root, project));
+  const homes = namesIn(projectsFolder(state.root))
+    .map((name) => join(projectsFolder(state.root), name))
     .filter((folder) => !spared.includes(folder))
     .flatMap((folder) =>
       namesIn(join(folder, HOMES)).map((harness) => join(folder, HOMES, harness)),

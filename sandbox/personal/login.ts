@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import type { Env } from "../../common/paths.ts";
+import type { StateFolder } from "../../common/state-folder.ts";
 import type { Login } from "../../harnesses/shared/personal.ts";
 import type { Upstream } from "../../model-proxy/upstream.ts";
 import type { BoxSpec, Mount } from "../../runtime/types.ts";
@@ -10,14 +11,14 @@ import { PERSONAL_ROOT } from "./shared.ts";
 export const LOGIN_INSIDE = join(PERSONAL_ROOT, "login");
 
 /** Whether someone has signed in inside. The file is the agent's, so the host never opens it. */
-export function hasLogin(stateDir: string, harness: string, { file }: Login): boolean {
-  return inspect(join(loginFolder(stateDir, harness), basename(file))) !== undefined;
+export function hasLogin(state: StateFolder, harness: string, { file }: Login): boolean {
+  return inspect(join(loginFolder(state, harness), basename(file))) !== undefined;
 }
 
-export function loginMount(stateDir: string, harness: string, user: BoxSpec["user"]): Mount {
+export function loginMount(state: StateFolder, harness: string, user: BoxSpec["user"]): Mount {
   return {
     type: "bind",
-    source: agentFolder(loginFolder(stateDir, harness), user),
+    source: agentFolder(loginFolder(state, harness), user),
     target: LOGIN_INSIDE,
     readOnly: false,
   };
@@ -32,6 +33,6 @@ export function loginUpstream({ provider }: Login, env: Env): Upstream {
   };
 }
 
-function loginFolder(stateDir: string, harness: string): string {
-  return join(realPath(stateDir), "logins", harness);
+function loginFolder(state: StateFolder, harness: string): string {
+  return join(realPath(state.logins), harness);
 }

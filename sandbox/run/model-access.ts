@@ -27,7 +27,7 @@ export function chooseModelAccess(
     login &&
     options.login &&
     options.prompt !== undefined &&
-    !hasLogin(paths.stateDir, name, login)
+    !hasLogin(paths.state, name, login)
   ) {
     const fix = `Sign in first, on a terminal: sandbox run ${name} --login`;
     throw usageError(`${title} is not signed in, and cannot ask you with -p.`, fix);
@@ -41,8 +41,7 @@ export function chooseModelAccess(
         env[switchVariable] || credentials.some(({ variable }) => env[variable]),
     );
     if (!login || !isKeyless || !(error instanceof SandboxError) || !error.fix) throw error;
-    if (hasLogin(paths.stateDir, name, login))
-      return { login, upstream: loginUpstream(login, env) };
+    if (hasLogin(paths.state, name, login)) return { login, upstream: loginUpstream(login, env) };
     throw usageError(error.message, `${error.fix} To sign in with a subscription, add --login.`);
   }
 }

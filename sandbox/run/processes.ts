@@ -34,12 +34,12 @@ export function manageProcesses(
   { session, supervision }: Assembly,
 ): Processes {
   const running = new Set<Promise<number>>();
-  const host = admission.platform.runtime.name === "openshell" ? "gateway" : "engine";
+  const host = admission.backend.noun;
   const lost = new SandboxError(
     `The sandbox ended under its agent: the ${host} stopped, or the relay was killed.`,
     {
       fix: `What the agent had written is kept. Check the ${host} with \`sandbox doctor\`, and run again.`,
-      exitCode: KILLED,
+      code: "SANDBOX_LOST",
     },
   );
   session.channel.closed.then(() => ending.ask(lost));

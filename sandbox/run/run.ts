@@ -83,9 +83,9 @@ async function serve(run: Run, front: Front, started: () => void): Promise<numbe
   };
 
   const { assembly, processes } = await ready;
-  const { target, platform, evidence } = admission;
+  const { target, backend, evidence } = admission;
   if (evidence) {
-    const what = `${target.harness.title} ${target.version} on ${platform.runtime.name}`;
+    const what = `${target.harness.title} ${target.version} on ${backend.name}`;
     tell(`sandbox ${ledger.record.name}: ${what}, verified, ${evidence.tier} tier`);
   }
   assembly.notices.forEach(tell);

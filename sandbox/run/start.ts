@@ -7,12 +7,13 @@ import type { Defer } from "../../common/scope.ts";
 import type { Context } from "../../config/context.ts";
 import { createWireGate } from "../../model-proxy/gate.ts";
 import { type Network, openNetwork } from "../../network/open.ts";
-import type { Session, SessionPlan } from "../../session/session.ts";
+import { openSession, type Session, type SessionPlan } from "../../session/session.ts";
 import { packFolder } from "../guard/policy.ts";
 import { keptHome } from "../personal/home.ts";
 import { hasLogin, loginMount } from "../personal/login.ts";
 import { planSetUp } from "../personal/personal.ts";
 import { sweep } from "../state/clean-up.ts";
+import { grantsFileOf } from "../state/record.ts";
 import type { Ledger } from "../state/record-writer.ts";
 import type { Admission } from "./prepare.ts";
 import { type Supervision, supervise } from "./supervision.ts";
@@ -44,12 +45,11 @@ export interface Assembly {
 export async function assemble(run: Run, chore: () => Promise<void>): Promise<Assembly> {
   const { context, admission, ledger, ending, tell, defer } = run;
   const { env, config, paths } = context;
-  const { target, platform, imageId, project, options, account, login } = admission;
+  const { target, backend, imageId, project, options, account, login } = admission;
   const { harness } = target;
-  const { name } = ledger.record;
-  const host = { env, stateDir: paths.stateDir, project };
+  const { id, name } = ledger.record;
+  const host = { env, stateDir: paths.state.root, project };
   const mode = options.network ?? config.network.mode;
-  const hosting = await platform.hosting();
   const folder = join(ledger.folder, "personal");
   const setUp = planSetUp({
     ...host,
@@ -64,7 +64,8 @@ export async function assemble(run: Run, chore: () => Promise<void>): Promise<As
   const { copy, unmask, snapshot } = options;
   const extraMounts = [...options.mount, ...setUp.extraMounts];
   const trusted = obeyedPaths(context, options.envFile);
-  const workspace = await hosting.openWorkspace({
+  const workspace = await backend.openProject({
+    id,
     ...host,
     name,
     copy,
@@ -75,7 +76,7 @@ export async function assemble(run: Run, chore: () => Promise<void>): Promise<As
   });
   defer(async () => (await workspace.close()).forEach(tell));
   workspace.breach.then((reason) => ending.ask(new SandboxError(reason)));
-  const inside = workspace.inside ?? workspace.path;
+  const inside = workspace.inside;
 
   const supervision = supervise(context, admission, name, inside);
   defer(() => [supervision.close()].filter(Boolean).forEach(tell));
@@ -83,6 +84,7 @@ export async function assemble(run: Run, chore: () => Promise<void>): Promise<As
   const allowHosts = [...(options.allowHost ?? []), ...account.hosts, ...(login?.hosts ?? [])];
   const network = await openNetwork(context, {
     sandbox: name,
+    grantsFile: grantsFileOf(paths.state, ledger.record),
     project,
     notify: tell,
     expected: admission.job.terminal && harness.tuiFetches,
@@ -112,32 +114,29 @@ export async function assemble(run: Run, chore: () => Promise<void>): Promise<As
   const { user } = workspace;
   const home =
     options.history && config.run.history
-      ? [keptHome(paths.stateDir, project, harness.name, user)]
+      ? [keptHome(paths.state, project, harness.name, user)]
       : [];
-  const signIn = login ? [loginMount(paths.stateDir, harness.name, user)] : [];
-  const mounts = [...home, ...signIn, setUp.mount, ...workspace.mounts, ...network.mounts];
+  const signIn = login ? [loginMount(paths.state, harness.name, user)] : [];
+  const mounts = [...home, ...signIn, setUp.mount];
+  setUp.fill();
   const meanwhile = once(async () => {
-    setUp.fill();
     supervision.load();
     await chore();
     return sweep(context);
   });
   const box = {
+    id,
     name,
     imageId,
     user,
     mounts,
-    labels: {},
     limits: ledger.limits,
-    onWaiting: () => void meanwhile().catch(() => {}),
+    project: workspace,
+    network,
+    env: { TERM: "dumb", ...setUp.env, ...admission.variables },
   };
-  // An MCP server starts with an empty environment, and needs the way out as any other program does.
-  const servers = Object.entries(config.run.mcp_servers).map(([id, server]) => [
-    id,
-    { ...server, env: { ...network.env, ...server.env } },
-  ]);
   const plan: SessionPlan = {
-    runtime: platform.runtime,
+    backend,
     box,
     target,
     project: inside,
@@ -146,12 +145,10 @@ export async function assemble(run: Run, chore: () => Promise<void>): Promise<As
     upstream,
     wire,
     notify: tell,
-    egress: network.accept,
-    mcpServers: Object.fromEntries(servers),
-    env: { TERM: "dumb", ...setUp.env, ...network.env, ...admission.variables },
+    mcpServers: config.run.mcp_servers,
     hostEnv: env,
   };
-  const session = await hosting.openSession(plan, network);
+  const session = await openSession(plan);
   defer(() =>
     session.close().catch((error: unknown) => {
       // The fault that ended the run is the one thrown, but this one says where the work is.
@@ -184,7 +181,7 @@ export async function assemble(run: Run, chore: () => Promise<void>): Promise<As
     ...account.notices,
     ...(session.box.notices ?? []),
   ];
-  if (login && !hasLogin(paths.stateDir, harness.name, login))
+  if (login && !hasLogin(paths.state, harness.name, login))
     notices.push(`To sign in, ${login.how}.`);
   return { session, network, supervision, notices };
 }

@@ -1,4 +1,5 @@
 import { rmSync } from "node:fs";
+import type { StateFolder } from "../../common/state-folder.ts";
 import type { Context } from "../../config/context.ts";
 import { findEngine } from "../../runtime/docker/engine.ts";
 import { removeOrphans } from "../../runtime/docker/orphans.ts";
@@ -22,8 +23,8 @@ const SETTLED_MS = 60_000;
 
 /** Tidies up after host processes that died, and gives notices. With `thorough` it asks the engine in any case. */
 export async function sweep(context: Context, thorough = false): Promise<string[]> {
-  const { stateDir } = context.paths;
-  const unswept = readRecords(stateDir).filter(({ state, ended }) => state === "died" && !ended);
+  const { state } = context.paths;
+  const unswept = readRecords(state).filter(({ state, ended }) => state === "died" && !ended);
   const needsEngine = thorough || unswept.some(({ runtime }) => runtime === "docker");
   // With the engine down, the next command tries again.
   const isClean =
@@ -33,31 +34,31 @@ export async function sweep(context: Context, thorough = false): Promise<string[
       .catch(() => false)) !== false;
   try {
     for (const record of unswept) {
-      rmSync(socketOf(folderOf(stateDir, record)), { force: true });
-      if (isClean) saveRecord(stateDir, { ...record, ended: new Date().toISOString() });
+      rmSync(socketOf(folderOf(state, record)), { force: true });
+      if (isClean) saveRecord(state, { ...record, ended: new Date().toISOString() });
     }
-    forgetOld(stateDir);
+    forgetOld(state);
   } catch {
     // A state folder that is read-only or full can still be listed.
   }
-  return thorough || unswept.length > 0 ? recover(stateDir) : [];
+  return thorough || unswept.length > 0 ? recover(state.root) : [];
 }
 
-function forgetOld(stateDir: string): void {
+function forgetOld(state: StateFolder): void {
   const names = new Set<string>();
   let remembered = 0;
-  for (const identity of listFolders(stateDir)) {
-    const record = readRecord(stateDir, identity);
+  for (const identity of listFolders(state)) {
+    const record = readRecord(state, identity);
     const isSuperseded = names.has(identity.name);
     if (!record) {
-      const age = Date.now() - (inspect(folderOf(stateDir, identity))?.mtimeMs ?? 0);
-      const mayBeServed = inspect(socketOf(folderOf(stateDir, identity)));
-      if (age > SETTLED_MS && !mayBeServed) dropRecord(stateDir, identity);
+      const age = Date.now() - (inspect(folderOf(state, identity))?.mtimeMs ?? 0);
+      const mayBeServed = inspect(socketOf(folderOf(state, identity)));
+      if (age > SETTLED_MS && !mayBeServed) dropRecord(state, identity);
       continue;
     }
     if (record.state !== "starting") names.add(record.name);
     if (isUp(record) || !record.ended) continue;
     if (isSuperseded || (!record.background && ++remembered > REMEMBERED))
-      dropRecord(stateDir, record);
+      dropRecord(state, record);
   }
 }

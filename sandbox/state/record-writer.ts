@@ -20,8 +20,8 @@ export interface Ledger {
 
 const MAX_NOTICES = 50;
 
-export function openLedger({ paths: { stateDir }, config }: Context, admission: Admission): Ledger {
-  const { target, platform, evidence, project, job, options, flags } = admission;
+export function openLedger({ paths: { state }, config }: Context, admission: Admission): Ledger {
+  const { target, backend, evidence, project, job, options, flags } = admission;
   const { cpus = config.run.cpus, memory = config.run.memory, pids = config.run.pids } = options;
   const limits = {
     cpus,
@@ -33,11 +33,11 @@ export function openLedger({ paths: { stateDir }, config }: Context, admission: 
     .slice(0, 12)
     .replace(/[^a-z\d]+/g, "-")
     .replace(/-$/, "");
-  const record = claimName(stateDir, {
+  const record = claimName(state, {
     name: options.name ?? `${stem}-${randomBytes(3).toString("hex")}`,
     harness: target.harness.name,
     harnessVersion: target.version,
-    runtime: platform.runtime.name,
+    runtime: backend.name,
     tier: evidence?.tier ?? null,
     project,
     background: Boolean(options.detach || options.keep),
@@ -49,11 +49,11 @@ export function openLedger({ paths: { stateDir }, config }: Context, admission: 
   });
   return {
     record,
-    folder: folderOf(stateDir, record),
+    folder: folderOf(state, record),
     limits,
     update(changes) {
       try {
-        saveRecord(stateDir, Object.assign(record, changes));
+        saveRecord(state, Object.assign(record, changes));
       } catch {
         // Other commands see the last state that was written.
       }
@@ -61,6 +61,6 @@ export function openLedger({ paths: { stateDir }, config }: Context, admission: 
     note(line) {
       record.notices = [...record.notices, line].slice(-MAX_NOTICES);
     },
-    drop: () => dropRecord(stateDir, record),
+    drop: () => dropRecord(state, record),
   };
 }

@@ -2,8 +2,10 @@ import { join } from "node:path";
 import * as z from "zod";
 import { usageError } from "../../common/errors.ts";
 import { readState, writeState } from "../../common/files.ts";
-import { startOf } from "../../common/process.ts";
-import { namesIn, newId, removeFolder } from "../../workspace/state/folders.ts";
+import { isRunning, thisProcess } from "../../common/owner.ts";
+import type { StateFolder } from "../../common/state-folder.ts";
+import { newRunId } from "../../common/state-folder.ts";
+import { namesIn, removeFolder } from "../../workspace/state/folders.ts";
 
 export const activitySchema = z.object({
   /** Tool calls judged. */
@@ -60,26 +62,25 @@ type Identity = Pick<SandboxRecord, "name" | "id">;
 
 /** Stores the record of a sandbox that this process is about to serve, unless another has its name. */
 export function claimName(
-  stateDir: string,
+  state: StateFolder,
   facts: Omit<SandboxRecord, "version" | "id" | "state" | "pid" | "since" | "started" | "notices">,
 ): SandboxRecord {
   const owner = {
-    pid: process.pid,
-    since: startOf(process.pid) ?? "",
+    ...thisProcess(),
     started: new Date().toISOString(),
   };
   const record: SandboxRecord = {
     version: 1,
-    id: newId(),
+    id: newRunId(),
     state: "starting",
     notices: [],
     ...owner,
     ...facts,
   };
   // Written before looking, so that of two at once at least one sees the other.
-  saveRecord(stateDir, record);
-  if (readRecords(stateDir, record.name).some((other) => other.id !== record.id && isUp(other))) {
-    dropRecord(stateDir, record);
+  saveRecord(state, record);
+  if (readRecords(state, record.name).some((other) => other.id !== record.id && isUp(other))) {
+    dropRecord(state, record);
     throw usageError(
       `A sandbox named ${record.name} is running.`,
       "Choose another name with --name",
@@ -88,28 +89,28 @@ export function claimName(
   return record;
 }
 
-export function saveRecord(stateDir: string, record: SandboxRecord): void {
-  writeState(join(folderOf(stateDir, record), "record.json"), record);
+export function saveRecord(state: StateFolder, record: SandboxRecord): void {
+  writeState(join(folderOf(state, record), "record.json"), record);
 }
 
 /** Removes its logs and its socket too. */
-export function dropRecord(stateDir: string, record: Identity): void {
-  removeFolder(folderOf(stateDir, record));
+export function dropRecord(state: StateFolder, record: Identity): void {
+  removeFolder(folderOf(state, record));
 }
 
 /** Newest first. */
-export function readRecords(stateDir: string, name?: string): SandboxRecord[] {
-  return listFolders(stateDir)
+export function readRecords(state: StateFolder, name?: string): SandboxRecord[] {
+  return listFolders(state)
     .filter((one) => name === undefined || one.name === name)
-    .flatMap((one) => readRecord(stateDir, one) ?? []);
+    .flatMap((one) => readRecord(state, one) ?? []);
 }
 
 /** `undefined` when it is missing or damaged. */
-export function readRecord(stateDir: string, identity: Identity): SandboxRecord | undefined {
+export function readRecord(state: StateFolder, identity: Identity): SandboxRecord | undefined {
   const read = (): SandboxRecord | undefined =>
-    readState(join(folderOf(stateDir, identity), "record.json"), recordSchema);
+    readState(join(folderOf(state, identity), "record.json"), recordSchema);
   const record = read();
-  if (!record || !isUp(record) || startOf(record.pid) === record.since) return record;
+  if (!record || !isUp(record) || isRunning(record)) return record;
   // It may have ended properly since the first look.
   const last = read();
   return last && isUp(last) ? { ...last, state: "died" } : last;
@@ -119,8 +120,8 @@ export function isUp({ state }: SandboxRecord): boolean {
   return state !== "stopped" && state !== "died";
 }
 
-export function listFolders(stateDir: string): Identity[] {
-  return namesIn(join(stateDir, "sandboxes"))
+export function listFolders(state: StateFolder): Identity[] {
+  return namesIn(state.runs)
     .flatMap((entry) => {
       const [, name, id] = /^([a-z0-9-]+)\.([\w-]+)$/.exec(entry) ?? [];
       return name && id ? [{ name, id }] : [];
@@ -129,6 +130,11 @@ export function listFolders(stateDir: string): Identity[] {
 }
 
 /** Only its user can enter it. */
-export function folderOf(stateDir: string, { name, id }: Identity): string {
-  return join(stateDir, "sandboxes", `${name}.${id}`);
+export function folderOf(state: StateFolder, { name, id }: Identity): string {
+  return state.run({ name, id });
+}
+
+/** Where the hosts that a running sandbox may reach are kept. */
+export function grantsFileOf(state: StateFolder, record: SandboxRecord): string {
+  return join(state.run(record), "grants.jsonl");
 }

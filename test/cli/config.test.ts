@@ -2,6 +2,7 @@ import { lstatSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { locatePaths } from "../../common/paths.ts";
+import { StateFolder } from "../../common/state-folder.ts";
 import { editConfig, loadConfig } from "../../config/file.ts";
 import { sandboxAt, scratch } from "../support/cli.ts";
 
@@ -10,15 +11,15 @@ const configWith = (text) => join(scratch({ "config.yaml": text }), "config.yaml
 test("XDG is followed, and SANDBOX_HOME beats it", () => {
   expect(locatePaths({ HOME: "/h" })).toEqual({
     configFile: "/h/.config/sandbox/config.yaml",
-    stateDir: "/h/.local/state/sandbox",
+    state: new StateFolder("/h/.local/state/sandbox"),
   });
   expect(locatePaths({ XDG_CONFIG_HOME: "/c", XDG_STATE_HOME: "/s" })).toEqual({
     configFile: "/c/sandbox/config.yaml",
-    stateDir: "/s/sandbox",
+    state: new StateFolder("/s/sandbox"),
   });
   expect(locatePaths({ XDG_CONFIG_HOME: "/c", SANDBOX_HOME: "/x" })).toEqual({
     configFile: "/x/config.yaml",
-    stateDir: "/x",
+    state: new StateFolder("/x"),
   });
 });
 

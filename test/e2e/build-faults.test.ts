@@ -10,7 +10,7 @@ import { SOON } from "./sandboxes-support.ts";
 const TOKEN = "made-up-registry-token";
 
 /** An agent of the test's own whose builder stage takes an npm token, and then runs `step`. */
-function workshop(step = "true") {
+function builder(step = "true") {
   const name = `stage-${randomBytes(4).toString("hex")}`;
   const home = scratch({
     "config.yaml": "harness_dir: agents",
@@ -76,7 +76,7 @@ async function killAtSeededMoments(start, spanMs) {
 }
 
 test("the stages of an interrupted build show no token or key, and go with the next command", async () => {
-  const { name, sandbox, litter } = workshop("sleep 600");
+  const { name, sandbox, litter } = builder("sleep 600");
   const build = sandbox(["image", "build", name, "--no-verify"]);
   onTestFinished(() => void build.kill("SIGKILL"));
   await expect
@@ -99,7 +99,7 @@ test("the stages of an interrupted build show no token or key, and go with the n
 });
 
 test("after SIGKILL at seeded moments of a build, the next one works and leaves nothing of them", async () => {
-  const { name, sandbox, litter } = workshop();
+  const { name, sandbox, litter } = builder();
   const build = () => sandbox(["image", "build", name, "--no-verify"]);
   const pids = await killAtSeededMoments(build, 2500);
   const next = await build();
@@ -110,7 +110,7 @@ test("after SIGKILL at seeded moments of a build, the next one works and leaves 
 
 test("after SIGKILL at seeded moments of a check, the next one works and leaves nothing of them", async () => {
   await builtImage("codex");
-  const { sandbox, litter } = workshop();
+  const { sandbox, litter } = builder();
   const pids = await killAtSeededMoments(() => sandbox(["image", "verify", "codex"]), 1500);
 
   // Between a container's creation and its start, nothing ties it to the process.

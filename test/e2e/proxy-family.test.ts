@@ -2,20 +2,20 @@ import { readdirSync } from "node:fs";
 import { expect, it } from "vitest";
 import { loadContext } from "../../config/context.ts";
 import { findHarness } from "../../harnesses/registry.ts";
-import { openRuntime } from "../../sandbox/backends/registry.ts";
+import { openBackend } from "../../sandbox/backends/registry.ts";
 import { checkImage } from "../../verify/check.ts";
 import { cleanEnv, SHARED_HOME, sandboxAt, scratch } from "../support/cli.ts";
-import { builtImage, engine } from "../support/images.ts";
+import { builtImage } from "../support/images.ts";
 import { DENIED, modelThatCalls } from "./model-support.ts";
 
 async function checkContinue(wireGate) {
   const { imageId, version } = await builtImage("continue");
   const hostEnv = cleanEnv({ SANDBOX_HOME: scratch() });
-  const runtime = await openRuntime(loadContext(hostEnv), await engine(), "docker");
+  const backend = await openBackend(loadContext(hostEnv), { runtime: "docker" });
   const subject = {
     imageId,
     target: { harness: findHarness("continue"), version },
-    runtime,
+    backend,
     hostEnv,
   };
   return checkImage(subject, { only: ["allow-runs", "block-holds"], wireGate });

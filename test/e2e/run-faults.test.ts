@@ -6,8 +6,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { startTimeOf } from "../../common/owner.ts";
 import { packagePath } from "../../common/paths.ts";
-import { startOf } from "../../common/process.ts";
 import { findEngine } from "../../runtime/docker/engine.ts";
 import { scratch } from "../support/cli.ts";
 import { builtImage, containersOn, engine } from "../support/images.ts";
@@ -171,7 +171,7 @@ test("when the engine dies in mid-run, the run ends and says so, and nothing is 
   const end = async (signal) => {
     const pid = Number(readFileSync(`${folder}/run/pid`, "utf8"));
     process.kill(pid, signal);
-    await expect.poll(() => startOf(pid), SOON).toBeUndefined();
+    await expect.poll(() => startTimeOf(pid), SOON).toBeUndefined();
   };
   await start();
   onTestFinished(async () => {

@@ -2,11 +2,11 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { shareCertificates } from "../../network/certificates.ts";
-import { scratch } from "../support/cli.ts";
+import { scratch, scratchState } from "../support/cli.ts";
 import { certificateFor } from "../support/network.ts";
 
 test("shares the host's CA, without the key beside it, and follows a change", async () => {
-  const state = scratch();
+  const state = scratchState();
   const env = { NODE_EXTRA_CA_CERTS: join(scratch(), "company.pem"), PIP_CERT: "/no/such/file" };
   for (const { key, cert } of [certificateFor("DNS:old"), certificateFor("DNS:new")]) {
     writeFileSync(env.NODE_EXTRA_CA_CERTS, `\uFEFF${key}${cert}`.replaceAll("\n", "\r\n"));
@@ -25,7 +25,7 @@ test("shares the host's CA, without the key beside it, and follows a change", as
 });
 
 test.each(["bundle.pem", "extra.pem"])("makes a damaged %s again", async (name) => {
-  const state = scratch();
+  const state = scratchState();
   const file = join((await shareCertificates({}, state)).mounts[0].source, name);
   const whole = readFileSync(file, "utf8");
   writeFileSync(file, "junk");

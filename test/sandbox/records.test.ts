@@ -8,7 +8,7 @@ import { serveControls } from "../../sandbox/control/server.ts";
 import { sweep } from "../../sandbox/state/clean-up.ts";
 import { claimName, folderOf, readRecords, saveRecord } from "../../sandbox/state/record.ts";
 import { selectSandbox } from "../../sandbox/state/select.ts";
-import { scratch } from "../support/cli.ts";
+import { scratch, scratchState } from "../support/cli.ts";
 import { SANDBOX_FACTS } from "../support/records.ts";
 
 const claim = (state, name, changes = {}) => {
@@ -19,7 +19,7 @@ const claim = (state, name, changes = {}) => {
 const sweepIn = (state) => sweep(defaultContext({ SANDBOX_HOME: state }));
 
 test("a name is taken while its host process lives, and a reused pid is not that process", () => {
-  const state = scratch();
+  const state = scratchState();
   const first = claim(state, "one");
   expect(() => claim(state, "one")).toThrow("A sandbox named one is running.");
   saveRecord(state, { ...first, since: "earlier" });
@@ -29,7 +29,7 @@ test("a name is taken while its host process lives, and a reused pid is not that
 });
 
 test("with no name it is this folder's sandbox, and never a guess", () => {
-  const state = scratch();
+  const state = scratchState();
   claim(state, "one");
   claim(state, "other", { project: "/p2" });
   expect(selectSandbox(state, undefined, "/p/sub").name).toBe("one");
@@ -41,7 +41,7 @@ test("with no name it is this folder's sandbox, and never a guess", () => {
 });
 
 test("a sweep removes a dead host's socket, damaged records and old foreground runs, and keeps logs", async () => {
-  const state = scratch();
+  const state = scratchState();
   const ended = { state: "stopped", ended: "2027-01-01T00:00:00Z" };
   claim(state, "detached", { ...ended, background: true });
   for (let count = 0; count < 25; count++) claim(state, `old-${count}`, ended);

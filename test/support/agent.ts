@@ -14,7 +14,7 @@ import type { Subject } from "../../verify/types.ts";
 
 /** Starts an agent against the mock, which runs the prompt's `$ ` lines. The guard masks the word `hidden`. */
 export async function startAgent(
-  { imageId, target, runtime }: Subject,
+  { imageId, target, backend }: Subject,
   options: Partial<AgentOptions>,
   script?: Script,
 ) {
@@ -32,16 +32,23 @@ export async function startAgent(
   const [provider] = target.harness.providers;
   const name = `test-${randomBytes(5).toString("hex")}`;
   const limits = { memoryBytes: 2 ** 32, pids: 2048 };
-  const box = { name, imageId, user: { uid: 1000, gid: 1000 }, mounts: [], labels: {}, limits };
+  const box = {
+    id: name,
+    name,
+    imageId,
+    user: { uid: 1000, gid: 1000 },
+    mounts: [],
+    env: {},
+    limits,
+  };
   const upstream = provider && mockUpstream(provider, mock.url);
   const session = await openSession({
-    runtime,
+    backend,
     box,
     target,
     project,
     guard,
     upstream,
-    env: {},
     hostEnv: {},
   });
   const run = async (...argv: string[]) => {

@@ -1,7 +1,7 @@
 import { findHarness } from "../../harnesses/registry.ts";
 import type { Harness } from "../../harnesses/types.ts";
 import { inspectImage } from "../../images/store.ts";
-import { dockerRuntime } from "../../runtime/docker/runtime.ts";
+import { dockerBackend } from "../../sandbox/backends/docker.ts";
 import type { Outcome, Subject } from "../../verify/types.ts";
 import { builtImage, engine } from "./images.ts";
 
@@ -20,7 +20,7 @@ export async function subjectOf(
   return {
     imageId,
     target: { harness: agent, version: version ?? agent.pin },
-    runtime: dockerRuntime(docker),
+    backend: dockerBackend(docker),
     hostEnv: {},
   };
 }

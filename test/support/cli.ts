@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { execa, type Options } from "execa";
 import { onTestFinished } from "vitest";
 import { packagePath } from "../../common/paths.ts";
+import { StateFolder } from "../../common/state-folder.ts";
 import { cleanEnv } from "./clean-env.ts";
 
 export const BIN = packagePath("dist", "sandbox.js");
@@ -27,6 +28,9 @@ export function scratch(files = {}) {
   }
   return folder;
 }
+
+/** An empty state folder, removed when the test ends. */
+export const scratchState = (files = {}) => new StateFolder(scratch(files));
 
 /** The built command line with `home` as its `SANDBOX_HOME`. A failing exit does not throw. */
 export function sandboxAt(home = scratch(), defaults: Options = {}) {

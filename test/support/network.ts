@@ -47,7 +47,12 @@ export async function networkWith({
     ...env,
   });
   const notify = (line) => seen.notices.push(line);
-  const network = await openNetwork(context, { sandbox: "box", notify, ...options }, system);
+  const grantsFile = join(scratch(), "grants.jsonl");
+  const network = await openNetwork(
+    context,
+    { sandbox: "box", grantsFile, notify, ...options },
+    system,
+  );
   onTestFinished(() => network.close());
   const { channel, ports } = await channelTo({ egress: network.accept });
   await network.attach(channel);

@@ -6,8 +6,9 @@ import { text } from "node:stream/consumers";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
 import { packagePath } from "../../common/paths.ts";
+import { newRunId } from "../../common/state-folder.ts";
 import { findHarness } from "../../harnesses/registry.ts";
-import { dockerRuntime } from "../../runtime/docker/runtime.ts";
+import { dockerBackend } from "../../sandbox/backends/docker.ts";
 import { openSession } from "../../session/session.ts";
 import { testGuard } from "../guard/support.ts";
 import { listening } from "./channel.ts";
@@ -64,19 +65,19 @@ export async function sessionOf(name, imageId, tap = undefined) {
   const limits = { memoryBytes: 2 ** 31, pids: 512 };
   const user = { uid: 1000, gid: 1000 };
   const session = await openSession({
-    runtime: dockerRuntime(await engine()),
+    backend: dockerBackend(await engine()),
     box: {
+      id: newRunId(),
       name: `test-${randomBytes(5).toString("hex")}`,
       imageId,
       user,
       mounts: [],
-      labels: {},
+      env: {},
       limits,
     },
     target: { harness, version: harness.pin },
     project: "/tmp",
     guard: testGuard({ project: "/tmp" }).guard,
-    env: {},
     hostEnv: {},
     tap,
   });

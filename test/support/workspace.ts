@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
+import { newRunId } from "../../common/state-folder.ts";
 import { removeFolder } from "../../workspace/state/folders.ts";
 import { openWorkspace } from "../../workspace/workspace.ts";
 import { sandboxAt, scratch } from "./cli.ts";
@@ -28,7 +29,7 @@ export function project(setup = REPO, name = "project") {
     execFileSync("bash", ["-ec", script], { cwd, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
   sh(setup);
   const open = (options = {}) =>
-    openWorkspace({ name: "one", project: path, stateDir, env, ...options });
+    openWorkspace({ id: newRunId(), name: "one", project: path, stateDir, env, ...options });
 
   /** A run with no container: the script acts on what would be mounted, and no mount holds it back. */
   async function run(script: string, options = {}) {

@@ -6,7 +6,7 @@ import { SILENT } from "../../common/progress.ts";
 import { dropEvidence, loadEvidence, saveEvidence } from "../../verify/evidence.ts";
 import { abilitiesOf, ensureChecked, passGate } from "../../verify/gate.ts";
 import { CHECK_IDS } from "../../verify/types.ts";
-import { scratch } from "../support/cli.ts";
+import { scratch, scratchState } from "../support/cli.ts";
 import { KEY, outcome, TARGET } from "./support.ts";
 
 const passing = (ids: readonly string[]) =>
@@ -17,32 +17,34 @@ const FAILED = outcome(
 );
 
 function stored(what = passing(CHECK_IDS)) {
-  const home = scratch();
+  const home = scratchState();
   saveEvidence(home, KEY, what);
-  const file = join(home, "evidence", readdirSync(join(home, "evidence"))[0] ?? "");
+  const file = join(home.evidence, readdirSync(home.evidence)[0] ?? "");
   const start = vi.fn(() => Promise.reject(new Error("no engine here")));
   return {
     home,
     file,
     text: readFileSync(file, "utf8"),
     start,
-    subject: { ...KEY, hostEnv: {}, runtime: { ...KEY.runtime, start } },
+    subject: { ...KEY, hostEnv: {}, backend: { ...KEY.backend, start } },
   };
 }
 
-test("evidence is bound to the image, the version and the runtime, even when its file is copied", () => {
+test("evidence is bound to the image, the version and the engine, even when its file is copied", () => {
   const { home, file, text } = stored();
   expect(loadEvidence(home, KEY)).toEqual(passing(CHECK_IDS));
   writeFileSync(file.replace("a".repeat(64), "b".repeat(64)), text);
   expect(loadEvidence(home, { ...KEY, imageId: `sha256:${"b".repeat(64)}` })).toBeUndefined();
   expect(loadEvidence(home, { ...KEY, target: { ...TARGET, version: "0.146.0" } })).toBeUndefined();
-  expect(loadEvidence(home, { ...KEY, runtime: { name: "openshell" } })).toBeUndefined();
+  expect(
+    loadEvidence(home, { ...KEY, backend: { name: "docker", identity: "unix:///other.sock" } }),
+  ).toBeUndefined();
   dropEvidence(home, KEY.imageId);
   expect(loadEvidence(home, KEY)).toBeUndefined();
 });
 
 test("it goes stale when the harness's probes change", () => {
-  const [home, folder] = [scratch(), scratch({ "probes.ts": "one" })];
+  const [home, folder] = [scratchState(), scratch({ "probes.ts": "one" })];
   const key = { ...KEY, target: { ...TARGET, harness: { ...TARGET.harness, recipe: { folder } } } };
   saveEvidence(home, key, FAILED);
   expect(loadEvidence(home, key)).toEqual(FAILED);

@@ -5,7 +5,7 @@ export const TARGET = { harness: codex, version: codex.pin };
 export const KEY = {
   imageId: `sha256:${"a".repeat(64)}`,
   target: TARGET,
-  runtime: { name: "docker" as const },
+  backend: { name: "docker" as const, identity: "unix:///one.sock" },
 };
 
 const HELD = {

@@ -74,7 +74,7 @@ describe("SIGKILL", () => {
       stateDir: host.stateDir,
       env: host.env,
     });
-    const script = `const { openWorkspace } = await import("./session/workspace/workspace.ts");
+    const script = `const { openWorkspace } = await import("./workspace/workspace.ts");
       await (await openWorkspace(${options})).ready; console.log("ready"); setInterval(() => {}, 1000);`;
     const child = execa("node", ["--import", "tsx", "--input-type=module", "-e", script], {
       cwd: packagePath(),

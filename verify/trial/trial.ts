@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { messageOf } from "../../common/errors.ts";
 import { type Defer, withScope } from "../../common/scope.ts";
+import { newRunId } from "../../common/state-folder.ts";
 import { oneLine, shellQuote } from "../../common/text.ts";
 import type { Setup } from "../../harnesses/shared/probes.ts";
 import { startMockModel } from "../../mock-model/server.ts";
-import { mockUpstream } from "../../model-proxy/upstream.ts";
+import { mockUpstream, type Upstream } from "../../model-proxy/upstream.ts";
 import { openSession, type Session } from "../../session/session.ts";
 import type { Subject } from "../types.ts";
 import { runAgent } from "./agent.ts";
@@ -74,19 +75,21 @@ async function conduct(
   });
 
   session = await openSession({
-    runtime: subject.runtime,
+    backend: subject.backend,
     box: {
+      id: newRunId(),
       name: `check-${randomBytes(5).toString("hex")}`,
       imageId: subject.imageId,
       user: { uid: 1000, gid: 1000 },
-      mounts: subject.live?.mounts ?? [],
-      labels: {},
+      mounts: [],
+      env: subject.live?.env ?? {},
+      network: subject.live?.network,
       limits: { memoryBytes: 4 * 2 ** 30, pids: 2048 },
     },
     target: subject.target,
     project: PROJECT,
     hostEnv: subject.hostEnv,
-    ...(subject.live ?? (await mockFor(subject, scenario, defer))),
+    upstream: subject.live ? subject.live.upstream : await mockFor(subject, scenario, defer),
     mcpServers: plan.thorough && !subject.live ? MCP_SERVER : undefined,
     guard: enforcer.guard,
     tap: enforcer.tap,
@@ -115,10 +118,10 @@ async function mockFor(
   { target }: Subject,
   scenario: Scenario,
   defer: Defer,
-): Promise<NonNullable<Subject["live"]>> {
+): Promise<Upstream | undefined> {
   const [provider] = target.harness.providers;
-  if (!provider) return { env: {} };
+  if (!provider) return undefined;
   const mock = await startMockModel({ script: (request) => scenario.reply(request) });
   defer(mock.close);
-  return { env: {}, upstream: mockUpstream(provider, mock.url) };
+  return mockUpstream(provider, mock.url);
 }

@@ -6,7 +6,6 @@ import { inspect, isWithinAny, realPath } from "../fs/paths.ts";
 import { gitVariables } from "../git/protect.ts";
 import { withStandIns } from "../git/stand-ins.ts";
 import type { Layout } from "../layout/layout.ts";
-import { newId } from "../state/folders.ts";
 import { type Lease, leaseFolder, liveLeases, newLease, saveLease } from "../state/lease.ts";
 import { copyFolder } from "../state/records.ts";
 import type { WorkspaceOptions } from "../workspace.ts";
@@ -16,7 +15,7 @@ import { makeFillers, planShield } from "./plan.ts";
 /** Gives a run's mounts. Its lease is on disk before anything is put in the project, so any crash can be tidied up. */
 export function protectHost(
   layout: Layout,
-  { name, stateDir, env, copy }: WorkspaceOptions,
+  { id, name, stateDir, env, copy }: WorkspaceOptions,
 ): { lease: Lease; mounts: Mount[] } {
   const live = copy ? layout.extra : [...layout.own, ...layout.extra];
   const sources = live.map(({ source }) => source);
@@ -25,7 +24,7 @@ export function protectHost(
     (path) => isWithinAny(sources, path) && !inspect(path)?.isSocket(),
   );
   const lease: Lease = {
-    ...newLease("run", newId(), name, layout.project),
+    ...newLease("run", id, name, layout.project),
     ...checks,
     env: gitVariables(env),
     writable: live.filter(({ readOnly }) => !readOnly).map(({ source }) => source),

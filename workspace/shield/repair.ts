@@ -1,19 +1,13 @@
 import { rmdirSync, rmSync } from "node:fs";
 import { messageOf } from "../../common/errors.ts";
+import { isRunning } from "../../common/owner.ts";
 import { inspect, shown } from "../fs/paths.ts";
 import { scan, type Tree } from "../fs/scan.ts";
 import { releaseMasked } from "../git/masked.ts";
 import { stateOf } from "../git/seal.ts";
 import { findMoved, rememberHidden } from "../layout/hidden.ts";
 import { namesIn } from "../state/folders.ts";
-import {
-  dropDrafts,
-  dropLease,
-  isLive,
-  type Lease,
-  liveLeases,
-  readLeases,
-} from "../state/lease.ts";
+import { dropDrafts, dropLease, type Lease, liveLeases, readLeases } from "../state/lease.ts";
 import { Sweeper } from "./sweep.ts";
 
 /** Once a sandbox is gone: disarms what it left, takes back what we put in the project, and gives notices. */
@@ -53,7 +47,7 @@ export async function recover(stateDir: string): Promise<string[]> {
   const notices: string[] = [];
   dropDrafts(stateDir);
   for (const lease of readLeases(stateDir))
-    if (!isLive(lease)) notices.push(...(await repair(stateDir, lease)));
+    if (!isRunning(lease)) notices.push(...(await repair(stateDir, lease)));
   return notices;
 }
 

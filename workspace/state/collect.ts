@@ -2,17 +2,18 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { codeOf } from "../../common/errors.ts";
+import { newRunId } from "../../common/state-folder.ts";
 import { inspect } from "../fs/paths.ts";
 import { loadSnapshot, objectsOf } from "../snapshot/format.ts";
 import { Store } from "../snapshot/store.ts";
-import { namesIn, newId, projectFolder, removeFolder } from "./folders.ts";
+import { namesIn, projectFolder, removeFolder } from "./folders.ts";
 import { dropLease, liveLeases, newLease, saveLease } from "./lease.ts";
 import { type RunRecord, readRecords } from "./records.ts";
 
 /** Removes from one project's folder what no record needs. A copy whose record is damaged stays: it may be work. */
 export function collect(stateDir: string, folder: string): void {
   // A snapshot that starts from now on waits for this lease. One that has started is seen below.
-  const own = newLease("collect", newId(), "prune", folder);
+  const own = newLease("collect", newRunId(), "prune", folder);
   try {
     saveLease(stateDir, own);
   } catch (error) {

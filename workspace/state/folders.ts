@@ -1,6 +1,7 @@
-import { createHash, randomBytes } from "node:crypto";
+import { createHash } from "node:crypto";
 import { rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { StateFolder } from "../../common/state-folder.ts";
 import { grant, inspect, native } from "../fs/paths.ts";
 import { list } from "../fs/scan.ts";
 
@@ -13,12 +14,7 @@ export function projectFolder(stateDir: string, project: string): string {
 }
 
 export function projectsFolder(stateDir: string): string {
-  return join(stateDir, "workspaces", "projects");
-}
-
-/** A name for one run's data. Later ones sort later. */
-export function newId(): string {
-  return `${Date.now().toString(36).padStart(9, "0")}-${randomBytes(3).toString("hex")}`;
+  return join(new StateFolder(stateDir).workspaces, "projects");
 }
 
 export function namesIn(folder: string): string[] {

@@ -2,7 +2,8 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { readState, writeState } from "../../common/files.ts";
-import { startOf } from "../../common/process.ts";
+import { isRunning, startTimeOf, thisProcess } from "../../common/owner.ts";
+import { StateFolder } from "../../common/state-folder.ts";
 import { repoSchema } from "../git/layout.ts";
 import { sealSchema } from "../git/seal.ts";
 import { namesIn, removeFolder } from "./folders.ts";
@@ -64,8 +65,7 @@ export function newLease(kind: Lease["kind"], id: string, name: string, project:
     id,
     name,
     project,
-    pid: process.pid,
-    since: startOf(process.pid) ?? "",
+    ...thisProcess(),
     ...empty,
   };
 }
@@ -90,20 +90,16 @@ export function readLeases(stateDir: string): Lease[] {
 export function dropDrafts(stateDir: string): void {
   for (const name of namesIn(leaseFolder(stateDir, ""))) {
     const pid = /\.(\d+)\.tmp$/.exec(name)?.[1];
-    if (pid && startOf(Number(pid)) === undefined)
+    if (pid && startTimeOf(Number(pid)) === undefined)
       rmSync(leaseFolder(stateDir, name), { force: true });
   }
 }
 
 export function liveLeases(stateDir: string): Lease[] {
-  return readLeases(stateDir).filter(isLive);
-}
-
-export function isLive({ pid, since }: Lease): boolean {
-  return startOf(pid) === since;
+  return readLeases(stateDir).filter((lease) => isRunning(lease));
 }
 
 /** Holds the files that one sandbox sees in place of the real ones. */
 export function leaseFolder(stateDir: string, id: string): string {
-  return join(stateDir, "workspaces", "leases", id);
+  return join(new StateFolder(stateDir).workspaces, "leases", id);
 }

@@ -1,9 +1,10 @@
 import { SandboxError } from "../../common/errors.ts";
+import { newRunId } from "../../common/state-folder.ts";
 import { isWithin, isWithinAny, realPath } from "../fs/paths.ts";
 import { loadSnapshot, type Snapshot, saveSnapshot } from "../snapshot/format.ts";
 import { Store } from "../snapshot/store.ts";
 import { awaitCollection } from "./collect.ts";
-import { newId, projectFolder } from "./folders.ts";
+import { projectFolder } from "./folders.ts";
 import { dropLease, type Lease, liveLeases, newLease, saveLease } from "./lease.ts";
 import { listRuns, type RunRecord, saveRecord } from "./records.ts";
 import { trimRuns } from "./retention.ts";
@@ -25,7 +26,7 @@ export async function operate<T>(
   work: (operation: Operation) => Promise<T>,
 ): Promise<T> {
   const { project, repos } = target;
-  const id = newId();
+  const id = newRunId();
   const lease = newLease(kind, id, `${kind}-${id.slice(-6)}`, project);
   const store = new Store(projectFolder(stateDir, project), true);
   const before = loadSnapshot(store, target.snapshot);

@@ -1,13 +1,9 @@
 import { isIP } from "node:net";
-import { INSIDE } from "../../../common/inside.ts";
 import type { Context } from "../../../config/context.ts";
 import type { Upstream } from "../../../model-proxy/upstream.ts";
-import type { Network } from "../../../network/open.ts";
 import { covers, isLocalhost, portsOf, type Rule, targetOfUrl } from "../../../network/rule.ts";
 import type { Endpoint } from "../../../runtime/openshell/policy.ts";
 import type { Extras } from "../../../runtime/openshell/runtime.ts";
-import type { SessionPlan } from "../../../session/session.ts";
-import { isWithin } from "../../../workspace/fs/paths.ts";
 
 /**
  * The model's endpoint and key, where OpenShell is to hold the key. This machine keeps it when only it can reach the
@@ -30,21 +26,6 @@ export function hostsFor(allowed: Rule[], model?: Endpoint): Endpoint[] {
     .filter(({ host }) => !isLoopback(host))
     .flatMap((rule) => portsOf(rule).map((port) => ({ host: rule.host, port })))
     .filter((endpoint) => !(model && covers(endpoint, model)));
-}
-
-/** Leaves out this machine's proxy and certificates, so that OpenShell's own apply. */
-export function withoutHostEgress(plan: SessionPlan, { mounts }: Network): SessionPlan {
-  const isOurs = (value: string): boolean =>
-    value === `http://127.0.0.1:${INSIDE.ports.egress}` ||
-    mounts.some(({ target }) => isWithin(target, value));
-  const env = Object.fromEntries(Object.entries(plan.env).filter(([, value]) => !isOurs(value)));
-  // MCP servers start with an empty environment, and keep to this machine's proxy.
-  const unused = Object.keys(plan.mcpServers ?? {}).length > 0 ? [] : mounts;
-  return {
-    ...plan,
-    env,
-    box: { ...plan.box, mounts: plan.box.mounts.filter((mount) => !unused.includes(mount)) },
-  };
 }
 
 function isLoopback(host: string): boolean {

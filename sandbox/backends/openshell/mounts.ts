@@ -1,13 +1,13 @@
 import { cpSync, mkdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { INSIDE } from "../../../common/inside.ts";
+import type { StateFolder } from "../../../common/state-folder.ts";
 import type { Link } from "../../../runtime/openshell/ssh.ts";
 import { type Upload, uploadWork } from "../../../runtime/openshell/upload.ts";
 import type { Mount } from "../../../runtime/types.ts";
-import type { SessionPlan } from "../../../session/session.ts";
+import type { BackendPlan } from "../../../session/backend.ts";
 import { inspect, isWithin, isWithinAny, realPath } from "../../../workspace/fs/paths.ts";
 import { removeFolder } from "../../../workspace/state/folders.ts";
-import type { Project } from "./project.ts";
 
 /** Where an uploaded project goes. The home is the one place that is writable, and lasts, on every driver. */
 export const WORK = `${INSIDE.home}/work`;
@@ -16,16 +16,21 @@ const SCRATCH = "/var/tmp";
 const CACHES = [".cache", ".npm"];
 
 export interface Placement {
-  plan: SessionPlan;
+  /** Those that OpenShell makes itself. */
+  mounts: Mount[];
+  /** Points variables at where the other mounts' copies are. */
+  relocate(env: Record<string, string>): Record<string, string>;
   notices: string[];
   /** Uploads all that is not mounted. */
   fill(link: Link): Promise<void>;
 }
 
 /** Turns the mounts that OpenShell cannot make into uploads: the home on any gateway, and all where it has none. */
-export function placeMounts(stateDir: string, plan: SessionPlan, project: Project): Placement {
-  const kept = project.upload ? [] : plan.box.mounts.filter(({ target }) => target !== INSIDE.home);
-  const others = plan.box.mounts.filter((mount) => !kept.includes(mount));
+export function placeMounts(state: StateFolder, plan: BackendPlan): Placement {
+  const { project, network } = plan;
+  const wanted = [...plan.mounts, ...(project?.mounts ?? []), ...(network?.proxy.mounts ?? [])];
+  const kept = project?.upload ? [] : wanted.filter(({ target }) => target !== INSIDE.home);
+  const others = wanted.filter((mount) => !kept.includes(mount));
   const oneWay = others.filter((mount) => mount.type === "empty" || mount.readOnly);
   const moved = others
     .map(({ target }) => target)
@@ -33,43 +38,30 @@ export function placeMounts(stateDir: string, plan: SessionPlan, project: Projec
   const move = (path: string): string => (isWithinAny(moved, path) ? SCRATCH + path : path);
   const bothWays = others.flatMap((mount): Upload[] => {
     if (mount.type === "empty" || mount.readOnly) return [];
-    const below = [WORK, ...plan.box.mounts.map(({ target }) => target)]
+    const below = [WORK, ...wanted.map(({ target }) => target)]
       .filter((path) => path !== mount.target && isWithin(mount.target, path))
       .map((path) => relative(mount.target, path));
     return [{ local: mount.source, inside: move(mount.target), except: [...below, ...CACHES] }];
   });
 
   async function fill(link: Link): Promise<void> {
-    const own = await project.upload?.();
+    const own = await project?.upload?.();
     const folder = stageMounts(oneWay, join(link.folder, "stage"), move);
     const tops = [INSIDE.home, SCRATCH].filter((top) => inspect(folder + top));
     const work = { ...own, trees: [...(own?.trees ?? []), ...bothWays] };
     const stage = tops.length > 0 ? { folder, tops } : undefined;
-    await uploadWork(stateDir, link, work, stage).finally(() => removeFolder(folder));
+    await uploadWork(state, link, work, stage).finally(() => removeFolder(folder));
   }
 
-  const moveAll = (env: Record<string, string> = {}): Record<string, string> =>
+  const relocate = (env: Record<string, string>): Record<string, string> =>
     Object.fromEntries(Object.entries(env).map(([name, value]) => [name, move(value)]));
-  const servers = Object.entries(plan.mcpServers ?? {}).map(([id, one]) => [
-    id,
-    { ...one, env: moveAll(one.env) },
-  ]);
-  const named = project.workspace.mounts
+  const named = (project?.mounts ?? [])
     .map(({ target }) => target)
     .filter((path) => moved.includes(path));
   const notices = named
     .filter((path) => !isWithinAny(named, dirname(path)))
     .map((path) => `A copy of the mount ${path} is at ${move(path)}.`);
-  return {
-    plan: {
-      ...plan,
-      env: moveAll(plan.env),
-      mcpServers: Object.fromEntries(servers),
-      box: { ...plan.box, mounts: kept },
-    },
-    notices,
-    fill,
-  };
+  return { mounts: kept, relocate, notices, fill };
 }
 
 /** Lays read-only mounts out below `stage` as the sandbox would see them. What a mask covers is never read. */

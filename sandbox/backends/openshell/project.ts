@@ -1,20 +1,9 @@
 import { statSync } from "node:fs";
 import type { Context } from "../../../config/context.ts";
 import type { Gateway } from "../../../runtime/openshell/gateway.ts";
-import type { Shipment } from "../../../runtime/openshell/upload.ts";
+import type { Project } from "../../../session/backend.ts";
 import { isWithin, realPath } from "../../../workspace/fs/paths.ts";
-import {
-  openWorkspace,
-  type Workspace,
-  type WorkspaceOptions,
-} from "../../../workspace/workspace.ts";
-
-/** A run's files. */
-export interface Project {
-  workspace: Workspace & { inside?: string };
-  /** Unset: it is mounted. */
-  upload?(): Promise<Shipment>;
-}
+import { openWorkspace, type WorkspaceOptions } from "../../../workspace/workspace.ts";
 
 /** Mounts the project where that can work, and uploads a copy elsewhere. */
 export async function openProject(
@@ -23,7 +12,10 @@ export async function openProject(
   options: WorkspaceOptions,
 ): Promise<Project> {
   const obstacle = whyNotMount(context, gateway, realPath(options.project));
-  if (!obstacle) return { workspace: await openWorkspace(options) };
+  if (!obstacle) {
+    const workspace = await openWorkspace(options);
+    return { ...workspace, inside: workspace.path };
+  }
   return (await import("./uploaded.ts")).openUploaded(options, obstacle);
 }
 

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, SandboxError } from "../../../common/errors.ts";
+import type { StateFolder } from "../../../common/state-folder.ts";
 import type { Context } from "../../../config/context.ts";
 import { type Claim, isOwned, readClaims } from "../../../runtime/openshell/claim.ts";
 
 /** The OpenShell sandboxes whose host process has ended. It asks no gateway. */
-export function strandedSandboxes(stateDir: string): { name: string; holdsWork: boolean }[] {
-  return readClaims(stateDir)
+export function strandedSandboxes(state: StateFolder): { name: string; holdsWork: boolean }[] {
+  return readClaims(state)
     .filter(isStranded)
     .map(({ name, work }) => ({ name, holdsWork: work !== undefined }));
 }
@@ -15,13 +16,11 @@ export function strandedSandboxes(stateDir: string): { name: string; holdsWork: 
  * and throws if it cannot. `force` removes without fetching.
  */
 export async function reclaimSandboxes(
-  { env, paths: { stateDir } }: Context,
+  { env, paths: { state } }: Context,
   { name, force }: { name?: string; force?: boolean } = {},
 ): Promise<string[]> {
   const wanted = (): Claim[] =>
-    readClaims(stateDir).filter(
-      (claim) => isStranded(claim) && (name ?? claim.name) === claim.name,
-    );
+    readClaims(state).filter((claim) => isStranded(claim) && (name ?? claim.name) === claim.name);
   // A watchdog is at work on it.
   while (wanted().some(isOwned)) await sleep(100);
   const notices: string[] = [];
@@ -30,7 +29,7 @@ export async function reclaimSandboxes(
     const next =
       claim.work?.marker && !force ? ` Merge its work with: sandbox apply ${claim.name}` : "";
     try {
-      await rescue(stateDir, claim, env, force);
+      await rescue(state, claim, env, force);
       notices.push(`Removed ${claim.name} from OpenShell.${next}`);
     } catch (error) {
       if (name !== undefined) throw error;

@@ -4,6 +4,7 @@ import { formatFlags, lineOf } from "../../../cli/workspace/format.ts";
 import { messageOf, usageError } from "../../../common/errors.ts";
 import { shellQuote } from "../../../common/text.ts";
 import type { Shipment } from "../../../runtime/openshell/upload.ts";
+import type { Project } from "../../../session/backend.ts";
 import { apply } from "../../../workspace/apply/apply.ts";
 import { isWithin, isWithinAny, realPath } from "../../../workspace/fs/paths.ts";
 import { parseMount } from "../../../workspace/layout/roots.ts";
@@ -13,9 +14,12 @@ import {
   listRuns,
   type RunRecord,
 } from "../../../workspace/state/records.ts";
-import { openWorkspace, type WorkspaceOptions } from "../../../workspace/workspace.ts";
+import {
+  describeCopy,
+  openWorkspace,
+  type WorkspaceOptions,
+} from "../../../workspace/workspace.ts";
 import { WORK } from "./mounts.ts";
-import type { Project } from "./project.ts";
 
 /** Uploads the run's copy of the project, which lacks the hidden files. At the end its changes are applied. */
 export async function openUploaded(options: WorkspaceOptions, reason: string): Promise<Project> {
@@ -27,7 +31,12 @@ export async function openUploaded(options: WorkspaceOptions, reason: string): P
       "Add :ro, or use --runtime docker",
     );
   }
-  const workspace = await openWorkspace({ ...options, copy: true, snapshot: true });
+  const workspace = await openWorkspace({
+    ...options,
+    copy: true,
+    snapshot: true,
+    announcesCopy: false,
+  });
   const copies = workspace.mounts.filter((mount) => mount.type === "bind" && !mount.readOnly);
   const roots = copies.map(({ target }) => target);
   let top = dirname(workspace.path);
@@ -66,19 +75,16 @@ export async function openUploaded(options: WorkspaceOptions, reason: string): P
     const notices = await workspace.close();
     const run = findRun();
     const isAway = !run || existsSync(awayFile(stateDir, run));
-    if (options.copy && !isAway) return notices;
-    const others = notices.filter((line) => !line.includes(`sandbox apply ${name}`));
-    return isAway ? others : [...others, ...(await applyWork(options, run))];
+    if (isAway) return notices;
+    if (options.copy) return [...notices, describeCopy(name)];
+    return [...notices, ...(await applyWork(options, run))];
   }
 
   let closed: Promise<string[]> | undefined;
   const inside = insideOf(workspace.path);
   const notices = [...workspace.notices, `The project is uploaded to ${inside}, since ${reason}.`];
   const mounts = workspace.mounts.filter((mount) => !copies.includes(mount));
-  return {
-    upload,
-    workspace: { ...workspace, inside, mounts, notices, close: () => (closed ??= close()) },
-  };
+  return { ...workspace, inside, upload, mounts, notices, close: () => (closed ??= close()) };
 }
 
 async function applyWork({ stateDir, env }: WorkspaceOptions, run: RunRecord): Promise<string[]> {

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { describeContainer } from "../../../runtime/docker/container.ts";
 import { podmanMounts } from "../../../runtime/docker/mounts.ts";
-import { dockerRuntime } from "../../../runtime/docker/runtime.ts";
+import { containerStarter } from "../../../runtime/docker/runtime.ts";
 import { askTraits } from "../../../runtime/docker/traits.ts";
 
 const SPEC = {
-  ...{ name: "a", imageId: "sha256:1", user: { uid: 501, gid: 20 }, labels: {} },
+  ...{ name: "a", imageId: "sha256:1", user: { uid: 501, gid: 20 } },
   mounts: [{ type: "bind", source: "/a:b,c", target: "/a:b,c", readOnly: false }],
   limits: { cpus: 8, memoryBytes: 2 ** 30, pids: 100 },
 };
@@ -105,7 +105,7 @@ test("the channel is attached with no detach keys, so that Podman holds back non
     modem: { dial },
     getContainer: (id) => ({ id, remove: async () => {} }),
   };
-  await expect(dockerRuntime({ api, host: "tcp://engine" }).start(SPEC)).rejects.toThrow(
+  await expect(containerStarter({ api, host: "tcp://engine" })(SPEC)).rejects.toThrow(
     /attach\?.*&detachKeys=&/,
   );
 });

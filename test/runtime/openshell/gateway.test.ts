@@ -5,7 +5,7 @@ import { hasGateway } from "../../../runtime/openshell/configured.ts";
 import { denialIn } from "../../../runtime/openshell/denials.ts";
 import { connectGateway } from "../../../runtime/openshell/gateway.ts";
 import { dialectOf, sandboxListSchema } from "../../../runtime/openshell/versions.ts";
-import { scratch } from "../../support/cli.ts";
+import { scratch, scratchState } from "../../support/cli.ts";
 import { edited, REPLIES, replayCli } from "./support.ts";
 
 test("a gateway counts as configured wherever the CLI would find one", () => {
@@ -24,7 +24,7 @@ test("a gateway counts as configured wherever the CLI would find one", () => {
 });
 
 test("a gateway is read from its replies, and later commands keep to it", async () => {
-  expect(await connectGateway(replayCli().env, scratch())).toMatchObject({
+  expect(await connectGateway(replayCli().env, scratchState())).toMatchObject({
     version: "0.0.111",
     driver: "docker",
     local: true,
@@ -54,11 +54,13 @@ test.each([
     message: expect.stringMatching(message),
     fix: expect.stringContaining("docker"),
   };
-  await expect(connectGateway(replayCli(replies).env, scratch())).rejects.toMatchObject(failure);
+  await expect(connectGateway(replayCli(replies).env, scratchState())).rejects.toMatchObject(
+    failure,
+  );
 });
 
 test("a missing CLI is exit 3", async () => {
-  await expect(connectGateway({ PATH: scratch() }, scratch())).rejects.toMatchObject({
+  await expect(connectGateway({ PATH: scratchState() }, scratch())).rejects.toMatchObject({
     exitCode: 3,
     message: expect.stringMatching(/not on the PATH/),
   });
@@ -78,22 +80,22 @@ test.each([
     { "sandbox create": "probe-binds", "gateway info": edited("info", "docker", "kubernetes") },
   ],
 ])("mounts on a gateway that is %s: %s", async (_, allowed, replies) => {
-  expect((await connectGateway(replayCli(replies).env, scratch())).mounts).toBe(allowed);
+  expect((await connectGateway(replayCli(replies).env, scratchState())).mounts).toBe(allowed);
 });
 
 test("a local gateway's settings are recalled, and a refresh serves the next start", async () => {
-  const [cli, stateDir] = [
+  const [cli, state] = [
     replayCli({ "sandbox create": ["probe-stock", "probe-binds"] }),
-    scratch(),
+    scratchState(),
   ];
-  expect((await connectGateway(cli.env, stateDir)).mounts).toBe(false);
+  expect((await connectGateway(cli.env, state)).mounts).toBe(false);
   const asked = cli.calls().length;
-  const second = await connectGateway(cli.env, stateDir);
+  const second = await connectGateway(cli.env, state);
   expect([second.mounts, cli.calls().slice(asked)]).toEqual([false, ["status -o json"]]);
   await second.refresh();
-  expect((await connectGateway(cli.env, stateDir)).mounts).toBe(true);
+  expect((await connectGateway(cli.env, state)).mounts).toBe(true);
   const upgraded = replayCli({ "--version": edited("version", "0.0.111", "0.1.5") });
-  await expect(connectGateway(upgraded.env, stateDir)).rejects.toThrow("CLI 0.1.5 cannot talk");
+  await expect(connectGateway(upgraded.env, state)).rejects.toThrow("CLI 0.1.5 cannot talk");
 });
 
 test("each line has its own command for profiles and its own list", () => {

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readClaims } from "../../../runtime/openshell/claim.ts";
 import { connectGateway } from "../../../runtime/openshell/gateway.ts";
-import { openShellRuntime } from "../../../runtime/openshell/runtime.ts";
+import { startOnGateway } from "../../../runtime/openshell/runtime.ts";
 import { uploadWork } from "../../../runtime/openshell/upload.ts";
 import {
   reclaimSandboxes,
   strandedSandboxes,
 } from "../../../sandbox/backends/openshell/reclaim.ts";
-import { scratch } from "../../support/cli.ts";
+import { scratch, scratchState } from "../../support/cli.ts";
 import { edited, replayCli } from "./support.ts";
 
 const limits = { memoryBytes: 2 ** 30, pids: 10, cpus: 1.5 };
@@ -18,7 +18,7 @@ const spec = {
   imageId: "sha256:1",
   user: { uid: 0, gid: 0 },
   mounts: [],
-  labels: {},
+  id: "0123456789abcdef",
   limits,
 };
 const model = { host: "api.example.com", port: 443, key: "made-up-key" };
@@ -26,14 +26,15 @@ const model = { host: "api.example.com", port: 443, key: "made-up-key" };
 async function setUp(replies = {}) {
   // With this driver no mount is probed for, so each creation is a sandbox's.
   const cli = replayCli({ "gateway info": edited("info", "docker", "podman"), ...replies });
-  const stateDir = scratch();
-  const runtime = openShellRuntime(await connectGateway(cli.env, stateDir), stateDir);
+  const state = scratchState();
+  const gateway = await connectGateway(cli.env, state);
+  const runtime = { start: (box, extras) => startOnGateway(gateway, state, box, extras) };
   const steps = () =>
     cli
       .calls()
       .slice(3)
       .map((call) => call.split(" ").slice(0, 2).join(" "));
-  return { cli, stateDir, runtime, steps, context: { env: cli.env, paths: { stateDir } } as never };
+  return { cli, state, runtime, steps, context: { env: cli.env, paths: { state } } as never };
 }
 
 /** A sandbox whose agent has written a file. */
@@ -42,14 +43,14 @@ async function withWork(replies = {}) {
   const tree = { local: scratch(), inside: scratch(), except: [] };
   const marker = join(scratch(), "away");
   const box = await parts.runtime.start(spec, {
-    fill: (link) => uploadWork(parts.stateDir, link, { trees: [tree], marker }),
+    fill: (link) => uploadWork(parts.state, link, { trees: [tree], marker }),
   });
   writeFileSync(join(tree.inside, "new"), "work");
   return { ...parts, box, marker, arrived: () => existsSync(join(tree.local, "new")) };
 }
 
 test("a key becomes a provider without being in any argument or file, and all is removed in reverse", async () => {
-  const { cli, runtime, steps, stateDir } = await setUp();
+  const { cli, runtime, steps, state } = await setUp();
   const box = await runtime.start(spec, { model });
   const files = ["policy.yaml", "claim.json"].map((name) =>
     readFileSync(join(box.link.folder, name), "utf8"),
@@ -67,7 +68,7 @@ test("a key becomes a provider without being in any argument or file, and all is
     /--from sha256:1 .*--provider sandbox-\w+ --cpu 1500m --memory 1024Mi/,
   );
   expect(JSON.parse(files[0]).process.run_as_user).toBe("1000");
-  expect(readClaims(stateDir)).toEqual([]);
+  expect(readClaims(state)).toEqual([]);
 });
 
 test("the profile is imported only where the gateway lacks it", async () => {
@@ -85,7 +86,7 @@ test("the profile is imported only where the gateway lacks it", async () => {
 });
 
 test("someone else's sandbox of the same name is left alone", async () => {
-  const { runtime, steps, stateDir } = await setUp({
+  const { runtime, steps, state } = await setUp({
     "sandbox create": "create-taken",
     "sandbox list": "list-empty",
   });
@@ -94,7 +95,7 @@ test("someone else's sandbox of the same name is left alone", async () => {
     message: expect.stringMatching(/has a sandbox named/),
   });
   expect(steps()).toEqual(["provider create", "sandbox create", "sandbox list", "provider delete"]);
-  expect(readClaims(stateDir)).toEqual([]);
+  expect(readClaims(state)).toEqual([]);
 });
 
 test("a failure after the creation removes what was made", async () => {
@@ -106,17 +107,17 @@ test("a failure after the creation removes what was made", async () => {
 });
 
 test("a sandbox whose work cannot be fetched is kept, until a later command has fetched it", async () => {
-  const { cli, box, steps, stateDir, context, marker, arrived } = await withWork({
+  const { cli, box, steps, state, context, marker, arrived } = await withWork({
     "sandbox start": "list-down",
   });
-  expect(strandedSandboxes(stateDir)).toEqual([]);
+  expect(strandedSandboxes(state)).toEqual([]);
   writeFileSync(join(cli.folder, "ssh-down"), "");
   await expect(box.remove()).rejects.toMatchObject({
     message: expect.stringMatching(/was kept/),
     fix: expect.stringMatching(/sandbox stop example/),
   });
   expect(steps()).not.toContain("sandbox delete");
-  expect(strandedSandboxes(stateDir)).toEqual([{ name: "example", holdsWork: true }]);
+  expect(strandedSandboxes(state)).toEqual([{ name: "example", holdsWork: true }]);
   expect([existsSync(marker), arrived()]).toEqual([true, false]);
 
   rmSync(join(cli.folder, "ssh-down"));
@@ -125,12 +126,12 @@ test("a sandbox whose work cannot be fetched is kept, until a later command has 
     expect.stringContaining("sandbox apply example"),
   ]);
   expect([existsSync(marker), arrived(), steps().at(-1)]).toEqual([false, true, "sandbox delete"]);
-  expect(readClaims(stateDir)).toEqual([]);
+  expect(readClaims(state)).toEqual([]);
 });
 
 test("work that went with a deleted sandbox is reported", async () => {
-  const { cli, box, stateDir } = await withWork({ "sandbox list": "list-empty" });
+  const { cli, box, state } = await withWork({ "sandbox list": "list-empty" });
   writeFileSync(join(cli.folder, "ssh-down"), "");
   await expect(box.remove()).rejects.toThrow(/deleted on the gateway before its work was fetched/);
-  expect(readClaims(stateDir)).toEqual([]);
+  expect(readClaims(state)).toEqual([]);
 });

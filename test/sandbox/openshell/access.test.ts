@@ -10,10 +10,10 @@ import { parseRule } from "../../../network/rule.ts";
 import { hostsFor, modelFor } from "../../../sandbox/backends/openshell/access.ts";
 import { stageMounts } from "../../../sandbox/backends/openshell/mounts.ts";
 import { edited, replayCli } from "../../runtime/openshell/support.ts";
-import { sandboxAt, scratch } from "../../support/cli.ts";
+import { sandboxAt, scratch, scratchState } from "../../support/cli.ts";
 
 const contextOf = (config = {}, env = {}) =>
-  ({ config: configSchema.parse(config), env, paths: { stateDir: scratch() } }) as never;
+  ({ config: configSchema.parse(config), env, paths: { state: scratchState() } }) as never;
 const upstreamAt = (url?: string) =>
   resolveUpstream([ANTHROPIC], { ANTHROPIC_API_KEY: "k", ANTHROPIC_BASE_URL: url });
 

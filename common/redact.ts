@@ -1,4 +1,4 @@
-import { REDACTED } from "./rules.ts";
+export const REDACTED = "REDACTED";
 
 const NAME = `(?:secret|token|passw(?:or)?d|passphrase|pwd|api[_-]?key|access[_-]?key|private[_-]?key|credential)`;
 const VALUE = String.raw`(?:"[^"\n]*"?|'[^'\n]*'?|[^\s"'&;,]+)`;

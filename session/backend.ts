@@ -1,0 +1,55 @@
+import type { Route } from "../model-proxy/route.ts";
+import type { Upstream } from "../model-proxy/upstream.ts";
+import type { Network } from "../network/open.ts";
+import type { Engine } from "../runtime/docker/engine.ts";
+import type { Shipment } from "../runtime/openshell/upload.ts";
+import type { Box, BoxSpec, RuntimeName } from "../runtime/types.ts";
+import type { Workspace, WorkspaceOptions } from "../workspace/workspace.ts";
+
+/** Where sandboxes run: one engine or one gateway. Runs and the hook check both start them here. */
+export interface Backend {
+  /** For messages and records. Code does not branch on it. */
+  name: RuntimeName;
+  /** What to call it in a message. */
+  noun: "engine" | "gateway";
+  /** Tells it from every other engine or gateway, and from itself set up otherwise. Evidence is bound to it. */
+  identity: string;
+  /** It pulls an image that is named by digest, so that no engine is needed on this machine. */
+  pullsByDigest: boolean;
+  /** The engine whose images it can start. Throws if it cannot see this machine's. */
+  engine(): Promise<Engine>;
+  /** Makes a run's files ready to go in. Close the sandbox before the project. */
+  openProject(options: WorkspaceOptions): Promise<Project>;
+  /** Starts a sandbox with only the relay in it. It goes when its channel closes, for any reason. */
+  start(plan: BackendPlan): Promise<BackendBox>;
+}
+
+/** What a sandbox is to have. Each backend provides it in its own way. */
+export interface BackendPlan extends BoxSpec {
+  /** Variables for every process. A value may be a path in one of the mounts. */
+  env: Record<string, string>;
+  /** Its mounts are added to the others. */
+  project?: Project;
+  /** The hosts that it may reach. Absent: none. */
+  network?: Network;
+  /** The model service, with its key. */
+  model?: Upstream;
+}
+
+/** The files of one run. */
+export interface Project extends Workspace {
+  /** The project's path in the sandbox. */
+  inside: string;
+  /** What to send in. Absent: the project is mounted. */
+  upload?(): Promise<Shipment>;
+}
+
+/** A running sandbox, and how its processes get what the plan asked for. */
+export interface BackendBox extends Box {
+  /** The plan's variables, and those that lead to the allowed hosts. */
+  env: Record<string, string>;
+  /** The variables that lead through this machine's proxy, for programs that inherit none. */
+  proxyEnv: Record<string, string>;
+  /** The way to the model, where this machine is not to dial it. */
+  modelRoute?(): Promise<Route>;
+}
