@@ -6,7 +6,7 @@ import { uncoveredChanges } from "./review/uncovered.ts";
 import { type Change, compare } from "./snapshot/compare.ts";
 import { checkContent, restore } from "./snapshot/restore.ts";
 import { isGitData, snapshotNow } from "./snapshot/work.ts";
-import { operate } from "./state/operation.ts";
+import { type Operation, operate } from "./state/operation.ts";
 import { listRuns, type RunRecord, saveRecord } from "./state/records.ts";
 
 export interface Undone extends Summary {
@@ -20,7 +20,7 @@ export interface Undone extends Summary {
 
 /** Puts a project back as it was before a run, an undo or an apply. With `dryRun` it only tells what would change. */
 export function undo(stateDir: string, run: RunRecord, dryRun = false): Promise<Undone> {
-  return operate(stateDir, "undo", run, async ({ store, before, commit }) => {
+  async function work({ store, before, commit }: Operation): Promise<Undone> {
     const now = await snapshotNow(store, stateDir, run, before);
     const shared = run.repos.flatMap(
       (repo) => sharedWith(store, repo, run.started, before, now) ?? [],
@@ -68,7 +68,8 @@ export function undo(stateDir: string, run: RunRecord, dryRun = false): Promise<
       }
     });
     return { ...summary, record, isSame: false };
-  });
+  }
+  return operate(stateDir, "undo", run, work, dryRun);
 }
 
 /** Once an apply is undone, its copy is again the only place where that work is sure to last. */

@@ -5,6 +5,7 @@ import { execa } from "execa";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { packagePath } from "../../common/paths.ts";
+import { newRunId } from "../../common/state-folder.ts";
 import { capture } from "../../workspace/snapshot/capture.ts";
 import { Store } from "../../workspace/snapshot/store.ts";
 import { projectFolder } from "../../workspace/state/folders.ts";
@@ -16,7 +17,7 @@ import { fingerprint, project, REPO } from "../support/workspace.ts";
 const FILES = `mkdir d; for n in 1 2 3 4 5 6; do seq 9 > d/$n; done; ${REPO}`;
 const AGENT =
   "sed -i s/1/agent/ d/*; rm -r src; echo f > src; git checkout -qb topic; git add -A; git commit -qm x; mkdir n; echo n > n/n";
-const KILLER = packagePath("test", "session", "workspace", "kill-at.cjs");
+const KILLER = packagePath("test", "workspace", "kill-at.cjs");
 
 /** Runs a command that gets SIGKILL at its `step`th write, process start or removal. Says whether it came that far. */
 async function killed(host, args, step) {
@@ -69,6 +70,7 @@ describe("SIGKILL", () => {
   test("during a run: the watchdog disarms and tidies up, with no further command", async () => {
     const host = project(`${REPO}; echo x > .env; git add .env`);
     const options = JSON.stringify({
+      id: newRunId(),
       name: "one",
       project: host.path,
       stateDir: host.stateDir,

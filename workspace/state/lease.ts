@@ -20,6 +20,8 @@ const leaseSchema = z.object({
   name: z.string(),
   /** For `collect`: the project's folder in the state folder. */
   project: z.string(),
+  /** For an undo or an apply: the id of the record that it acts on. */
+  target: z.string().optional(),
   pid: z.number(),
   /** Tells the process from a later one with the same pid. */
   since: z.string(),

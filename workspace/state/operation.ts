@@ -19,17 +19,20 @@ export interface Operation {
   commit(now: Snapshot, change: () => Promise<void>): Promise<RunRecord>;
 }
 
+/** Runs `work` as an operation on `target`. A preview stores nothing and trims nothing. */
 export async function operate<T>(
   stateDir: string,
   kind: "undo" | "apply",
   target: RunRecord,
   work: (operation: Operation) => Promise<T>,
+  isPreview = false,
 ): Promise<T> {
   const { project, repos } = target;
   const id = newRunId();
-  const lease = newLease(kind, id, `${kind}-${id.slice(-6)}`, project);
-  const store = new Store(projectFolder(stateDir, project), true);
+  const lease = { ...newLease(kind, id, `${kind}-${id.slice(-6)}`, project), target: target.id };
+  const store = new Store(projectFolder(stateDir, project), !isPreview);
   const before = loadSnapshot(store, target.snapshot);
+  let hasCommitted = false;
 
   async function commit(now: Snapshot, change: () => Promise<void>): Promise<RunRecord> {
     const snapshot = saveSnapshot(store, now);
@@ -57,9 +60,14 @@ export async function operate<T>(
     if (killed) saveRecord(stateDir, { ...killed, snapshot, ended: own.started });
     await change();
     saveRecord(stateDir, { ...own, ended: Date.now() });
+    hasCommitted = true;
     return own;
   }
 
+  if (isPreview) {
+    assertAlone(stateDir, lease, target, before.roots);
+    return work({ store, lease, before, commit });
+  }
   saveLease(stateDir, lease);
   try {
     assertAlone(stateDir, lease, target, before.roots);
@@ -67,7 +75,8 @@ export async function operate<T>(
     return await work({ store, lease, before, commit });
   } finally {
     dropLease(stateDir, id);
-    await trimRuns(stateDir, project, store.addedBytes);
+    // An operation that stopped before it changed anything must not cost a snapshot.
+    if (hasCommitted) await trimRuns(stateDir, project, store.addedBytes);
   }
 }
 

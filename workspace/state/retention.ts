@@ -86,6 +86,8 @@ export async function trimRuns(
   const store = new Store(projectFolder(stateDir, project), false);
   const snapshots = new Set<string>();
   const objects = new Set<string>();
+  // What an undo or an apply is acting on, or has just acted on, is never dropped.
+  const targets = [runs[0]?.target, ...liveLeases(stateDir).map(({ target }) => target)];
   let extraBytes = 0;
   for (const [at, run] of runs.entries()) {
     for (const id of snapshots.has(run.snapshot) ? [] : objectsNeededBy(store, run)) {
@@ -98,8 +100,8 @@ export async function trimRuns(
       at >= kept.records ||
       snapshots.size > kept.snapshots ||
       (at > 1 && extraBytes > kept.extraBytes);
-    if (isOld && !isGoing(stateDir, run) && !(await holdsUnappliedWork(stateDir, run)))
-      forget(stateDir, run);
+    if (!isOld || targets.includes(run.id) || isGoing(stateDir, run)) continue;
+    if (!(await holdsUnappliedWork(stateDir, run))) forget(stateDir, run);
   }
   collect(stateDir, projectFolder(stateDir, project));
 }

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { awayFile, listRuns } from "../../../workspace/state/records.ts";
 import { dropRun, pruneRuns, trimRuns } from "../../../workspace/state/retention.ts";
-import { project } from "../../support/workspace.ts";
+import { fingerprint, project } from "../../support/workspace.ts";
 
 const storedKiB = (host) => Number.parseInt(host.sh("du -sk ../state"), 10);
 const names = (host) => listRuns(host.stateDir).map(({ name }) => name);
@@ -73,4 +73,19 @@ test("work that is still in a remote sandbox is neither pruned nor taken for no 
     exitCode: 1,
     stderr: expect.stringContaining("sandbox stop one"),
   });
+});
+
+test("a preview writes nothing, and an undo does not trim its own target", async () => {
+  const host = project("echo thesis > notes");
+  await host.run("rm notes", { name: "accident" });
+  for (let count = 0; count < 24; count++) await host.run(`echo ${count} > f`);
+  const stored = fingerprint(host.stateDir);
+  await host.cli(["undo", "accident", "--dry-run"]);
+  await host.cli(["undo", "accident"]);
+  await host.cli(["diff", "accident"]);
+  expect(fingerprint(host.stateDir)).toEqual(stored);
+  await host.cli(["undo", "accident", "--yes"]);
+  expect(host.sh("cat notes")).toBe("thesis");
+  expect(names(host).length).toBeLessThan(25);
+  expect(names(host)).toContain("accident");
 });
