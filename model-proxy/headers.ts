@@ -1,8 +1,8 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
+import { HOP_BY_HOP } from "../common/hop-by-hop.ts";
 import { maskKey } from "./mask-key.ts";
 import type { Upstream } from "./upstream.ts";
 
-const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect)$/;
 const CREDENTIALS = /^(authorization|cookie|(.*-)?api-key|x-amz-security-token)$/;
 /** With these a gateway would let the agent choose another host, path or method for the user's key. */
 const ROUTING =

@@ -27,26 +27,26 @@ type Address = ipaddr.IPv4 | ipaddr.IPv6;
 /** What an address leads to. `interfaces` are this machine's own addresses, in CIDR form. */
 export function kindOf(text: string, interfaces: readonly string[]): AddressKind {
   const address = unwrap(ipaddr.process(text));
-  if (METADATA.some((range) => within(address, range))) return "metadata";
+  if (METADATA.some((range) => isInRange(address, range))) return "metadata";
   if (interfaces.some((own) => String(ipaddr.parseCIDR(own)[0]) === String(address))) return "host";
   // VPN clients that answer DNS with stand-in addresses take them from the benchmarking range.
-  if (within(address, "198.18.0.0/15")) return "private";
+  if (isInRange(address, "198.18.0.0/15")) return "private";
   const kind = KINDS[address.range()] ?? "reserved";
   if (kind !== "public" || address.kind() === "ipv4") return kind;
-  if (!within(address, "2000::/3")) return "reserved";
+  if (!isInRange(address, "2000::/3")) return "reserved";
   // With IPv6, the router and the printer next door have global addresses too.
-  return interfaces.some((own) => within(address, own)) ? "private" : "public";
+  return interfaces.some((own) => isInRange(address, own)) ? "private" : "public";
 }
 
 /** A NAT64 address stands for the IPv4 address in its last four bytes. */
 function unwrap(address: Address): Address {
-  return within(address, "64:ff9b::/96")
+  return isInRange(address, "64:ff9b::/96")
     ? ipaddr.fromByteArray(address.toByteArray().slice(12))
     : address;
 }
 
 /** False for a name, and for a range that is none. */
-export function within(host: Address | string, cidr: string): boolean {
+export function isInRange(host: Address | string, cidr: string): boolean {
   if (!ipaddr.isValid(String(host)) || !ipaddr.isValidCIDR(cidr)) return false;
   const address = ipaddr.parse(String(host));
   const [base, bits] = ipaddr.parseCIDR(cidr);

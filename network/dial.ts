@@ -3,14 +3,14 @@ import { isIP, type Socket } from "node:net";
 import type { SecureContext } from "node:tls";
 import { hostCertificates } from "../common/certificates.ts";
 import type { Env } from "../common/paths.ts";
-import type { Target } from "./rule.ts";
+import type { HostPort } from "./rule.ts";
 import { DIAL_TIMEOUT_MS, type System } from "./system.ts";
 
 /** Parsing the certificates takes tens of milliseconds. */
 const contexts = new WeakMap<Env, SecureContext>();
 
 /** Connects to a server that the user named, whatever its address. The agent's choices go through `openOutbound`. */
-export async function dialChosen({ host, port }: Target, system: System): Promise<Socket> {
+export async function dialChosen({ host, port }: HostPort, system: System): Promise<Socket> {
   return system.dial(isIP(host) ? [host] : await system.resolve(host), port);
 }
 

@@ -2,19 +2,19 @@ import { appendFileSync, mkdirSync, rmSync, watch, writeFileSync } from "node:fs
 import { dirname } from "node:path";
 import * as z from "zod";
 import { readTextIfPresent } from "../common/files.ts";
-import { formatRule, type Rule, readRule } from "./rule.ts";
+import { formatRule, type HostRule, readRule } from "./rule.ts";
 
 /**
  * The hosts that one run may reach, as a file with a line for each change. `sandbox allow` appends
  * to it and the proxy reads it for every connection, so no daemon is needed.
  */
 export interface Grants {
-  current(): Rule[];
+  current(): HostRule[];
   onChange(listener: () => void): void;
   close(): void;
 }
 
-export type Change = "allow" | "remove";
+export type GrantChange = "allow" | "remove";
 
 const lineSchema = z.object({
   version: z.literal(1),
@@ -22,7 +22,7 @@ const lineSchema = z.object({
   rule: z.string(),
 });
 
-export function openGrants(path: string, initial: readonly Rule[]): Grants {
+export function openGrants(path: string, initial: readonly HostRule[]): Grants {
   const watching = new AbortController();
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeFileSync(path, initial.map((rule) => lineOf("allow", rule)).join(""), { mode: 0o600 });
@@ -44,11 +44,11 @@ export function openGrants(path: string, initial: readonly Rule[]): Grants {
   };
 }
 
-export function changeGrants(path: string, change: Change, rule: Rule): void {
+export function changeGrants(path: string, change: GrantChange, rule: HostRule): void {
   appendFileSync(path, lineOf(change, rule), { mode: 0o600 });
 }
 
-export function readGrants(path: string): Rule[] {
+export function readGrants(path: string): HostRule[] {
   const rules = new Set<string>();
   // What follows the last line break is still being written.
   for (const text of (readTextIfPresent(path) ?? "").split("\n").slice(0, -1)) {
@@ -67,6 +67,6 @@ function readLine(text: string): z.output<typeof lineSchema> | undefined {
   }
 }
 
-function lineOf(change: Change, rule: Rule): string {
+function lineOf(change: GrantChange, rule: HostRule): string {
   return `${JSON.stringify({ version: 1, change, rule: formatRule(rule) })}\n`;
 }

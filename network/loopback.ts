@@ -4,20 +4,20 @@ import { messageOf, usageError } from "../common/errors.ts";
 import { splice } from "../common/splice.ts";
 import type { Channel } from "../session/channel.ts";
 import { parsePortPair, publishPort } from "./ports.ts";
-import { isLocalhost, LOCALHOST_ADDRESSES, portsOf, type Rule } from "./rule.ts";
+import { type HostRule, isLocalhost, LOCALHOST_ADDRESSES, portsOf } from "./rule.ts";
 
 export interface LoopbackOptions {
   publish?: readonly string[];
   hostPorts?: readonly string[];
   /** Clients skip the proxy for `localhost`, so an allowed port of the host's has to appear on the sandbox's. */
-  allowed(): Rule[];
+  allowed(): HostRule[];
   notify(line: string): void;
 }
 
 /** The ports carried between the host's loopback and the sandbox's. */
 export interface Loopback {
   /** The host's ports that `--host-port` names. The proxy lets them through too, as `host.docker.internal`. */
-  forwarded: Rule[];
+  forwarded: HostRule[];
   attach(channel: Channel): Promise<void>;
   /** Picks up newly allowed ports. */
   refresh(): Promise<void>;

@@ -6,10 +6,10 @@ import type { Channel } from "../session/channel.ts";
 import { shareCertificates } from "./certificates.ts";
 import { openGrants } from "./grants.ts";
 import { openLoopback } from "./loopback.ts";
-import type { Policy } from "./policy.ts";
+import type { EgressPolicy } from "./policy.ts";
 import type { Refusal, Refused } from "./refusal.ts";
 import { type Listeners, RefusalLog } from "./refusal-log.ts";
-import { parseRule, type Rule } from "./rule.ts";
+import { type HostRule, parseRule } from "./rule.ts";
 import type { NetworkMode, NetworkSettings } from "./schema.ts";
 import type { System } from "./system.ts";
 
@@ -36,13 +36,13 @@ export interface Network {
   /** What a program needs to go through this machine's proxy: its address and the host's CAs. */
   proxy: { env: Record<string, string>; mounts: Mount[] };
   /** The rules in force now. */
-  policy(): Policy;
+  policy(): EgressPolicy;
   /** Tells the user something about the network. */
   notify(line: string): void;
   /** Starts carrying ports. Wait for it before starting the agent. */
   attach(channel: Channel): Promise<void>;
   /** The hosts that are allowed by name now: grants and registries. */
-  allowed(): Rule[];
+  allowed(): HostRule[];
   /** Calls `listener` whenever `allowed()` may have changed. */
   onChange(listener: () => void): void;
   /** Records a refusal that the runtime made. */
@@ -84,7 +84,7 @@ export async function openNetwork(
       : await (await import("./registries.ts")).findRegistries(env, project, paths.state);
   const certificates = await shareCertificates({ ...registries.trust, ...env }, paths.state);
   const grants = openGrants(options.grantsFile, initial);
-  const allowed = (): Rule[] => [...grants.current(), ...registries.targets];
+  const allowed = (): HostRule[] => [...grants.current(), ...registries.targets];
   const loopback = await openLoopback({ ...options, allowed }).catch((error) => {
     grants.close();
     throw error;
@@ -93,7 +93,7 @@ export async function openNetwork(
   const log = new RefusalLog(sandbox, options);
   const block = config.network.block.map(parseRule);
   const privateHosts = config.network.private_hosts.map(parseRule);
-  const policy = (): Policy => ({
+  const policy = (): EgressPolicy => ({
     mode,
     granted: [...grants.current(), ...loopback.forwarded],
     registries: registries.targets,

@@ -1,8 +1,8 @@
 import { isIP, type Socket } from "node:net";
 import type { Env } from "../common/paths.ts";
-import { judgeAddresses, judgeName, type Policy } from "./policy.ts";
+import { type EgressPolicy, judgeAddresses, judgeName } from "./policy.ts";
 import { Refused } from "./refusal.ts";
-import { isLocalhost, LOCALHOST_ADDRESSES, readRule, type Target } from "./rule.ts";
+import { type HostPort, isLocalhost, LOCALHOST_ADDRESSES, readRule } from "./rule.ts";
 import type { System } from "./system.ts";
 import { dialUpstream, tunnelThrough, type UpstreamProxy, upstreamFor } from "./upstream-proxy.ts";
 
@@ -14,9 +14,9 @@ export interface Outbound {
 
 /** The one way out: judge the name, resolve it once, judge the addresses, and dial those. Throws `Refused`. */
 export async function openOutbound(
-  target: Target,
+  target: HostPort,
   scheme: "http" | "https",
-  { policy, system, env }: { policy: Policy; system: System; env: Env },
+  { policy, system, env }: { policy: EgressPolicy; system: System; env: Env },
 ): Promise<Outbound> {
   const standing = judgeName(policy, target);
   if (standing instanceof Refused) throw standing;

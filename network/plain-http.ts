@@ -1,10 +1,9 @@
 import { type ClientRequest, type IncomingMessage, request, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
+import { HOP_BY_HOP } from "../common/hop-by-hop.ts";
 import { ignore, splice } from "../common/splice.ts";
 import type { Outbound } from "./outbound.ts";
-import { formatRule, type Target } from "./rule.ts";
-
-const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|upgrade|expect|host)$/i;
+import { formatRule, type HostPort } from "./rule.ts";
 
 export const MAX_HEADER_BYTES = 65_536;
 
@@ -12,7 +11,7 @@ export const MAX_HEADER_BYTES = 65_536;
 export function forwardRequest(
   from: IncomingMessage,
   response: ServerResponse,
-  target: Target,
+  target: HostPort,
   outbound: Outbound,
   fail: (error: unknown) => void,
 ): void {
@@ -22,7 +21,7 @@ export function forwardRequest(
     try {
       if (outbound.via && answer.statusCode === 407)
         throw new Error("the host's proxy answered 407");
-      const headers = headersWithout(answer, HOP_BY_HOP, /^transfer-encoding$/i);
+      const headers = endToEndHeaders(answer);
       response.writeHead(answer.statusCode ?? 502, answer.statusMessage, headers);
       answer.on("error", () => response.destroy()).pipe(response);
     } catch (error) {
@@ -38,7 +37,7 @@ export function forwardRequest(
 export function forwardUpgrade(
   from: IncomingMessage,
   client: Duplex,
-  target: Target,
+  target: HostPort,
   outbound: Outbound,
 ): void {
   const sent = send(from, target, outbound, [
@@ -54,11 +53,7 @@ export function forwardUpgrade(
     splice(client, server);
   });
   sent.once("response", (answer) => {
-    const headers = [
-      ...headersWithout(answer, HOP_BY_HOP, /^transfer-encoding$/i),
-      "Connection",
-      "close",
-    ];
+    const headers = [...endToEndHeaders(answer), "Connection", "close"];
     client.resume().write(headOf(answer, headers), "latin1");
     answer.on("error", () => client.destroy()).pipe(client);
   });
@@ -67,13 +62,16 @@ export function forwardUpgrade(
 /** `Host` is always the target that was judged, whatever the client wrote. */
 function send(
   from: IncomingMessage,
-  target: Target,
+  target: HostPort,
   { socket, via }: Outbound,
   hop: string[],
 ): ClientRequest {
   const host = formatRule({ ...target, port: target.port === 80 ? undefined : target.port });
   const path = (from.url ?? "").replace(/^(http:\/\/[^/?]*)?\/?/i, "/");
-  const headers = ["Host", host, ...headersWithout(from, HOP_BY_HOP), ...hop];
+  const headers = ["Host", host, ...endToEndHeaders(from), ...hop];
+  // Node frames the body as this header says. Without it, a GET's body would be a second request.
+  const encoding = from.headers["transfer-encoding"];
+  if (encoding !== undefined) headers.push("Transfer-Encoding", encoding);
   return request({
     method: from.method,
     path: via ? `http://${host}${path}` : path,
@@ -83,10 +81,14 @@ function send(
   });
 }
 
-function headersWithout({ rawHeaders }: IncomingMessage, ...names: RegExp[]): string[] {
-  return rawHeaders.filter(
-    (_, at) => !names.some((name) => name.test(rawHeaders[at - (at % 2)] ?? "")),
-  );
+/** A message's raw headers, as names and values in turn, without `Host` and the hop-by-hop ones. */
+function endToEndHeaders({ rawHeaders }: IncomingMessage): string[] {
+  const kept: string[] = [];
+  for (let at = 0; at < rawHeaders.length; at += 2) {
+    const [name = "", value = ""] = rawHeaders.slice(at, at + 2);
+    if (!HOP_BY_HOP.test(name) && name.toLowerCase() !== "host") kept.push(name, value);
+  }
+  return kept;
 }
 
 function headOf({ statusCode, statusMessage }: IncomingMessage, headers: string[]): string {

@@ -2,24 +2,24 @@ import { isIP } from "node:net";
 import { type AddressKind, kindOf } from "./addresses.ts";
 import { BLOCK_LIST } from "./block-list.ts";
 import { Refused } from "./refusal.ts";
-import { covers, coversHost, type Rule, type Target } from "./rule.ts";
+import { covers, coversHost, type HostPort, type HostRule } from "./rule.ts";
 import type { NetworkMode } from "./schema.ts";
 
-export interface Policy {
+export interface EgressPolicy {
   mode: NetworkMode;
   /** What the user allowed: in the configuration, by flag, or with `sandbox allow`. */
-  granted: readonly Rule[];
+  granted: readonly HostRule[];
   /** What the machine's package clients use. Empty in `strict`. */
-  registries: readonly Rule[];
-  block: readonly Rule[];
-  privateHosts: readonly Rule[];
+  registries: readonly HostRule[];
+  block: readonly HostRule[];
+  privateHosts: readonly HostRule[];
 }
 
 /** Why a target may be reached. */
-export type Standing = "registry" | "granted" | "open";
+export type AllowReason = "registry" | "granted" | "open";
 
 /** Judges a target by its name alone. It comes before any lookup, so a refused name never reaches DNS. */
-export function judgeName(policy: Policy, target: Target): Standing | Refused {
+export function judgeName(policy: EgressPolicy, target: HostPort): AllowReason | Refused {
   if (policy.registries.some((rule) => covers(rule, target))) return "registry";
   if (policy.granted.some((rule) => covers(rule, target))) return "granted";
   if (policy.mode !== "open")
@@ -38,8 +38,8 @@ const DESCRIPTIONS: Readonly<Record<AddressKind, string>> = {
 
 /** Those of an allowed target's addresses that may be dialled: at least one. */
 export function judgeAddresses(
-  policy: Policy,
-  target: Target,
+  policy: EgressPolicy,
+  target: HostPort,
   addresses: readonly string[],
   interfaces: readonly string[],
 ): string[] | Refused {
@@ -62,7 +62,7 @@ export function judgeAddresses(
 const PRIVATE_NAME = /^[^.:]+$|\.(internal|local|lan|corp|home|home\.arpa)$/;
 
 /** Whoever runs a public name's DNS can point it anywhere, so allowing the name does not open the private network. */
-function reachableKinds(policy: Policy, target: Target): AddressKind[] {
+function reachableKinds(policy: EgressPolicy, target: HostPort): AddressKind[] {
   const standing = judgeName(policy, target);
   if (standing === "registry") return ["public", "private", "host"];
   const expected =
@@ -71,7 +71,7 @@ function reachableKinds(policy: Policy, target: Target): AddressKind[] {
   return expected ? ["public", "private"] : ["public"];
 }
 
-function blockedAs(host: string, block: readonly Rule[]): string | undefined {
+function blockedAs(host: string, block: readonly HostRule[]): string | undefined {
   const under = (domain: string): boolean => `.${host}`.endsWith(`.${domain}`);
   if (block.some((rule) => under(rule.host) || coversHost(rule, host)))
     return "listed in network.block";

@@ -6,16 +6,16 @@ import { ignore, splice } from "../common/splice.ts";
 import { MAX_CONNECTIONS } from "../session/relay/protocol.ts";
 import { type Outbound, openOutbound } from "./outbound.ts";
 import { forwardRequest, forwardUpgrade, MAX_HEADER_BYTES } from "./plain-http.ts";
-import { judgeName, type Policy } from "./policy.ts";
+import { type EgressPolicy, judgeName } from "./policy.ts";
 import { Refused } from "./refusal.ts";
 import { type Reply, replyOn, replyRaw } from "./replies.ts";
-import { formatRule, readAuthority, type Target, targetOfUrl } from "./rule.ts";
+import { formatRule, type HostPort, readAuthority, targetOfUrl } from "./rule.ts";
 import { realSystem, type System } from "./system.ts";
 import { checkedTunnel } from "./tunnel.ts";
 
 export interface ProxyOptions {
   /** Asked for each connection, so a new grant holds at once. */
-  policy(): Policy;
+  policy(): EgressPolicy;
   /** Records a refusal, and returns what to tell the client. */
   refuse(refused: Refused): string;
   /** The body of `GET /refused`, for clients that do not show a proxy's answer. */
@@ -35,13 +35,13 @@ export function createEgressProxy(options: ProxyOptions): (connection: Duplex) =
   });
   const accept = (connection: Duplex): void => void server.emit("connection", connection);
   /** Tunnels to port 80. They are read as HTTP too, or a `Host` header could pick another site. */
-  const plainTunnels = new WeakMap<Duplex, Target>();
+  const plainTunnels = new WeakMap<Duplex, HostPort>();
   let open = 0;
 
   /** Opens the way out for as long as `client` lives, and hands it to `use`; any failure goes to `reply`. */
   async function serve(
     exchange: Exchange,
-    use: (target: Target, outbound: Outbound) => void,
+    use: (target: HostPort, outbound: Outbound) => void,
   ): Promise<void> {
     const { target, scheme, client } = exchange;
     if (!target)
@@ -87,7 +87,7 @@ export function createEgressProxy(options: ProxyOptions): (connection: Duplex) =
       );
   }
 
-  function plainTarget({ url = "", socket }: IncomingMessage): Target | undefined {
+  function plainTarget({ url = "", socket }: IncomingMessage): HostPort | undefined {
     return /^http:\/\//i.test(url) ? targetOfUrl(url) : plainTunnels.get(socket);
   }
 
@@ -137,7 +137,7 @@ export function createEgressProxy(options: ProxyOptions): (connection: Duplex) =
 
 interface Exchange {
   /** Unset: the request names none. */
-  target: Target | undefined;
+  target: HostPort | undefined;
   scheme: "http" | "https";
   client: Duplex;
   reply: Reply;

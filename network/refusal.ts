@@ -1,12 +1,12 @@
 import { shellQuote } from "../common/text.ts";
-import { formatRule, type Target, WEB_PORTS } from "./rule.ts";
+import { formatRule, type HostPort, WEB_PORTS } from "./rule.ts";
 
 /** The policy's answer no. `grant` is what the user would have to allow; nothing helps where it is null. */
 export class Refused extends Error {
-  readonly target: Target;
-  readonly grant: Target | null;
+  readonly target: HostPort;
+  readonly grant: HostPort | null;
 
-  constructor(target: Target, reason: string, grant: Target | null = target) {
+  constructor(target: HostPort, reason: string, grant: HostPort | null = target) {
     super(reason);
     this.target = target;
     this.grant = grant;
@@ -14,7 +14,7 @@ export class Refused extends Error {
 }
 
 /** A refused connection, as the user and the agent hear of it. */
-export interface Refusal extends Target {
+export interface Refusal extends HostPort {
   reason: string;
   /** The command that allows it, to be run on the host. */
   command?: string;
@@ -38,6 +38,6 @@ export function describeRefusal(
   };
 }
 
-function shortest({ host, port }: Target): string {
+function shortest({ host, port }: HostPort): string {
   return formatRule({ host, port: WEB_PORTS.includes(port) ? undefined : port });
 }

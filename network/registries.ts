@@ -8,10 +8,10 @@ import type { Env } from "../common/paths.ts";
 import type { StateFolder } from "../common/state-folder.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { type Asking, PACKAGE_CLIENTS } from "./package-clients.ts";
-import { type Target, targetOfUrl } from "./rule.ts";
+import { type HostPort, targetOfUrl } from "./rule.ts";
 
 export interface Registries {
-  targets: Target[];
+  targets: HostPort[];
   /** Points the clients inside at the host's mirrors. It holds no credential. */
   env: Record<string, string>;
   /** The CA files in the clients' settings, as variables of the host. */

@@ -3,12 +3,12 @@ import { usageError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 
 /** Where a connection goes. `host` is canonical: lower case, ASCII, with no brackets or final dot. */
-export interface Target {
+export interface HostPort {
   host: string;
   port: number;
 }
 
-export interface Rule {
+export interface HostRule {
   /** A name, an address, or `*.` and a name for all below it. */
   host: string;
   /** Unset: `WEB_PORTS`. */
@@ -20,7 +20,7 @@ export const WEB_PORTS: readonly number[] = [80, 443];
 export const RULE_FORMS = "HOST, HOST:PORT or *.DOMAIN, such as example.com or 127.0.0.1:5432";
 
 /** Reads a rule as a person writes it, a pasted URL included. */
-export function parseRule(text: string): Rule {
+export function parseRule(text: string): HostRule {
   const rule = readRule(text);
   if (rule) return rule;
   const fix =
@@ -30,7 +30,7 @@ export function parseRule(text: string): Rule {
   throw usageError(`"${oneLine(text, 80)}" is not a host.`, fix);
 }
 
-export function readRule(written: string): Rule | undefined {
+export function readRule(written: string): HostRule | undefined {
   const text = written.trim();
   if (/^https?:\/\//i.test(text)) return targetOfUrl(text);
   const wildcard = text.startsWith("*.");
@@ -39,7 +39,7 @@ export function readRule(written: string): Rule | undefined {
   return isIP(rule.host) ? undefined : { ...rule, host: `*.${rule.host}` };
 }
 
-export function targetOfUrl(text: string): Target | undefined {
+export function targetOfUrl(text: string): HostPort | undefined {
   if (!URL.canParse(text)) return undefined;
   const url = new URL(text);
   const rule = readAuthority(url.host);
@@ -47,7 +47,7 @@ export function targetOfUrl(text: string): Target | undefined {
 }
 
 /** `HOST[:PORT]`. Every spelling of an address, such as `0x7f.1` or `[::ffff:7f00:1]`, comes out as the usual one. */
-export function readAuthority(text: string): Rule | undefined {
+export function readAuthority(text: string): HostRule | undefined {
   const [, name, digits] =
     /^(\[[\da-f:.]{2,45}\]|[^\s:/\\?#@%[\]]{1,254})(?::(\d{1,5}))?$/i.exec(text) ?? [];
   if (!name || !URL.canParse(`http://${name}`)) return undefined;
@@ -62,20 +62,20 @@ export function readAuthority(text: string): Rule | undefined {
   return port >= 1 && port <= 65535 ? { host, port } : undefined;
 }
 
-export function formatRule({ host, port }: Rule): string {
+export function formatRule({ host, port }: HostRule): string {
   return (host.includes(":") ? `[${host}]` : host) + (port === undefined ? "" : `:${port}`);
 }
 
-export function covers(rule: Rule, { host, port }: Target): boolean {
+export function covers(rule: HostRule, { host, port }: HostPort): boolean {
   return portsOf(rule).includes(port) && coversHost(rule, host);
 }
 
-export function coversHost(rule: Rule, host: string): boolean {
+export function coversHost(rule: HostRule, host: string): boolean {
   if (rule.host.startsWith("*.")) return host.endsWith(rule.host.slice(1));
   return rule.host === host || (isLocalhost(rule.host) && isLocalhost(host));
 }
 
-export function portsOf({ port }: Rule): readonly number[] {
+export function portsOf({ port }: HostRule): readonly number[] {
   return port === undefined ? WEB_PORTS : [port];
 }
 

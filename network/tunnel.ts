@@ -1,9 +1,9 @@
 import { isIP } from "node:net";
 import { Duplex } from "node:stream";
 import { type Opening, readOpening } from "./client-hello.ts";
-import { judgeName, type Policy } from "./policy.ts";
+import { type EgressPolicy, judgeName } from "./policy.ts";
 import { Refused } from "./refusal.ts";
-import { readAuthority, type Target } from "./rule.ts";
+import { type HostPort, readAuthority } from "./rule.ts";
 
 /**
  * `server`, behind a check of the first bytes sent to it. One address often serves many sites, and picks one by
@@ -11,8 +11,8 @@ import { readAuthority, type Target } from "./rule.ts";
  */
 export function checkedTunnel(
   server: Duplex,
-  target: Target,
-  policy: Policy,
+  target: HostPort,
+  policy: EgressPolicy,
   refuse: (why: Refused) => void,
 ): Duplex {
   let held: Buffer | undefined = Buffer.alloc(0);
@@ -47,8 +47,8 @@ export function checkedTunnel(
 function judgeOpening(
   opening: Opening,
   bytes: Buffer,
-  target: Target,
-  policy: Policy,
+  target: HostPort,
+  policy: EgressPolicy,
 ): Refused | undefined {
   const byAddress = isIP(target.host) !== 0;
   if (byAddress && judgeName(policy, target) !== "open") return undefined;

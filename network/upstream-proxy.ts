@@ -3,13 +3,13 @@ import { request } from "node:http";
 import type { Socket } from "node:net";
 import { unescape as decodePercent } from "node:querystring";
 import type { Env } from "../common/paths.ts";
-import { within } from "./addresses.ts";
+import { isInRange } from "./addresses.ts";
 import { dialChosen, startTls } from "./dial.ts";
-import { formatRule, isLocalhost, readRule, type Target, targetOfUrl } from "./rule.ts";
+import { formatRule, type HostPort, isLocalhost, readRule, targetOfUrl } from "./rule.ts";
 import { DIAL_TIMEOUT_MS, type System } from "./system.ts";
 
 /** The proxy through which this machine reaches the outside. */
-export interface UpstreamProxy extends Target {
+export interface UpstreamProxy extends HostPort {
   secure: boolean;
   /** Its credentials, if it has any. They stay on the host. */
   headers: Record<string, string>;
@@ -17,14 +17,14 @@ export interface UpstreamProxy extends Target {
 
 /** The proxy that the host's variables name for a target, as curl reads them. */
 export function upstreamFor(
-  target: Target,
+  target: HostPort,
   scheme: "http" | "https",
   env: Env,
 ): UpstreamProxy | undefined {
   const read = (name: string): string | undefined => (env[name] || env[name.toUpperCase()])?.trim();
   const written = read(`${scheme}_proxy`) || read("all_proxy");
   const exempt = (read("no_proxy") ?? "").split(/[\s,]+/).some((entry) => exempts(entry, target));
-  if (!written || exempt || isLocalhost(target.host) || within(target.host, "127.0.0.0/8"))
+  if (!written || exempt || isLocalhost(target.host) || isInRange(target.host, "127.0.0.0/8"))
     return undefined;
   const address = written.includes("://") ? written : `http://${written}`;
   const proxy = /^https?:/i.test(address) ? targetOfUrl(address) : undefined;
@@ -52,7 +52,7 @@ export async function dialUpstream(
 export async function tunnelThrough(
   socket: Socket,
   proxy: UpstreamProxy,
-  target: Target,
+  target: HostPort,
 ): Promise<Socket> {
   const path = formatRule(target);
   const headers = { host: path, ...proxy.headers };
@@ -71,9 +71,9 @@ export async function tunnelThrough(
   }
 }
 
-function exempts(entry: string, { host, port }: Target): boolean {
+function exempts(entry: string, { host, port }: HostPort): boolean {
   if (entry === "*") return true;
-  if (entry.includes("/")) return within(host, entry);
+  if (entry.includes("/")) return isInRange(host, entry);
   const rule = readRule(entry.replace(/^\*?\./, ""));
   return rule !== undefined && `.${host}`.endsWith(`.${rule.host}`) && (rule.port ?? port) === port;
 }

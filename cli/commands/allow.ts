@@ -4,7 +4,7 @@ import { oneLine, shellQuote } from "../../common/text.ts";
 import { type Context, loadContext } from "../../config/context.ts";
 import { editConfig } from "../../config/file.ts";
 import { changeGrants, readGrants } from "../../network/grants.ts";
-import { formatRule, parseRule, type Rule } from "../../network/rule.ts";
+import { formatRule, type HostRule, parseRule } from "../../network/rule.ts";
 import { grantsFileOf, isUp, readRecords } from "../../sandbox/state/record.ts";
 import { formatTable, print, printJson } from "../output.ts";
 
@@ -37,7 +37,7 @@ export function define(command: Command): void {
     });
 }
 
-function change(context: Context, rules: Rule[], flags: Flags): void {
+function change(context: Context, rules: HostRule[], flags: Flags): void {
   const { always = false, remove = false } = flags;
   const hosts = rules.map(formatRule);
   const saved = context.config.network.allow;

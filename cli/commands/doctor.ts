@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import { EXIT } from "../../common/errors.ts";
 import { buildAndCheck, openCheckBackend } from "../../sandbox/images/check.ts";
 import { specOf } from "../../sandbox/targets.ts";
+import type { Diagnosis } from "../doctor/diagnosis.ts";
 import { type Examination, examine } from "../doctor/examine.ts";
-import type { Finding } from "../doctor/finding.ts";
 import { formatTable, print, printError, printJson } from "../output.ts";
 
 export function define(command: Command): void {
@@ -20,7 +20,7 @@ export function define(command: Command): void {
     });
 }
 
-function rowsOf({ id, status, detail, fix }: Finding): string[][] {
+function rowsOf({ id, status, detail, fix }: Diagnosis): string[][] {
   return [
     [status === "fail" ? "FAIL" : status, id, detail],
     ...(fix ? [["", "", `fix: ${fix}`]] : []),

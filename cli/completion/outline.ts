@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 
 /** What can be typed after one command or subcommand. */
-export interface Place {
+export interface CommandOutline {
   /** Such as `sandbox image build`. */
   path: string;
   flags: string[];
@@ -20,13 +20,13 @@ export function outline(
   command: Command,
   harnesses: string[],
   path: string = command.name(),
-): Place[] {
+): CommandOutline[] {
   const namesOf = (child: Command): string[] => [child.name(), ...child.aliases()];
   const options = command.options.filter(({ hidden }) => !hidden);
   const [first] = command.registeredArguments;
   const choicesFor = (name = "", fixed: string[] = []): string[] =>
     /harness|image\b/.test(name) ? harnesses : fixed;
-  const place: Place = {
+  const place: CommandOutline = {
     path,
     flags: [...options.flatMap(({ long }) => long ?? []), "--help"],
     words: [...command.commands.flatMap(namesOf), ...choicesFor(first?.name(), first?.argChoices)],
@@ -35,7 +35,7 @@ export function outline(
     values: options
       .filter(({ required }) => required)
       .flatMap(({ flags, short, long, argChoices }) =>
-        [short, long].flatMap((flag): Place["values"] =>
+        [short, long].flatMap((flag): CommandOutline["values"] =>
           flag ? [[flag, choicesFor(/<harness>/.exec(flags)?.[0], argChoices)]] : [],
         ),
       ),

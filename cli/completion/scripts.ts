@@ -1,17 +1,17 @@
 import { readFileSync } from "node:fs";
 import { packagePath } from "../../common/paths.ts";
-import type { Place } from "./outline.ts";
+import type { CommandOutline } from "./outline.ts";
 
 /** The script for each shell. */
-export const SCRIPTS = {
-  bash: (places: Place[]): string => fill("sandbox.bash", places),
-  zsh: (places: Place[]): string =>
+export const COMPLETION_SCRIPTS = {
+  bash: (places: CommandOutline[]): string => fill("sandbox.bash", places),
+  zsh: (places: CommandOutline[]): string =>
     `autoload -Uz compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n${fill("sandbox.bash", places)}`,
-  fish: (places: Place[]): string => fill("sandbox.fish", places),
+  fish: (places: CommandOutline[]): string => fill("sandbox.fish", places),
 };
 
 /** Each script looks its answers up in lines of the form `KEY=WORDS`. No word holds a quote. */
-function fill(template: string, places: Place[]): string {
+function fill(template: string, places: CommandOutline[]): string {
   const lines = places.flatMap(({ path, flags, words, takesName, repeats, values }) => [
     `${path}=${[...words, ...(takesName ? ["NAME"] : []), ...(repeats ? ["..."] : [])].join(" ")}`,
     `${path} -=${flags.join(" ")}`,

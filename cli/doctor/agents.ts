@@ -7,9 +7,9 @@ import { chooseRuntime } from "../../sandbox/backends/registry.ts";
 import { currentImage, type ImageBuilder } from "../../sandbox/images/builder.ts";
 import type { FindEvidence } from "../../sandbox/images/check.ts";
 import { specOf } from "../../sandbox/targets.ts";
-import { type Finding, findingOf } from "./finding.ts";
+import { type Diagnosis, diagnoseError } from "./diagnosis.ts";
 
-export async function checkBase({ engine, context }: ImageBuilder): Promise<Finding> {
+export async function checkBase({ engine, context }: ImageBuilder): Promise<Diagnosis> {
   const { tag } = planBase(context.config.image);
   return (await inspectImage(engine, tag))
     ? { id: "base", status: "ok", detail: tag }
@@ -21,7 +21,7 @@ export async function checkEvidence(
   builder: ImageBuilder,
   findEvidence: FindEvidence,
   target: Target,
-): Promise<Finding> {
+): Promise<Diagnosis> {
   const { context } = builder;
   const spec = specOf(target);
   const id = `image:${spec}`;
@@ -48,7 +48,7 @@ export async function checkEvidence(
 }
 
 /** Names the variable and the host, never the key. A missing key is only a warning: `--mock` needs none. */
-export function checkKey({ env }: Context, { harness }: Target): Finding[] {
+export function checkKey({ env }: Context, { harness }: Target): Diagnosis[] {
   if (harness.providers.length === 0) return [];
   const id = `key:${harness.name}`;
   try {
@@ -61,6 +61,6 @@ export function checkKey({ env }: Context, { harness }: Target): Finding[] {
       },
     ];
   } catch (error) {
-    return [findingOf(id, error, "Correct that variable.", "warn")];
+    return [diagnoseError(id, error, "Correct that variable.", "warn")];
   }
 }

@@ -8,12 +8,12 @@ import { openEvidence } from "../../sandbox/images/check.ts";
 import { resolveTargets } from "../../sandbox/targets.ts";
 import { createProgress } from "../progress.ts";
 import { checkBase, checkEvidence, checkKey } from "./agents.ts";
-import { type Finding, findingOf } from "./finding.ts";
+import { type Diagnosis, diagnoseError } from "./diagnosis.ts";
 import { checkDisk, checkEngine, checkPermissions } from "./host.ts";
 import { checkOpenShell } from "./openshell.ts";
 
 export interface Examination {
-  findings: Finding[];
+  findings: Diagnosis[];
   /** Absent when no engine answers. */
   builder?: ImageBuilder;
   /** Empty when the configuration is bad. */
@@ -25,7 +25,7 @@ export async function examine(env: Env): Promise<Examination> {
   const { context, targets, finding } = await checkConfig(env);
   const findings = [finding];
   const builder = await openImageBuilder(context, createProgress()).catch((error: unknown) => {
-    findings.push(findingOf("engine", error, "sandbox setup --install-engine"));
+    findings.push(diagnoseError("engine", error, "sandbox setup --install-engine"));
     return undefined;
   });
   if (builder) findings.push(await checkEngine(builder.engine));
@@ -48,7 +48,7 @@ export async function examine(env: Env): Promise<Examination> {
 
 async function checkConfig(
   env: Env,
-): Promise<{ context: Context; targets: Target[]; finding: Finding }> {
+): Promise<{ context: Context; targets: Target[]; finding: Diagnosis }> {
   const defaults = defaultContext(env);
   const { configFile } = defaults.paths;
   try {
@@ -63,7 +63,7 @@ async function checkConfig(
     return {
       context: defaults,
       targets: [],
-      finding: findingOf("config", error, `Correct it, starting from ${configFile}`),
+      finding: diagnoseError("config", error, `Correct it, starting from ${configFile}`),
     };
   }
 }

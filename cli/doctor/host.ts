@@ -6,12 +6,12 @@ import { formatSize } from "../../common/size.ts";
 import { shellQuote } from "../../common/text.ts";
 import { isBefore } from "../../harnesses/shared/versions.ts";
 import { type Engine, engineVersion } from "../../runtime/docker/engine.ts";
-import { type Finding, findingOf } from "./finding.ts";
+import { type Diagnosis, diagnoseError } from "./diagnosis.ts";
 
 /** Docker 20.10. Older engines were never run. */
 const OLDEST_API = "1.41";
 
-export async function checkEngine(engine: Engine): Promise<Finding> {
+export async function checkEngine(engine: Engine): Promise<Diagnosis> {
   const { Version, ApiVersion, Arch } = await engineVersion(engine);
   const detail = `version ${Version} (API ${ApiVersion}, ${Arch}) at ${engine.host}`;
   return isBefore(ApiVersion, OLDEST_API)
@@ -20,14 +20,14 @@ export async function checkEngine(engine: Engine): Promise<Finding> {
 }
 
 /** Whoever can write the state folder can forge evidence. */
-export function checkPermissions(stateDir: string): Finding {
+export function checkPermissions(stateDir: string): Diagnosis {
   const id = "permissions";
   try {
     const probe = join(stateDir, `doctor-${process.pid}`);
     writeAtomically(probe, "");
     rmSync(probe);
   } catch (error) {
-    return findingOf(
+    return diagnoseError(
       id,
       error,
       `Make ${stateDir} writable, or set SANDBOX_HOME to a folder that is.`,
@@ -46,7 +46,10 @@ export function checkPermissions(stateDir: string): Finding {
 const GIGABYTE = 1e9;
 
 /** The fullest of the disks that hold the stateDir and, for a local engine, the images. */
-export async function checkDisk(stateDir: string, engine: Engine | undefined): Promise<Finding[]> {
+export async function checkDisk(
+  stateDir: string,
+  engine: Engine | undefined,
+): Promise<Diagnosis[]> {
   const info = engine?.host.startsWith("unix://") ? await engine.api.info() : {};
   const imageDir = z.object({ DockerRootDir: z.string().optional() }).parse(info).DockerRootDir;
   const disks = [stateDir, imageDir].flatMap((folder) => {
@@ -59,7 +62,7 @@ export async function checkDisk(stateDir: string, engine: Engine | undefined): P
 }
 
 /** An image needs up to 1 GB, and as much again while it is built. */
-export function judgeDisk(folder: string, freeBytes: number): Finding {
+export function judgeDisk(folder: string, freeBytes: number): Diagnosis {
   const detail = `${formatSize(freeBytes)} free at ${folder}`;
   if (freeBytes >= 3 * GIGABYTE) return { id: "disk", status: "ok", detail };
   const status = freeBytes < GIGABYTE / 2 ? "fail" : "warn";

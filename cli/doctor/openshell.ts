@@ -13,7 +13,7 @@ import {
 import { learnTraits, type Traits } from "../../runtime/openshell/traits.ts";
 import { strandedSandboxes } from "../../sandbox/backends/openshell/reclaim.ts";
 import { chooseRuntime } from "../../sandbox/backends/registry.ts";
-import { type Finding, findingOf } from "./finding.ts";
+import { type Diagnosis, diagnoseError } from "./diagnosis.ts";
 
 export { INSTALL_OPENSHELL };
 
@@ -24,10 +24,13 @@ export interface Kernel {
 }
 
 /** The CLI, the gateway and what it can do. A user of Docker gets one line, and no process is started. */
-export async function checkOpenShell(context: Context, kernel = thisKernel()): Promise<Finding[]> {
+export async function checkOpenShell(
+  context: Context,
+  kernel = thisKernel(),
+): Promise<Diagnosis[]> {
   const { env, paths } = context;
   const stranded = strandedSandboxes(paths.state).map(
-    ({ name, holdsWork }): Finding => ({
+    ({ name, holdsWork }): Diagnosis => ({
       id: `openshell:stranded:${name}`,
       status: "warn",
       detail: `${name} is still on its gateway${holdsWork ? ", with work that exists nowhere else" : ""}`,
@@ -36,7 +39,7 @@ export async function checkOpenShell(context: Context, kernel = thisKernel()): P
   );
   if (chooseRuntime(context) !== "openshell")
     return [ok("", "not in use; sandboxes run on Docker"), ...stranded];
-  const findings: Finding[] = [];
+  const findings: Diagnosis[] = [];
   try {
     findings.push(ok(":cli", `openshell ${await cliVersion(env)}`));
     const contact = await contactGateway(env);
@@ -50,7 +53,7 @@ export async function checkOpenShell(context: Context, kernel = thisKernel()): P
     findings.push(driverOf(gateway), landlockOf(gateway, kernel), mountsOf(gateway));
   } catch (error) {
     findings.push(
-      findingOf(
+      diagnoseError(
         findings.length > 0 ? "openshell:gateway" : "openshell:cli",
         error,
         INSTALL_OPENSHELL,
@@ -68,7 +71,7 @@ export async function checkOpenShell(context: Context, kernel = thisKernel()): P
   return [...findings, ...stranded];
 }
 
-function driverOf({ driver = "not shown to you", local }: Traits): Finding {
+function driverOf({ driver = "not shown to you", local }: Traits): Diagnosis {
   if (local) return ok(":driver", driver);
   const fix = "sandbox image push HARNESS REF, then give --image the digest that it prints";
   return {
@@ -82,7 +85,7 @@ function driverOf({ driver = "not shown to you", local }: Traits): Finding {
 function landlockOf(
   { local, driver, dialect }: Contact & Traits,
   kernel: Kernel | undefined,
-): Finding {
+): Diagnosis {
   const id = "openshell:landlock";
   if (!local || driver === "vm")
     return ok(":landlock", "required by the policy; the hook check tries it");
@@ -112,7 +115,7 @@ function landlockOf(
   );
 }
 
-function mountsOf(gateway: Contact & Traits): Finding {
+function mountsOf(gateway: Contact & Traits): Diagnosis {
   if (gateway.mounts) return ok(":mounts", "allowed: projects are mounted");
   const finding = ok(":mounts", "not allowed: projects are uploaded, and the work is brought back");
   const fix = `To mount them, set ${gateway.dialect.mountSettings} for the gateway's Docker driver, and restart it`;
@@ -128,6 +131,6 @@ function thisKernel(): Kernel | undefined {
   }
 }
 
-function ok(part: string, detail: string): Finding {
+function ok(part: string, detail: string): Diagnosis {
   return { id: `openshell${part}`, status: "ok", detail };
 }

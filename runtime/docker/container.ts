@@ -1,9 +1,9 @@
 import type Docker from "dockerode";
 import { INSIDE } from "../../common/inside.ts";
 import type { BoxSpec, Limits } from "../types.ts";
+import { type EngineFeatures, ROOTFUL_DOCKER } from "./features.ts";
 import { dockerMounts, podmanMounts } from "./mounts.ts";
 import { OWNER_LABEL, ownerMark } from "./orphans.ts";
-import { type Traits, USUAL } from "./traits.ts";
 
 /** Marks the containers of this tool. Its value is the sandbox's name. */
 const NAME_LABEL = "sandbox.name";
@@ -11,7 +11,7 @@ const NAME_LABEL = "sandbox.name";
 /** The container for a sandbox: no network, no capabilities, a read-only system, and only the relay running. */
 export function describeContainer(
   spec: BoxSpec,
-  traits: Traits = USUAL,
+  traits: EngineFeatures = ROOTFUL_DOCKER,
 ): Docker.ContainerCreateOptions {
   const { name, imageId, mounts } = spec;
   const user = agentUser(spec, traits);
@@ -70,13 +70,13 @@ export function describeContainer(
 }
 
 /** The ids under which the agent owns the user's files. */
-export function agentUser({ user }: BoxSpec, { rootless }: Traits): BoxSpec["user"] {
+export function agentUser({ user }: BoxSpec, { rootless }: EngineFeatures): BoxSpec["user"] {
   return rootless ? { uid: 0, gid: 0 } : user;
 }
 
 function describeLimits(
   { cpus = 0, memoryBytes, pids }: Limits,
-  { limits, processors = cpus }: Traits,
+  { limits, processors = cpus }: EngineFeatures,
 ): Docker.HostConfig {
   return {
     ...(limits.pids && { PidsLimit: pids }),

@@ -5,8 +5,8 @@ import { messageOf, usageError } from "../../common/errors.ts";
 import type { BoxSpec } from "../types.ts";
 import { describeContainer } from "./container.ts";
 import { type Engine, statusOf } from "./engine.ts";
+import type { EngineFeatures } from "./features.ts";
 import { removeOrphans } from "./orphans.ts";
-import type { Traits } from "./traits.ts";
 
 const createdSchema = z.object({ Id: z.string(), Warnings: z.array(z.string()).nullish() });
 
@@ -14,7 +14,7 @@ const createdSchema = z.object({ Id: z.string(), Warnings: z.array(z.string()).n
 export async function createContainer(
   engine: Engine,
   spec: BoxSpec,
-  traits: Traits,
+  traits: EngineFeatures,
 ): Promise<{ container: Docker.Container; warnings: string[] }> {
   const { name = "", ...body } = describeContainer(spec, traits);
   // dockerode's own call repeats the whole body in the URL, and drops the warnings.

@@ -6,7 +6,7 @@ import Docker from "dockerode";
 import * as z from "zod";
 import { readTextIfPresent } from "../../common/files.ts";
 import type { Env } from "../../common/paths.ts";
-import { type Endpoint, listEndpoints } from "./endpoints.ts";
+import { type EngineAddress, listEngineAddresses } from "./addresses.ts";
 import { type Failure, NoEngineError } from "./no-engine.ts";
 
 /** A Docker or Podman engine that answered. */
@@ -23,7 +23,7 @@ const ANSWER_TIMEOUT_MS = 10_000;
 /** The first engine that answers. The error lists all that was tried. */
 export async function findEngine(env: Env): Promise<Engine> {
   const failures: Failure[] = [];
-  for (const endpoint of listEndpoints(env)) {
+  for (const endpoint of listEngineAddresses(env)) {
     try {
       const api = await clientFor(endpoint);
       return { api, host: endpoint.host, product: await ping(api) };
@@ -58,7 +58,7 @@ export function statusOf(error: unknown): number | undefined {
   return error instanceof Error && "statusCode" in error ? Number(error.statusCode) : undefined;
 }
 
-async function clientFor({ host, tlsDir }: Endpoint): Promise<Docker> {
+async function clientFor({ host, tlsDir }: EngineAddress): Promise<Docker> {
   if (host.startsWith("unix://")) {
     const socketPath = host.slice("unix://".length);
     // Far cheaper than a request that fails.

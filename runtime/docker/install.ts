@@ -4,7 +4,7 @@ import { execa } from "execa";
 import { SandboxError } from "../../common/errors.ts";
 import { type Env, packagePath } from "../../common/paths.ts";
 import type { Progress } from "../../common/progress.ts";
-import { PRIVATE_ENGINE } from "./endpoints.ts";
+import { PRIVATE_ENGINE } from "./addresses.ts";
 import { type Engine, findEngine } from "./engine.ts";
 
 /** Installs Debian's or Ubuntu's engine where there is none, and starts it. */

@@ -1,8 +1,8 @@
 import { codeOf, messageOf, SandboxError } from "../../common/errors.ts";
-import type { Endpoint } from "./endpoints.ts";
+import type { EngineAddress } from "./addresses.ts";
 
 export interface Failure {
-  endpoint: Endpoint;
+  endpoint: EngineAddress;
   error: unknown;
 }
 

@@ -8,22 +8,27 @@ import { agentUser, describeContainer } from "./container.ts";
 import { createContainer } from "./create.ts";
 import type { Engine } from "./engine.ts";
 import { execInContainer } from "./exec.ts";
+import {
+  askEngineFeatures,
+  type EngineFeatures,
+  looksLikeRootfulDocker,
+  ROOTFUL_DOCKER,
+} from "./features.ts";
 import { removeContainer } from "./orphans.ts";
 import { hijack, splitOutput } from "./streams.ts";
-import { askTraits, looksUsual, type Traits, USUAL } from "./traits.ts";
 
 /** Gives the function that starts sandboxes as containers of a Docker or Podman engine. */
 export function containerStarter(engine: Engine): (spec: BoxSpec) => Promise<Box> {
-  let known: Traits | undefined;
+  let known: EngineFeatures | undefined;
 
   async function start(spec: BoxSpec): Promise<Box> {
-    if (!looksUsual(engine)) known ??= await askTraits(engine);
-    const traits = known ?? USUAL;
+    if (!looksLikeRootfulDocker(engine)) known ??= await askEngineFeatures(engine);
+    const traits = known ?? ROOTFUL_DOCKER;
     try {
       return await startBox(engine, spec, traits);
     } catch (error) {
       // It may have refused a limit that it cannot enforce, or be Podman after all.
-      known = await askTraits(engine).catch(() => traits);
+      known = await askEngineFeatures(engine).catch(() => traits);
       if (isDeepStrictEqual(describeContainer(spec, known), describeContainer(spec, traits)))
         throw error;
       return startBox(engine, spec, known);
@@ -33,7 +38,7 @@ export function containerStarter(engine: Engine): (spec: BoxSpec) => Promise<Box
   return (spec) => start(spec).catch(rethrow);
 }
 
-async function startBox(engine: Engine, spec: BoxSpec, traits: Traits): Promise<Box> {
+async function startBox(engine: Engine, spec: BoxSpec, traits: EngineFeatures): Promise<Box> {
   const { container, warnings } = await createContainer(engine, spec, traits);
   let socket: Duplex | undefined;
   const cut = new AbortController();
@@ -69,7 +74,7 @@ async function startBox(engine: Engine, spec: BoxSpec, traits: Traits): Promise<
   }
 }
 
-function unenforced({ limits }: BoxSpec, traits: Traits): string[] {
+function unenforced({ limits }: BoxSpec, traits: EngineFeatures): string[] {
   const asked = [...(limits.cpus ? ["cpus" as const] : []), "memory", "pids"] as const;
   const missing = asked.filter((limit) => !traits.limits[limit]);
   return missing.length > 0

@@ -11,10 +11,10 @@ import type { Mount } from "../../runtime/types.ts";
 import type { Session } from "../../session/session.ts";
 import { type Host, homeOf } from "../../workspace/layout/roots.ts";
 import { gitIdentity } from "./git-identity.ts";
-import { habitVariables } from "./habits.ts";
 import { LOGIN_INSIDE } from "./login.ts";
 import { sandboxNote } from "./note.ts";
 import { PERSONAL_ROOT, sharedMounts } from "./shared.ts";
+import { userEnv } from "./user-env.ts";
 
 export interface SetUpOptions extends Host {
   project: string;
@@ -74,7 +74,7 @@ export function planSetUp(options: SetUpOptions): SetUp {
   return {
     // As the system's config, the identity yields to that of a repository.
     env: {
-      ...habitVariables(env, options.hasLocales),
+      ...userEnv(env, options.hasLocales),
       GIT_CONFIG_SYSTEM: join(target, "gitconfig"),
       ...(login?.folderVariable && { [login.folderVariable]: LOGIN_INSIDE }),
     },

@@ -7,7 +7,7 @@ import { formatSize } from "../../common/size.ts";
 import type { BoxProcess, TerminalSize } from "../../runtime/types.ts";
 import type { Session } from "../../session/session.ts";
 import type { Job, Order } from "../control/protocol.ts";
-import { terminalVariables } from "../personal/habits.ts";
+import { terminalEnv } from "../personal/user-env.ts";
 import type { Assembly, Run } from "./start.ts";
 
 /** A process inside, which can be ended together with all that it started. */
@@ -62,7 +62,7 @@ export function manageProcesses(
     if (ending.reason !== undefined) throw new SandboxError(`${ledger.record.name} is stopping.`);
     const mark = randomUUID();
     const ofTerminal = terminal && {
-      ...terminalVariables(context.env),
+      ...terminalEnv(context.env),
       ...(admission.variables.TERM && { TERM: admission.variables.TERM }),
     };
     const child = await launch({ ...ofTerminal, SANDBOX_EXEC: mark });

@@ -7,7 +7,7 @@ import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import fc from "fast-check";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { listEndpoints } from "../../runtime/docker/endpoints.ts";
+import { listEngineAddresses } from "../../runtime/docker/addresses.ts";
 import { findEngine } from "../../runtime/docker/engine.ts";
 import { NoEngineError } from "../../runtime/docker/no-engine.ts";
 import { sshAgent } from "../../runtime/docker/ssh.ts";
@@ -16,7 +16,7 @@ import { scratch } from "../support/cli.ts";
 
 afterEach(() => void vi.unstubAllEnvs());
 
-const hostsOf = (env) => listEndpoints(env).map(({ host }) => host);
+const hostsOf = (env) => listEngineAddresses(env).map(({ host }) => host);
 
 test("DOCKER_HOST beats a context, which beats the sockets", () => {
   const id = createHash("sha256").update("colima").digest("hex");

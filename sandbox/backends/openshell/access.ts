@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import type { Context } from "../../../config/context.ts";
 import type { Upstream } from "../../../model-proxy/upstream.ts";
-import { covers, isLocalhost, portsOf, type Rule, targetOfUrl } from "../../../network/rule.ts";
+import { covers, type HostRule, isLocalhost, portsOf, targetOfUrl } from "../../../network/rule.ts";
 import type { Endpoint } from "../../../runtime/openshell/policy.ts";
 import type { Extras } from "../../../runtime/openshell/runtime.ts";
 
@@ -12,7 +12,7 @@ import type { Extras } from "../../../runtime/openshell/runtime.ts";
 export function modelFor(
   { config }: Context,
   upstream: Upstream | undefined,
-  allowed: Rule[],
+  allowed: HostRule[],
 ): Extras["model"] {
   const target = upstream && targetOfUrl(upstream.baseUrl);
   if (!target || !upstream.credential || config.openshell.keys === "host") return undefined;
@@ -21,7 +21,7 @@ export function modelFor(
 }
 
 /** The allowed hosts for OpenShell's policy. This machine's own ports are carried by the channel. */
-export function hostsFor(allowed: Rule[], model?: Endpoint): Endpoint[] {
+export function hostsFor(allowed: HostRule[], model?: Endpoint): Endpoint[] {
   return allowed
     .filter(({ host }) => !isLoopback(host))
     .flatMap((rule) => portsOf(rule).map((port) => ({ host: rule.host, port })))

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { describeContainer } from "../../../runtime/docker/container.ts";
+import { askEngineFeatures } from "../../../runtime/docker/features.ts";
 import { podmanMounts } from "../../../runtime/docker/mounts.ts";
 import { containerStarter } from "../../../runtime/docker/runtime.ts";
-import { askTraits } from "../../../runtime/docker/traits.ts";
 
 const SPEC = {
   ...{ name: "a", imageId: "sha256:1", user: { uid: 501, gid: 20 } },
@@ -10,7 +10,7 @@ const SPEC = {
   limits: { cpus: 8, memoryBytes: 2 ** 30, pids: 100 },
 };
 const on = async (info) =>
-  describeContainer(SPEC, await askTraits({ api: { info: async () => info } }));
+  describeContainer(SPEC, await askEngineFeatures({ api: { info: async () => info } }));
 
 test("under a rootless engine the agent is uid 0, which is the user outside", async () => {
   expect((await on({ SecurityOptions: ["name=rootless"] })).Cmd).toEqual(["0", "0"]);
@@ -47,7 +47,7 @@ test("on cgroup v2, Podman's limits are those of the controllers that it lists",
   };
   const limitsWith = async (cgroupControllers) => {
     const modem = { dial: (_request, done) => done(null, { host: { cgroupControllers } }) };
-    return (await askTraits({ api: { info: async () => info, modem } })).limits;
+    return (await askEngineFeatures({ api: { info: async () => info, modem } })).limits;
   };
   expect(await limitsWith(["cpu", "memory", "pids"])).toEqual({
     cpus: true,
@@ -74,7 +74,9 @@ test("under SELinux no file of the user's is relabelled", async () => {
 });
 
 test("Podman is told not to copy a hidden folder into its mask, and is given no tmpfs owner", async () => {
-  const traits = await askTraits({ api: { info: async () => ({ BuildahVersion: "1.43.0" }) } });
+  const traits = await askEngineFeatures({
+    api: { info: async () => ({ BuildahVersion: "1.43.0" }) },
+  });
   const { Tmpfs, Mounts } = describeContainer(
     { ...SPEC, mounts: [{ type: "empty", target: "/p/.aws" }] },
     traits,

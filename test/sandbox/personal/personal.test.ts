@@ -3,9 +3,9 @@ import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { gitIdentity } from "../../../sandbox/personal/git-identity.ts";
-import { habitVariables, terminalVariables } from "../../../sandbox/personal/habits.ts";
 import { dropHomes, keptHome } from "../../../sandbox/personal/home.ts";
 import { sharedMounts } from "../../../sandbox/personal/shared.ts";
+import { terminalEnv, userEnv } from "../../../sandbox/personal/user-env.ts";
 import { scratch } from "../../support/cli.ts";
 
 test("the git identity is the one for this project, stays text, and brings nothing else", () => {
@@ -31,18 +31,18 @@ test("the git identity is the one for this project, stays text, and brings nothi
 test("time zone, language and terminal are carried in forms that an image knows", () => {
   const localtime = join(scratch(), "localtime");
   symlinkSync("../usr/share/zoneinfo/Asia/Tokyo", localtime);
-  expect(habitVariables({ LANG: "de_DE.ISO-8859-1", SECRET: "x" }, true, localtime)).toEqual({
+  expect(userEnv({ LANG: "de_DE.ISO-8859-1", SECRET: "x" }, true, localtime)).toEqual({
     TZ: "Asia/Tokyo",
     LANG: "de_DE.UTF-8",
   });
-  expect(habitVariables({ TZ: ":Europe/Oslo", LC_ALL: "C", LANG: "de_DE" }, false)).toEqual({
+  expect(userEnv({ TZ: ":Europe/Oslo", LC_ALL: "C", LANG: "de_DE" }, false)).toEqual({
     TZ: "Europe/Oslo",
   });
-  expect(terminalVariables({ TERM: "xterm-kitty", COLORTERM: "truecolor" })).toEqual({
+  expect(terminalEnv({ TERM: "xterm-kitty", COLORTERM: "truecolor" })).toEqual({
     TERM: "xterm-256color",
     COLORTERM: "truecolor",
   });
-  expect(terminalVariables({ TERM: "tmux-256color" })).toEqual({ TERM: "tmux-256color" });
+  expect(terminalEnv({ TERM: "tmux-256color" })).toEqual({ TERM: "tmux-256color" });
 });
 
 test("a linked skill is shared, but not a link to credentials", () => {

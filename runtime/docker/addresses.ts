@@ -9,7 +9,7 @@ import type { Env } from "../../common/paths.ts";
 /** Where the engine that `setup` starts keeps its socket and its data. It is one for the whole machine. */
 export const PRIVATE_ENGINE = { runDir: "/run/sandbox-engine", dataDir: "/var/lib/sandbox-engine" };
 
-export interface Endpoint {
+export interface EngineAddress {
   /** In the form of `DOCKER_HOST`. */
   host: string;
   /** The setting that named it. Absent for a usual socket. */
@@ -19,7 +19,7 @@ export interface Endpoint {
 }
 
 /** The places to try, in order. An engine that the user named is the only one tried, as with `docker`. */
-export function listEndpoints(env: Env): Endpoint[] {
+export function listEngineAddresses(env: Env): EngineAddress[] {
   const home = env.HOME || homedir();
   const dockerDir = env.DOCKER_CONFIG || join(home, ".docker");
   if (env.DOCKER_HOST) {
@@ -47,7 +47,7 @@ export function listEndpoints(env: Env): Endpoint[] {
 const configSchema = z.object({ currentContext: z.string().optional() });
 const contextSchema = z.object({ Endpoints: z.object({ docker: z.object({ Host: z.string() }) }) });
 
-function contextEndpoint(dockerDir: string, name: string): Endpoint {
+function contextEndpoint(dockerDir: string, name: string): EngineAddress {
   const id = createHash("sha256").update(name).digest("hex");
   const context = readJson(join(dockerDir, "contexts/meta", id, "meta.json"), contextSchema);
   if (!context) {

@@ -5,7 +5,7 @@ import * as z from "zod";
 import type { Engine } from "./engine.ts";
 
 /** How an engine differs from a plain Docker that runs as root. */
-export interface Traits {
+export interface EngineFeatures {
   /** Inside, the user who runs the engine is uid 0. */
   rootless: boolean;
   podman: boolean;
@@ -15,7 +15,7 @@ export interface Traits {
   processors?: number;
 }
 
-export const USUAL: Traits = {
+export const ROOTFUL_DOCKER: EngineFeatures = {
   rootless: false,
   podman: false,
   limits: { cpus: true, memory: true, swap: true, pids: true },
@@ -34,7 +34,7 @@ const infoSchema = z.object({
   NCPU: z.number().optional(),
 });
 
-export async function askTraits(engine: Engine): Promise<Traits> {
+export async function askEngineFeatures(engine: Engine): Promise<EngineFeatures> {
   const info = infoSchema.parse(await engine.api.info());
   const podman = info.BuildahVersion !== undefined;
   const rootless = info.SecurityOptions?.includes("name=rootless") ?? false;
@@ -50,7 +50,7 @@ export async function askTraits(engine: Engine): Promise<Traits> {
 }
 
 /** Saves asking, which costs an engine 30 ms or more. Only root can put a socket in such a folder. */
-export function looksUsual({ host }: Engine): boolean {
+export function looksLikeRootfulDocker({ host }: Engine): boolean {
   if (process.platform !== "linux" || !host.startsWith("unix://")) return false;
   const socket = realpathSync(host.slice("unix://".length));
   const { uid, mode } = statSync(dirname(socket));
@@ -62,7 +62,7 @@ const podmanSchema = z.object({
 });
 
 /** Podman's answer for Docker clients looks for the files of cgroup v1, and ignores what is delegated to the user. */
-async function askPodmanLimits({ api }: Engine): Promise<Traits["limits"]> {
+async function askPodmanLimits({ api }: Engine): Promise<EngineFeatures["limits"]> {
   const request = { path: "/v4.0.0/libpod/info", method: "GET", statusCodes: { 200: true } };
   const { host } = podmanSchema.parse(await promisify(api.modem.dial).call(api.modem, request));
   const has = (controller: string): boolean =>

@@ -1,7 +1,7 @@
 import { messageOf, SandboxError } from "../../common/errors.ts";
 
 /** One thing that `doctor` looked at. */
-export interface Finding {
+export interface Diagnosis {
   id: string;
   status: "ok" | "warn" | "fail";
   detail: string;
@@ -10,12 +10,12 @@ export interface Finding {
 }
 
 /** An error as a finding. `fix` stands in where the error has none of its own. */
-export function findingOf(
+export function diagnoseError(
   id: string,
   error: unknown,
   fix: string,
-  status: Finding["status"] = "fail",
-): Finding {
+  status: Diagnosis["status"] = "fail",
+): Diagnosis {
   return {
     id,
     status,

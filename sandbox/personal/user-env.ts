@@ -10,7 +10,7 @@ const GIT_IDENTITY = ["AUTHOR", "COMMITTER"].flatMap((role) => [
 ]);
 
 /** The user's time zone and language, and a git identity that is set in variables. */
-export function habitVariables(
+export function userEnv(
   env: Env,
   hasLocales: boolean,
   localtime = "/etc/localtime",
@@ -26,7 +26,7 @@ export function habitVariables(
 }
 
 /** What a process on the user's terminal needs to know of it. */
-export function terminalVariables(env: Env): Record<string, string> {
+export function terminalEnv(env: Env): Record<string, string> {
   const TERM = KNOWN_TERMINALS.test(env.TERM ?? "") ? env.TERM : "xterm-256color";
   return defined({
     TERM,
