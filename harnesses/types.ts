@@ -18,6 +18,8 @@ export interface Harness {
   /** Its launcher in the image, which prints the version for `--version`. */
   command: string;
   launch(options: LaunchOptions): Launch;
+  /** The user's arguments that continue a conversation. Absent where no hook reports its id. */
+  resumeArgs?(sessionId: string): string[];
   /** The model services that it can use. The first for which the host has a key or an address is taken. */
   providers: Provider[];
   tools: Tools;
@@ -116,7 +118,12 @@ export interface Hooks {
 /** A call as a hook reports it, before `Tools.describe`. */
 export type ReportedCall = Omit<ToolCall, "actions" | "cwd"> & { cwd?: string };
 
-export type HookEvent =
+export type HookEvent = HookStage & {
+  /** The agent's id for the main conversation, where the payload has one. It is one plain word. */
+  sessionId?: string;
+};
+
+type HookStage =
   | { stage: "before"; call: ReportedCall }
   | { stage: "after"; call: ReportedCall; result: unknown }
   /** `reply` is for an agent that wants more than silence. */

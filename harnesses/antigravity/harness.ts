@@ -25,6 +25,7 @@ export const antigravity: Harness = {
   },
   command: "/usr/local/bin/agy",
   launch,
+  resumeArgs: (id) => ["--conversation", id],
   providers: [GEMINI],
   tools,
   personal: { instructions: ".gemini/GEMINI.md" },

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { INSIDE } from "../../common/inside.ts";
 import type { Decision } from "../../guard/types.ts";
+import { sessionIdField } from "../shared/fields.ts";
 import type { HookEvent, HookReply, Hooks } from "../types.ts";
 
 /** It reads hooks only from the home and the project, so the launcher copies this file at each start. */
@@ -37,8 +38,11 @@ const toolPayload = z.object({
 
 /** No payload holds a call's result. */
 function parse(event: string, payload: unknown): HookEvent {
-  if (event !== "PreToolUse")
-    return { stage: "other", reply: say(event === "Stop" ? { decision: "allow" } : {}) };
+  if (event === "Stop") {
+    const sessionId = sessionIdField(payload, "conversationId");
+    return { stage: "other", reply: say({ decision: "allow" }), sessionId };
+  }
+  if (event !== "PreToolUse") return { stage: "other", reply: say({}) };
   const { toolCall, workspacePaths } = toolPayload.parse(payload);
   return {
     stage: "before",

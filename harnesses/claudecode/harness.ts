@@ -33,6 +33,7 @@ export const claudecode: Harness = {
   },
   command: "/usr/local/bin/claude",
   launch,
+  resumeArgs: (id) => ["--resume", id],
   providers: PROVIDERS,
   tools,
   hooks: {

@@ -34,6 +34,7 @@ export const codex: Harness = {
   },
   command: "/usr/local/bin/codex",
   launch,
+  resumeArgs: (id) => ["resume", id],
   providers: [OPENAI_RESPONSES],
   tools,
   hooks: {

@@ -28,6 +28,7 @@ export const copilot: Harness = {
   },
   command: "/usr/local/bin/copilot",
   launch,
+  resumeArgs: (id) => [`--resume=${id}`],
   providers: [GITHUB, ANTHROPIC, OPENAI_CHAT, OPENROUTER],
   tools,
   hooks,

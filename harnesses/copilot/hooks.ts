@@ -1,13 +1,18 @@
 import * as z from "zod";
 import type { Decision } from "../../guard/types.ts";
+import { sessionIdField } from "../shared/fields.ts";
 import type { HookEvent, HookReply, Hooks } from "../types.ts";
 
 const toolPayload = z.object({
   toolName: z.string(),
   toolArgs: z.unknown(),
   toolResult: z.unknown().optional(),
+  /** What a failed tool printed. */
+  error: z.unknown().optional(),
   cwd: z.string().optional(),
 });
+
+const TOOL_EVENTS = ["preToolUse", "postToolUse", "postToolUseFailure"];
 
 /** The policy file starts each hook with `exec`, so no shell comes between that a variable could divert. */
 export const hooks: Hooks = {
@@ -20,15 +25,19 @@ export const hooks: Hooks = {
 
 /** A payload names neither its event nor the call's id. */
 function parse(event: string, payload: unknown): HookEvent {
-  if (event !== "preToolUse" && event !== "postToolUse") return { stage: "other" };
-  const { toolName, toolArgs, toolResult, cwd } = toolPayload.parse(payload);
+  // Other events come from subagents too, each with an id of its own.
+  if (event === "sessionStart") {
+    return { stage: "other", sessionId: sessionIdField(payload, "sessionId") };
+  }
+  if (!TOOL_EVENTS.includes(event)) return { stage: "other" };
+  const { toolName, toolArgs, toolResult, error, cwd } = toolPayload.parse(payload);
   // Earlier versions send the arguments as JSON text. A patch is plain text in all.
   const input =
     typeof toolArgs === "string" && toolArgs.startsWith("{") ? JSON.parse(toolArgs) : toolArgs;
   const call = { tool: toolName, input, cwd };
   return event === "preToolUse"
     ? { stage: "before", call }
-    : { stage: "after", call, result: toolResult };
+    : { stage: "after", call, result: toolResult ?? error };
 }
 
 /** An allowed call gets silence: the answer "allow" would also skip Copilot's own permission prompt. */

@@ -28,6 +28,7 @@ export const cursor: Harness = {
   },
   command: "/usr/local/bin/cursor-agent",
   launch,
+  resumeArgs: (id) => ["--resume", id],
   providers: [],
   // An MCP tool is `MCP:<tool>`, with no sign of its server.
   tools: {

@@ -36,6 +36,8 @@ function parse(event: string, payload: unknown): HookEvent {
   const renamed = {
     cwd: textField(payload, "cwd") || undefined,
     tool_response: field(payload, "tool_output"),
+    error: field(payload, "error_message"),
+    session_id: field(payload, "conversation_id"),
   };
   return parseClaudeEvent(event.replace(/^p/, "P"), { ...Object(payload), ...renamed });
 }

@@ -37,6 +37,7 @@ export const devin: Harness = {
   },
   command: "/usr/local/bin/devin",
   launch,
+  resumeArgs: (id) => ["--resume", id],
   providers: [],
   tools: vocabulary(
     { exec: runs("command", "workdir"), write_to_process: runs("text_input") },

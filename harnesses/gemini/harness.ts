@@ -24,6 +24,7 @@ export const gemini: Harness = {
   },
   command: "/usr/local/bin/gemini",
   launch,
+  resumeArgs: (id) => ["--resume", id],
   providers: [GEMINI],
   tools,
   hooks,

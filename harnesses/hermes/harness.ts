@@ -14,6 +14,7 @@ export const hermes: Harness = {
   recipe: pythonRecipe("hermes"),
   command: "/usr/local/bin/hermes",
   launch,
+  resumeArgs: (id) => ["--resume", id],
   providers: [OPENROUTER, OPENAI_CHAT, ANTHROPIC, MISTRAL],
   tools,
   hooks: {

@@ -35,6 +35,7 @@ export const kiro: Harness = {
     ],
     env: {},
   }),
+  resumeArgs: (id) => ["--resume-id", id],
   providers: [],
   tools,
   hooks,

@@ -31,6 +31,7 @@ export const opencode: Harness = {
   },
   command: "/usr/local/bin/opencode",
   launch,
+  resumeArgs: (id) => ["--session", id],
   providers: [ANTHROPIC, OPENAI_CHAT, GEMINI, OPENROUTER, MISTRAL, ZEN],
   tools,
   hooks: {

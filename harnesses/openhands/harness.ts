@@ -15,6 +15,7 @@ export const openhands: Harness = {
   recipe: { ...pythonRecipe("openhands"), runtime: "python312" },
   command: "/usr/local/bin/openhands",
   launch,
+  resumeArgs: (id) => ["--resume", id],
   providers: [OPENAI_CHAT, ANTHROPIC, GEMINI, OPENROUTER, MISTRAL],
   tools,
   hooks: {

@@ -46,6 +46,7 @@ export const qwen: Harness = {
   },
   command: "/usr/local/bin/qwen",
   launch,
+  resumeArgs: (id) => ["--resume", id],
   providers: [DASHSCOPE, OPENAI_CHAT, ANTHROPIC, GEMINI, OPENROUTER],
   tools,
   hooks,

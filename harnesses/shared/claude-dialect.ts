@@ -1,23 +1,30 @@
 import * as z from "zod";
 import type { Action, Decision } from "../../guard/types.ts";
 import type { HookEvent, HookReply } from "../types.ts";
+import { sessionIdField, textField } from "./fields.ts";
 
 const toolPayload = z.object({
   tool_name: z.string(),
   tool_input: z.unknown(),
   tool_use_id: z.string().optional(),
   tool_response: z.unknown().optional(),
+  /** What a failed tool printed. */
+  error: z.unknown().optional(),
   cwd: z.string().optional(),
 });
 
+const TOOL_EVENTS = ["PreToolUse", "PostToolUse", "PostToolUseFailure"];
+
 /** Reads the hook payloads that Claude Code introduced and other agents took over. */
 export function parseClaudeEvent(event: string, payload: unknown): HookEvent {
-  if (event !== "PreToolUse" && event !== "PostToolUse") return { stage: "other" };
-  const { tool_name, tool_input, tool_use_id, tool_response, cwd } = toolPayload.parse(payload);
+  const isSubagent = Boolean(textField(payload, "agent_id"));
+  const sessionId = isSubagent ? undefined : sessionIdField(payload, "session_id");
+  if (!TOOL_EVENTS.includes(event)) return { stage: "other", sessionId };
+  const { tool_name, tool_input, tool_use_id, tool_response, error, cwd } =
+    toolPayload.parse(payload);
   const call = { id: tool_use_id, tool: tool_name, input: tool_input, cwd };
-  return event === "PreToolUse"
-    ? { stage: "before", call }
-    : { stage: "after", call, result: tool_response };
+  if (event === "PreToolUse") return { stage: "before", call, sessionId };
+  return { stage: "after", call, result: tool_response ?? error, sessionId };
 }
 
 /** An allowed call gets silence: the answer "allow" would also skip the agent's own permission prompt. */

@@ -9,3 +9,11 @@ export function field(input: unknown, name: string): unknown {
     ? (input as Record<string, unknown>)[name]
     : undefined;
 }
+
+/**
+ * A conversation's id in a hook's payload. It comes from inside and ends up in a command that the
+ * user may paste, so anything but one plain word counts as absent.
+ */
+export function sessionIdField(payload: unknown, name: string): string | undefined {
+  return textField(payload, name)?.match(/^[a-z\d][\w.-]{0,127}$/i)?.[0];
+}

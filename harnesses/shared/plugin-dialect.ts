@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Decision } from "../../guard/types.ts";
 import type { HookEvent, HookReply } from "../types.ts";
+import { sessionIdField } from "./fields.ts";
 
 const toolPayload = z.object({
   id: z.string().optional(),
@@ -12,7 +13,9 @@ const toolPayload = z.object({
 
 /** Reads what our own in-process plugins send through /opt/sandbox/plugin-client.mjs. */
 export function parsePluginEvent(event: string, payload: unknown): HookEvent {
-  if (event !== "before" && event !== "after") return { stage: "other" };
+  if (event !== "before" && event !== "after") {
+    return { stage: "other", sessionId: sessionIdField(payload, "sessionId") };
+  }
   const { result, ...call } = toolPayload.parse(payload);
   return event === "before" ? { stage: "before", call } : { stage: "after", call, result };
 }

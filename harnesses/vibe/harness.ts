@@ -14,6 +14,7 @@ export const vibe: Harness = {
   recipe: pythonRecipe("vibe"),
   command: "/usr/local/bin/vibe",
   launch,
+  resumeArgs: (id) => ["--resume", id],
   providers: [MISTRAL, OPENAI_CHAT, ANTHROPIC, OPENROUTER],
   tools,
   hooks,

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Decision } from "../../guard/types.ts";
+import { sessionIdField, textField } from "../shared/fields.ts";
 import type { HookEvent, HookReply, Hooks } from "../types.ts";
 
 export const hooks: Hooks = {
@@ -15,16 +16,19 @@ const toolPayload = z.object({
   tool_input: z.unknown(),
   tool_call_id: z.string().optional(),
   tool_output_text: z.unknown().optional(),
+  tool_error: z.unknown().optional(),
   cwd: z.string().optional(),
 });
 
 function parse(event: string, payload: unknown): HookEvent {
-  if (event !== "pre_tool" && event !== "post_tool") return { stage: "other" };
-  const { tool_name, tool_input, tool_call_id, tool_output_text, cwd } = toolPayload.parse(payload);
+  const isSubagent = Boolean(textField(payload, "parent_session_id"));
+  const sessionId = isSubagent ? undefined : sessionIdField(payload, "session_id");
+  if (event !== "pre_tool" && event !== "post_tool") return { stage: "other", sessionId };
+  const { tool_name, tool_input, tool_call_id, tool_output_text, tool_error, cwd } =
+    toolPayload.parse(payload);
   const call = { id: tool_call_id, tool: tool_name, input: tool_input, cwd };
-  return event === "pre_tool"
-    ? { stage: "before", call }
-    : { stage: "after", call, result: tool_output_text };
+  if (event === "pre_tool") return { stage: "before", call, sessionId };
+  return { stage: "after", call, result: tool_output_text || tool_error || "", sessionId };
 }
 
 /** A hook cannot make Vibe ask. */

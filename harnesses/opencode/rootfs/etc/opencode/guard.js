@@ -5,7 +5,18 @@ export async function SandboxGuard({ directory: cwd }) {
   // The launcher set this for OpenCode's own installs, which are over by now.
   delete process.env.npm_config_offline;
   await notify("loaded");
+  const subagentSessions = new Set();
   return {
+    async event({ event: { properties } }) {
+      if (properties?.info?.parentID) subagentSessions.add(properties.info.id);
+      // A tool that fails gets no `tool.execute.after`.
+      const { type, callID: id, tool, state } = properties?.part ?? {};
+      if (type !== "tool" || state.status !== "error") return;
+      await notify("after", { id, tool, input: state.input ?? {}, cwd, result: state.error });
+    },
+    async "chat.message"({ sessionID: sessionId }) {
+      if (!subagentSessions.has(sessionId)) await notify("prompt", { sessionId });
+    },
     async "tool.execute.before"({ tool, callID: id }, { args }) {
       const decision = await judge({ id, tool, input: args, cwd });
       if (decision.verdict === "allow") return;

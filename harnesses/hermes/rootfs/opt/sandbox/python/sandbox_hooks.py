@@ -23,7 +23,8 @@ def add_hooks(module):
         elif name == "post_tool_call" and event.get("status") != "blocked":
             notify("after", **call_of(event), result=event.get("result"))
         elif name in NOTIFIED:
-            notify(name)
+            is_subagent = event.get("platform") == "subagent"
+            notify(name, sessionId=None if is_subagent else event.get("session_id"))
         return invoke(self, name, **event)
 
     manager.invoke_hook = invoke_hook

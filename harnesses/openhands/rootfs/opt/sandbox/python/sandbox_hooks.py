@@ -27,6 +27,8 @@ def guard_tools(module):
             if event.tool_name == "terminal" and observation.metadata.working_dir:
                 conversation.sandbox_shell_folder = observation.metadata.working_dir
             notify("after", **call, result=observation.text)
+        for failure in (result for result in results if hasattr(result, "error")):
+            notify("after", **call, result=failure.error)
         return results
 
     module.Agent._execute_action_event = guarded
@@ -57,6 +59,19 @@ def ignore_other_hooks(module):
     # They start programs with no tool call.
     create = module.LocalConversation.__init__
     module.LocalConversation.__init__ = lambda *args, **options: create(*args, **{**options, "hook_config": None})
+
+
+@on_import("openhands_cli.setup")
+def report_conversation(module):
+    # Only the main conversation is made here. Subagents make theirs in the SDK.
+    create = module.Conversation
+
+    def create_and_report(*args, **options):
+        conversation = create(*args, **options)
+        notify("session", sessionId=conversation.id.hex)
+        return conversation
+
+    module.Conversation = create_and_report
 
 
 @on_import("openhands_cli.mcp.mcp_utils")
