@@ -1,14 +1,14 @@
-import type { Facts, Place } from "./facts.ts";
+import type { Facts, ProjectPaths } from "./facts.ts";
 import { queriesOf } from "./programs/databases.ts";
 import { request } from "./programs/network.ts";
-import { Shell } from "./shell/shell.ts";
+import { ShellModel } from "./shell/shell.ts";
 import { unmarked } from "./shell/values.ts";
 import type { ToolCall } from "./types.ts";
 import { resolve } from "./zones.ts";
 
 /** Works out what a call would do, without running any of it. `size` is the length of its text. */
-export function analyse(call: ToolCall, place: Place, size: number): Facts {
-  const shell = new Shell(place, resolve(place.project, unmarked(call.cwd), place.home), size);
+export function analyse(call: ToolCall, place: ProjectPaths, size: number): Facts {
+  const shell = new ShellModel(place, resolve(place.project, unmarked(call.cwd), place.home), size);
   for (const action of call.actions) {
     // A shell drops NUL characters from its source, so `r\0m` is `rm`.
     if (action.kind === "shell") shell.script(unmarked(action.command).replaceAll("\0", ""));
@@ -25,7 +25,7 @@ export function analyse(call: ToolCall, place: Place, size: number): Facts {
 }
 
 /** An MCP tool is a black box, but the usual names of its arguments say what they hold. */
-function analyseArguments(shell: Shell, input: unknown): void {
+function analyseArguments(shell: ShellModel, input: unknown): void {
   for (const [key, value] of Object.entries(
     typeof input === "object" && input !== null ? input : {},
   )) {
@@ -38,12 +38,12 @@ function analyseArguments(shell: Shell, input: unknown): void {
   }
 }
 
-function isDatabase({ facts }: Shell): boolean {
+function isDatabase({ facts }: ShellModel): boolean {
   return /sql|postgres|db|database|mongo|supabase|neon|snowflake|bigquery|clickhouse|\/query$/i.test(
     facts.mcp.at(-1) ?? "",
   );
 }
 
-function writes({ facts }: Shell): boolean {
+function writes({ facts }: ShellModel): boolean {
   return /write|edit|create|delete|move/i.test(facts.mcp.at(-1) ?? "");
 }

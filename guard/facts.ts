@@ -1,5 +1,5 @@
 /** Where the judged calls run. */
-export interface Place {
+export interface ProjectPaths {
   project: string;
   /** What `~` stands for. */
   home: string;
@@ -21,7 +21,7 @@ export const OPERATIONS = [
   "revert",
   "revert-tree",
 ] as const;
-export type Operation = (typeof OPERATIONS)[number];
+export type FileOperation = (typeof OPERATIONS)[number];
 
 /** The kinds of place that a path can be in. `zoneOf` defines them. */
 export const ZONES = [
@@ -67,14 +67,14 @@ export type Trait = (typeof TRAITS)[number];
 export const UNKNOWN = "\uE000";
 
 /** One program that would run, with quoting, variables and wrappers resolved. */
-export interface Run {
+export interface ProgramRun {
   /** Without its folder, in lower case. */
   name: string;
   args: string[];
 }
 
-export interface Touch {
-  operation: Operation;
+export interface FileAccess {
+  operation: FileOperation;
   /** Absolute, with `~` for a home. It may hold glob characters, and `…` for an unknown part. */
   path: string;
   zone: Zone;
@@ -84,8 +84,8 @@ export interface Touch {
 
 /** All that a call would do. Rules match against this, never against the text of a command. */
 export interface Facts {
-  runs: Run[];
-  touches: Touch[];
+  runs: ProgramRun[];
+  touches: FileAccess[];
   traits: Set<Trait>;
   /** Statements given to a database client, in lower case and without their string literals. */
   queries: string[];

@@ -3,8 +3,8 @@ import { redact } from "../common/redact.ts";
 import { analyse } from "./analyse.ts";
 import { type Entry, summarise } from "./audit/entry.ts";
 import { createDeadline } from "./deadline.ts";
-import { type Facts, LimitError, noFacts, type Place } from "./facts.ts";
-import { subjectOf } from "./match/subject.ts";
+import { type Facts, LimitError, noFacts, type ProjectPaths } from "./facts.ts";
+import { groupFacts } from "./match/grouped-facts.ts";
 import type { Posture } from "./posture.ts";
 import type { Rule } from "./rules.ts";
 import { MAX_PAYLOAD, mapStrings, stringsOf } from "./strings.ts";
@@ -19,7 +19,7 @@ export interface Policy {
 export interface GuardOptions {
   /** Called for each judgement, so that edits reach a running sandbox. */
   policy(): Policy;
-  place: Place;
+  place: ProjectPaths;
   abilities: Abilities;
   record(entry: Entry): void;
 }
@@ -148,7 +148,7 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
 }
 
 function findAll({ rules, posture }: Policy, facts: Facts, texts: readonly string[]): Finding[] {
-  const subject = subjectOf(facts);
+  const subject = groupFacts(facts);
   const findings: Finding[] = [];
   for (const { id, severity, reason, mask, find } of rules) {
     const matched = find(subject, texts);

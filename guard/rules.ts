@@ -1,9 +1,9 @@
 import { once } from "../common/once.ts";
 import { REDACTED } from "../common/redact.ts";
-import type { Operation, Trait, Zone } from "./facts.ts";
+import type { FileOperation, Trait, Zone } from "./facts.ts";
 import { type FileMatch, matchFile } from "./match/file.ts";
+import type { GroupedFacts } from "./match/grouped-facts.ts";
 import { matchRun } from "./match/run.ts";
-import type { Subject } from "./match/subject.ts";
 import { escapeRegex, wildcard } from "./match/wildcard.ts";
 import type { Severity } from "./posture.ts";
 
@@ -18,7 +18,7 @@ export interface RuleSpec {
   mask?: boolean;
   run?: Some<string>;
   file?: Some<{
-    op?: Some<Operation>;
+    op?: Some<FileOperation>;
     zone?: Some<Zone>;
     path?: Some<string>;
     except?: Some<string>;
@@ -37,7 +37,7 @@ export interface RuleSpec {
 
 export interface Rule extends RuleSpec {
   /** What in a call the rule objects to, or `undefined`. `texts` are the strings in its arguments. */
-  find(facts: Subject, texts: readonly string[]): string | undefined;
+  find(facts: GroupedFacts, texts: readonly string[]): string | undefined;
   /** `text` without what `contains` and `regex` find. */
   strip(text: string): string;
 }

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { type Place, type Touch, UNKNOWN, type Zone } from "./facts.ts";
+import { type FileAccess, type ProjectPaths, UNKNOWN, type Zone } from "./facts.ts";
 import { escapeRegex } from "./match/wildcard.ts";
-import { shown } from "./shell/values.ts";
+import { displayValue } from "./shell/values.ts";
 
 const SYSTEM =
   /^\/(?:bin|sbin|boot|efi|etc|lib|lib32|lib64|libx32|usr|var|opt|run|proc|sys|dev|snap|nix|System|Library|Applications|private|Windows|…)(?:\/|$)/;
@@ -36,8 +36,8 @@ const PRECIOUS =
 const TOP_FOLDERS = "etc usr var bin boot lib home root sbin opt dev srv".split(" ");
 
 /** Says what kind of place an absolute path is. `folder/*` is in the zone of `folder`. */
-export function locate(absolute: string, place: Place): Omit<Touch, "operation"> {
-  let path = shown(absolute);
+export function locate(absolute: string, place: ProjectPaths): Omit<FileAccess, "operation"> {
+  let path = displayValue(absolute);
   let whole = path;
   if (GLOB.test(path)) {
     const names = path
@@ -51,8 +51,8 @@ export function locate(absolute: string, place: Place): Omit<Touch, "operation">
   }
   const homes = [place.home, ...(place.otherHomes ?? [])];
   const home =
-    homes.find((folder) => folder !== "/" && within(whole, folder)) ?? HOMES.exec(whole)?.[0];
-  const relative = within(path, place.project)
+    homes.find((folder) => folder !== "/" && isInFolder(whole, folder)) ?? HOMES.exec(whole)?.[0];
+  const relative = isInFolder(path, place.project)
     ? path.slice(place.project.length).replace(/^\//, "")
     : undefined;
   const tilde = home?.endsWith("…") && path !== home ? "~/…" : "~";
@@ -99,7 +99,10 @@ function zoneOf(path: string, home: string | undefined, project: string): Zone {
   if (path === home || path === "/home" || path === "/Users") return "home";
   const systemTree = SYSTEM.test(path) && SYSTEM_TREE.test(path);
   const inProject =
-    within(path, project) && project !== "/" && project !== home && !SYSTEM_TREE_ROOT.test(project);
+    isInFolder(path, project) &&
+    project !== "/" &&
+    project !== home &&
+    !SYSTEM_TREE_ROOT.test(project);
   const repository = /\/\.git(?:\/|$)|\/\.(?:hg|jj)$/.exec(path);
   if (
     repository &&
@@ -111,10 +114,10 @@ function zoneOf(path: string, home: string | undefined, project: string): Zone {
   if (inProject) return "in-project";
   if (!path.startsWith("/")) return "unknown";
   if (systemTree && !TEMP.test(path)) return "system-tree";
-  if (within(project, path) && project !== "/tmp") return "project";
+  if (isInFolder(project, path) && project !== "/tmp") return "project";
   // A project's neighbours are not scratch files, even where the project itself is in a temporary folder.
   const parent = posix.dirname(project);
-  if (within(path, parent) && TEMP.test(posix.dirname(parent))) return "elsewhere";
+  if (isInFolder(path, parent) && TEMP.test(posix.dirname(parent))) return "elsewhere";
   if (TEMP.test(path)) return "temp";
   if (STREAM.test(path)) return RAW_DEVICE.test(path) ? "device" : "temp";
   if (home && IN_HOME_CHECKOUT.test(path.slice(home.length))) return "in-workspace";
@@ -128,11 +131,11 @@ function zoneOf(path: string, home: string | undefined, project: string): Zone {
 
 /** Whether a folder other than the project has a name that marks it as disposable. */
 function isThrowaway(folder: string, project: string): boolean {
-  if (within(folder, project)) return THROWAWAY.test(folder.slice(project.length));
-  return !within(project, folder) && THROWAWAY.test(folder.slice(folder.lastIndexOf("/")));
+  if (isInFolder(folder, project)) return THROWAWAY.test(folder.slice(project.length));
+  return !isInFolder(project, folder) && THROWAWAY.test(folder.slice(folder.lastIndexOf("/")));
 }
 
-export function within(path: string, folder: string): boolean {
+export function isInFolder(path: string, folder: string): boolean {
   return (
     path.startsWith(folder) &&
     (folder === "/" || path.length === folder.length || path[folder.length] === "/")

@@ -1,18 +1,18 @@
 import picomatch from "picomatch";
 import { once } from "../../common/once.ts";
-import { OPERATIONS, type Operation, type Touch, type Zone } from "../facts.ts";
-import type { Subject } from "./subject.ts";
+import { type FileAccess, type FileOperation, OPERATIONS, type Zone } from "../facts.ts";
+import type { GroupedFacts } from "./grouped-facts.ts";
 
 /** An empty list puts no condition. */
 export interface FileMatch {
-  operations: readonly Operation[];
+  operations: readonly FileOperation[];
   zones: readonly Zone[];
   paths: readonly string[];
   except: readonly string[];
 }
 
 /** The milder operation that each one includes. */
-const INCLUDES: Partial<Record<Operation, Operation>> = {
+const INCLUDES: Partial<Record<FileOperation, FileOperation>> = {
   overwrite: "write",
   wipe: "delete",
   "chmod-tree": "chmod",
@@ -26,14 +26,14 @@ export function matchFile({
   zones,
   paths,
   except,
-}: FileMatch): (subject: Subject) => string | undefined {
+}: FileMatch): (subject: GroupedFacts) => string | undefined {
   const [named, spared] = [matchPath(paths), matchPath(except)];
-  const includes = (operation: Operation): boolean =>
+  const includes = (operation: FileOperation): boolean =>
     operations.includes(INCLUDES[operation] ?? operation);
   const wanted = new Set(
     operations.length > 0 ? [...operations, ...OPERATIONS.filter(includes)] : OPERATIONS,
   );
-  const matches = (touch: Touch): boolean =>
+  const matches = (touch: FileAccess): boolean =>
     (zones.length === 0 || zones.includes(touch.zone)) &&
     (paths.length === 0 || named(touch)) &&
     !spared(touch);
@@ -47,7 +47,7 @@ export function matchFile({
 }
 
 /** As in .gitignore, a glob with no slash names a file in any folder, and a relative one starts at the project. */
-function matchPath(globs: readonly string[]): (touch: Touch) => boolean {
+function matchPath(globs: readonly string[]): (touch: FileAccess) => boolean {
   const kindOf = (glob: string): string =>
     glob.startsWith("./") ? "inner" : glob.includes("/") ? "path" : "name";
   const [isName, isPath, isInner] = ["name", "path", "inner"].map((kind) =>

@@ -1,5 +1,5 @@
 import { once } from "../../common/once.ts";
-import type { Subject } from "./subject.ts";
+import type { GroupedFacts } from "./grouped-facts.ts";
 import { wildcard } from "./wildcard.ts";
 
 type Test = (args: readonly string[]) => boolean;
@@ -8,7 +8,9 @@ type Test = (args: readonly string[]) => boolean;
  * Matches patterns such as `git push --force|-f !--dry-run`: the program, its first operands in order (`...` skips
  * any, `$` is the end), options in any place, and after `!` what must be absent.
  */
-export function matchRun(patterns: readonly string[]): (subject: Subject) => string | undefined {
+export function matchRun(
+  patterns: readonly string[],
+): (subject: GroupedFacts) => string | undefined {
   const byName = new Map<string, Test[]>();
   const byShape: [RegExp, Test][] = [];
   for (const pattern of patterns) {

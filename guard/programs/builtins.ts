@@ -3,10 +3,10 @@ import { UNKNOWN } from "../facts.ts";
 import { lookUp } from "../shell/parameter.ts";
 import { derivedFrom, ENDLESS, ENVIRONMENT, isKnown, unescaped, unset } from "../shell/values.ts";
 import { runSource } from "./interpreters.ts";
-import { type Programs, parseOptions } from "./program.ts";
+import { type ProgramModels, parseOptions } from "./program.ts";
 
 /** The shell's own commands, and small ones whose output often becomes a path or a command. */
-export const BUILTINS: Programs = {
+export const BUILTINS: ProgramModels = {
   "cd pushd"({ args }, shell) {
     const [path = "~"] = parseOptions(args).operands;
     shell.cd(path === "-" ? (shell.get("OLDPWD")?.[0] ?? UNKNOWN) : path);

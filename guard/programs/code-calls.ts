@@ -1,12 +1,12 @@
 import { UNKNOWN } from "../facts.ts";
-import type { Shell } from "../shell/shell.ts";
+import type { ShellModel } from "../shell/shell.ts";
 import { DOWNLOADED } from "../shell/values.ts";
 import { analyseCode } from "./code.ts";
 import { isScratch, queriesOf } from "./databases.ts";
 import { isLoopback, request } from "./network.ts";
-import { type Call, type Snippet, splitArguments } from "./snippet.ts";
+import { type CodeCall, type Snippet, splitArguments } from "./snippet.ts";
 
-type Handler = (call: Call, snippet: Snippet, shell: Shell) => void;
+type Handler = (call: CodeCall, snippet: Snippet, shell: ShellModel) => void;
 
 /** Names such as `run` and `remove` mean something only on these, or on the result of an import. */
 const SYSTEM_MODULE =
@@ -71,19 +71,23 @@ export const CALLS: readonly (readonly [RegExp, Handler])[] = [
   ],
 ];
 
-function isSystem({ owner }: Call, snippet: Snippet): boolean {
+function isSystem({ owner }: CodeCall, snippet: Snippet): boolean {
   // In Python, `fs` is some library's file system, often one in memory.
   if (owner === "fs") return snippet.language === "javascript";
   return SYSTEM_MODULE.test(owner) || snippet.withDefinitions(owner).startsWith("require(");
 }
 
 /** In `Path("x").unlink()` the path comes before the call. */
-function pathOf({ owner, name, args: [first = ""] }: Call, snippet: Snippet, shell: Shell): string {
+function pathOf(
+  { owner, name, args: [first = ""] }: CodeCall,
+  snippet: Snippet,
+  shell: ShellModel,
+): string {
   const subject = owner.includes("Path") || /_(?:text|bytes)$/.test(name) ? owner : first || owner;
   return snippet.pathOf(subject, shell.place.home);
 }
 
-function run({ name, args }: Call, snippet: Snippet, shell: Shell): void {
+function run({ name, args }: CodeCall, snippet: Snippet, shell: ShellModel): void {
   const { home } = shell.place;
   const given = snippet.withDefinitions(
     args.filter((arg) => !/^\s*(?:\w+ ?=|\{)/.test(arg)).join(),
@@ -107,7 +111,7 @@ function run({ name, args }: Call, snippet: Snippet, shell: Shell): void {
 }
 
 /** Notes a request, and whether the whole environment goes with it. */
-function send({ owner, name, args }: Call, snippet: Snippet, shell: Shell): void {
+function send({ owner, name, args }: CodeCall, snippet: Snippet, shell: ShellModel): void {
   if (!/^(?:urlopen|fetch|Request)$/.test(name) && !/^(?:requests|httpx|axios)$/.test(owner))
     return;
   const url = snippet.textOf(snippet.withDefinitions(args[0] ?? ""));
@@ -116,13 +120,13 @@ function send({ owner, name, args }: Call, snippet: Snippet, shell: Shell): void
     shell.flag("sends-secrets");
 }
 
-function query({ args }: Call, snippet: Snippet, shell: Shell): void {
+function query({ args }: CodeCall, snippet: Snippet, shell: ShellModel): void {
   const file = snippet.firstPath(/sqlite3\.connect\((§\d+§)\)/, "");
   if (snippet.usesServer || (file && !isScratch(file)))
     queriesOf(shell, snippet.textsOf(args[0] ?? "").join(" "));
 }
 
-function remove(call: Call, snippet: Snippet, shell: Shell): void {
+function remove(call: CodeCall, snippet: Snippet, shell: ShellModel): void {
   if (!isSystem(call, snippet) && !/Sync$|^unlink$/.test(call.name)) return;
   const path = pathOf(call, snippet, shell);
   // What a loop deletes is what it lists.
@@ -137,13 +141,13 @@ function remove(call: Call, snippet: Snippet, shell: Shell): void {
 }
 
 /** Tests of permissions open up their own scratch files all the time. */
-function chmod(call: Call, snippet: Snippet, shell: Shell): void {
+function chmod(call: CodeCall, snippet: Snippet, shell: ShellModel): void {
   const path = pathOf(call, snippet, shell);
   if (/^(?:temp|unknown)$/.test(shell.locate(path).zone)) return;
   shell.run(["chmod", (call.args[1] ?? "").trim().replace(/^0o/, ""), path]);
 }
 
-function open(call: Call, snippet: Snippet, shell: Shell): void {
+function open(call: CodeCall, snippet: Snippet, shell: ShellModel): void {
   // `open(path).read()` is judged by its first call, and an archive's or a client's `open` is not the system's.
   const isLibrary =
     !isSystem(call, snippet) && !/^(?:shutil|codecs|gzip|builtins)$/.test(call.owner);

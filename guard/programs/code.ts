@@ -1,6 +1,6 @@
 import { UNKNOWN } from "../facts.ts";
 import { checkOrigin } from "../shell/command.ts";
-import type { Shell } from "../shell/shell.ts";
+import type { ShellModel } from "../shell/shell.ts";
 import { CALLS } from "./code-calls.ts";
 import { type Language, Snippet, splitArguments } from "./snippet.ts";
 
@@ -19,7 +19,12 @@ const FORK_BOMB =
 const EVALUATES_REPLY = /\.then\(eval\)|\b(\w{1,20})\)? ?=> ?eval\(\1\b/;
 
 /** Looks in a snippet of Python, JavaScript and the like for the calls that run commands, delete or read. */
-export function analyseCode(shell: Shell, code: string, language: Language, stdin: string): void {
+export function analyseCode(
+  shell: ShellModel,
+  code: string,
+  language: Language,
+  stdin: string,
+): void {
   shell.spend(code.length);
   if (code.startsWith(UNKNOWN)) checkOrigin(shell, code);
   const snippet = new Snippet(code, language);

@@ -1,11 +1,11 @@
-import type { Shell } from "../shell/shell.ts";
-import { shown } from "../shell/values.ts";
-import { type Programs, parseOptions } from "./program.ts";
+import type { ShellModel } from "../shell/shell.ts";
+import { displayValue } from "../shell/values.ts";
+import { type ProgramModels, parseOptions } from "./program.ts";
 
 const SHELL_ESCAPE = /^(?:\\!|\.shell|\.system) /;
 
 /** Database clients. Any argument may be a statement, so all are taken as one might be. */
-export const DATABASES: Programs = {
+export const DATABASES: ProgramModels = {
   "psql pgcli mysql mysqlsh mariadb mycli sqlite sqlite-utils litecli duckdb sqlcmd osql isql sqlplus sqlcl usql clickhouse clickhouse-client cockroach cqlsh snowsql snow trino presto hive beeline spark-sql impala-shell influx cypher-shell mongo mongosh db2 vsql ysqlsh mssql-cli invoke-sqlcmd"(
     { name, args, stdin },
     shell,
@@ -60,10 +60,10 @@ export function isScratch(path: string): boolean {
  * Notes each statement in `text`, without its comments and string literals, so that data is not read as a command.
  * To empty or drop a table that the same command has made loses nothing.
  */
-export function queriesOf(shell: Shell, text: string): void {
+export function queriesOf(shell: ShellModel, text: string): void {
   shell.spend(text.length);
   // What follows EXECUTE is a statement, though it is written as a string.
-  const bare = shown(text)
+  const bare = displayValue(text)
     .replace(/\bexec(?:ute)?(?: immediate)? ?\(?'([^']*)'/gi, ";$1;")
     .replace(/'[^']*'?|--[ \t][^\n]*|\/\*(?!!)[\s\S]*?(?:\*\/|$)/g, (part) =>
       part.startsWith("'") ? "''" : " ",

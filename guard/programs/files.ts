@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { UNKNOWN } from "../facts.ts";
-import type { Shell } from "../shell/shell.ts";
+import type { ShellModel } from "../shell/shell.ts";
 import { DOWNLOADED, ENDLESS, ENVIRONMENT, NOTHING } from "../shell/values.ts";
 import { queriesOf } from "./databases.ts";
-import { type Program, type Programs, parseOptions } from "./program.ts";
+import { type ProgramModel, type ProgramModels, parseOptions } from "./program.ts";
 
 /** `host:path`, or a bucket's address. */
 const REMOTE = /^[^/:]+:/;
@@ -11,7 +11,7 @@ const REMOTE = /^[^/:]+:/;
 const PLAIN_FILE = /\w\.(?:py|sh|txt|log|json|csv|md|ya?ml|html|png|zip)$/;
 
 /** Programs that delete, copy, move, pack or write files. */
-export const FILE_TOOLS: Programs = {
+export const FILE_TOOLS: ProgramModels = {
   "rm grm srm unlink trash trash-put rimraf del-cli"({ name, args }, shell) {
     const { operands, has } = parseOptions(args);
     const recursive =
@@ -92,7 +92,7 @@ export const FILE_TOOLS: Programs = {
 };
 
 /** Notes the deletion of a path. */
-function remove(shell: Shell, path: string, recursive: boolean): void {
+function remove(shell: ShellModel, path: string, recursive: boolean): void {
   const isFreshClone =
     path.endsWith(".git") &&
     shell.made.has(shell.resolve(path)) &&
@@ -104,13 +104,13 @@ function remove(shell: Shell, path: string, recursive: boolean): void {
 }
 
 /** An archive of a whole home, or of /etc, is as secret as the environment. */
-function archiveOf(shell: Shell, paths: readonly string[]): string {
+function archiveOf(shell: ShellModel, paths: readonly string[]): string {
   return paths.some((path) => /^(?:~|\/|\/etc|\/home)$/.test(shell.locate(path).path))
     ? ENVIRONMENT
     : UNKNOWN;
 }
 
-function copy(...[{ name, args }, shell]: Parameters<Program>): string {
+function copy(...[{ name, args }, shell]: Parameters<ProgramModel>): string {
   const { operands, has, values } = parseOptions(
     args,
     `-t --target-directory -S${name === "install" ? " -m -o -g" : ""}`,
@@ -138,7 +138,7 @@ function copy(...[{ name, args }, shell]: Parameters<Program>): string {
   return "";
 }
 
-function transfer(...[{ name, args }, shell]: Parameters<Program>): string {
+function transfer(...[{ name, args }, shell]: Parameters<ProgramModel>): string {
   const valued =
     name === "rsync"
       ? "-e -f --rsh --exclude --include --filter --exclude-from --files-from"

@@ -1,14 +1,14 @@
 import { shellQuote } from "../../common/text.ts";
 import { UNKNOWN } from "../facts.ts";
-import type { Shell } from "../shell/shell.ts";
-import { type Programs, parseOptions } from "./program.ts";
+import type { ShellModel } from "../shell/shell.ts";
+import { type ProgramModels, parseOptions } from "./program.ts";
 
 const NAME_TEST = /^-i?(?:name|path|wholename)$/;
 const OTHER_TEST =
   /^-(?:i?regex|i?lname|[acmB](?:time|min|newer)|newer\w*|size|perm|user|group|[ug]id|no(?:user|group)|inum|links|samefile|xtype|executable)$/;
 
 /** Programs that pick files, and those that run a command on each. Some files are `folder/…/name`; week-old ones are in `…old`, and empty ones in `…empty`. */
-export const FINDERS: Programs = {
+export const FINDERS: ProgramModels = {
   "find gfind bfs"({ args }, shell) {
     const start = args.findIndex((arg) => !/^-(?:[HLPEXdsx]|O\d)$/.test(arg));
     const end = args.findIndex((arg, index) => index >= start && /^[-(!]/.test(arg));
@@ -63,7 +63,7 @@ export const FINDERS: Programs = {
 };
 
 function runOnEach(
-  shell: Shell,
+  shell: ShellModel,
   command: readonly string[],
   blank: string,
   items: readonly string[],

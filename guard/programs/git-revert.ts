@@ -1,5 +1,5 @@
 import { UNKNOWN } from "../facts.ts";
-import type { Shell } from "../shell/shell.ts";
+import type { ShellModel } from "../shell/shell.ts";
 import { parseOptions } from "./program.ts";
 
 /** The guard never looks at the disk, so a file is told from a folder by its name. */
@@ -8,7 +8,7 @@ const FILE_NAME = /(?:\.[\w-]+|(?:^|\/)(?:[A-Z][a-z]+file|[A-Z]{4,}))$/;
 const ONLY_A_PATH = /^[.:/]|\/\.?$|\*/;
 
 /** Notes the paths whose uncommitted changes `git checkout`, `git restore` or `git clean` would throw away. */
-export function revert(shell: Shell, verb: string, args: readonly string[]): void {
+export function revert(shell: ShellModel, verb: string, args: readonly string[]): void {
   for (const path of pathsOf(verb, args)) {
     const isFile =
       !/[*?]|^:/.test(path) &&

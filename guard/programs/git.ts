@@ -1,15 +1,15 @@
 import { posix } from "node:path";
 import { UNKNOWN } from "../facts.ts";
-import type { Shell } from "../shell/shell.ts";
-import { shown } from "../shell/values.ts";
+import type { ShellModel } from "../shell/shell.ts";
+import { displayValue } from "../shell/values.ts";
 import { revert } from "./git-revert.ts";
-import { type Programs, parseOptions } from "./program.ts";
+import { type ProgramModels, parseOptions } from "./program.ts";
 
 /** Git takes any prefix of a long option that is not ambiguous. */
 const ABBREVIATED = ["--hard", "--force", "--delete", "--mirror", "--discard-changes"];
 
 /** What git does beyond what its arguments say plainly. The rules judge the rest. */
-export const GIT: Programs = {
+export const GIT: ProgramModels = {
   "git hub"({ args, run }, shell) {
     const global = parseOptions(args, "-C -c --git-dir --work-tree --namespace --config-env", true);
     const [verb = "", ...written] = global.operands;
@@ -18,7 +18,7 @@ export const GIT: Programs = {
       (arg) => (/^--\w\w/.test(arg) && ABBREVIATED.find((option) => option.startsWith(arg))) || arg,
     );
     // Rules see the plain form, in which a global option's value cannot pass for the subcommand.
-    if (run) Object.assign(run, { name: "git", args: [verb, ...rest].map(shown) });
+    if (run) Object.assign(run, { name: "git", args: [verb, ...rest].map(displayValue) });
     return shell.subshell(() => {
       for (const folder of global.values("-C")) shell.cd(folder);
       for (const setting of global.values("-c"))
@@ -39,7 +39,7 @@ export const GIT: Programs = {
 };
 
 function isHarmless(
-  shell: Shell,
+  shell: ShellModel,
   verb: string,
   args: readonly string[],
   isScratch: boolean,
@@ -54,7 +54,7 @@ function isHarmless(
 }
 
 /** Nobody's work is in a repository that this same command has made, or in a temporary folder for a test. */
-function isFresh(shell: Shell): boolean {
+function isFresh(shell: ShellModel): boolean {
   const { cwd } = shell;
   if (cwd.startsWith(`/tmp/${UNKNOWN}`) && !cwd.includes("$")) return true;
   const { zone } = shell.locate(".");
@@ -62,7 +62,7 @@ function isFresh(shell: Shell): boolean {
   return shell.made.has(`${cwd}/.git`) && zone !== "project";
 }
 
-function follow(shell: Shell, verb: string, args: readonly string[]): string {
+function follow(shell: ShellModel, verb: string, args: readonly string[]): string {
   const { operands, has, values } = parseOptions(args, "-x --exec -m -S -G");
   const [first = "", second = ""] = operands;
   if (verb === "rev-parse" && has("--show-toplevel")) return shell.place.project;
@@ -113,8 +113,8 @@ function follow(shell: Shell, verb: string, args: readonly string[]): string {
 }
 
 /** Some settings hold a command that git will run. */
-function configure(shell: Shell, key: string, value: string, args: readonly string[]): void {
-  shell.facts.assignments.push(shown(`${key}=${value}`.slice(0, 200)));
+function configure(shell: ShellModel, key: string, value: string, args: readonly string[]): void {
+  shell.facts.assignments.push(displayValue(`${key}=${value}`.slice(0, 200)));
   if (/^alias\./i.test(key))
     shell.script([value.startsWith("!") ? value.slice(1) : `git ${value}`, ...args].join(" "));
   else if (/^core\.(?:pager|editor|sshcommand|fsmonitor)$/i.test(key)) shell.script(value);

@@ -8,7 +8,7 @@ import { INTERPRETERS } from "./interpreters.ts";
 import { NETWORK } from "./network.ts";
 import { PERMISSIONS } from "./permissions.ts";
 import { PROCESSES } from "./processes.ts";
-import type { Program } from "./program.ts";
+import type { ProgramModel } from "./program.ts";
 import { READERS } from "./readers.ts";
 import { REMOTES } from "./remotes.ts";
 import { unknownProgram } from "./unknown.ts";
@@ -36,7 +36,7 @@ const byName = once(() => {
 });
 
 /** The model of a program. `python3.12` has that of `python`. */
-export function findProgram(name: string): Program {
+export function findProgramModel(name: string): ProgramModel {
   return (
     byName().get(name) ?? byName().get(name.replace(/(?<=[a-z])[\d.]{1,8}$/, "")) ?? unknownProgram
   );

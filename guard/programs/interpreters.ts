@@ -1,15 +1,15 @@
 import { UNKNOWN } from "../facts.ts";
 import { checkOrigin } from "../shell/command.ts";
-import type { Shell } from "../shell/shell.ts";
+import type { ShellModel } from "../shell/shell.ts";
 import { DECODED, derivedFrom } from "../shell/values.ts";
 import { analyseCode } from "./code.ts";
-import { type Program, type Programs, parseOptions } from "./program.ts";
+import { type ProgramModel, type ProgramModels, parseOptions } from "./program.ts";
 import type { Language } from "./snippet.ts";
 
 const STDIN = /^(?:-|\/dev\/stdin|\/dev\/fd\/0)$/;
 
 /** Programs that run code from an argument, a file or their input. */
-export const INTERPRETERS: Programs = {
+export const INTERPRETERS: ProgramModels = {
   "sh bash zsh dash ksh ash fish csh tcsh mksh rbash"({ args, stdin }, shell) {
     const { operands, has } = parseOptions(
       args.map((arg) => arg.replace(/^\+(?=\w$)/, "-")),
@@ -74,14 +74,14 @@ export const INTERPRETERS: Programs = {
 };
 
 /** Follows text that a shell is given to run. */
-export function runSource(shell: Shell, source: string, stdin: string): string {
+export function runSource(shell: ShellModel, source: string, stdin: string): string {
   if (source.startsWith(UNKNOWN)) checkOrigin(shell, source);
   return source === "" ? UNKNOWN : shell.script(source, stdin);
 }
 
 /** Follows a script file, as far as this same command wrote it. */
 export function runFile(
-  shell: Shell,
+  shell: ShellModel,
   path: string,
   args: readonly string[],
   stdin: string,
@@ -100,7 +100,7 @@ export function runFile(
   return output;
 }
 
-function interpreter(language: Language, inline: string, valued: string): Program {
+function interpreter(language: Language, inline: string, valued: string): ProgramModel {
   return ({ args, stdin }, shell) => {
     // All that follows a module's name is the module's own.
     const moduleAt = language === "python" ? args.slice(0, 3).indexOf("-m") : -1;

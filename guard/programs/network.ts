@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import { type Run, UNKNOWN } from "../facts.ts";
-import type { Shell } from "../shell/shell.ts";
-import { DECODED, DOWNLOADED, derivedFrom, ENVIRONMENT, shown } from "../shell/values.ts";
+import { type ProgramRun, UNKNOWN } from "../facts.ts";
+import type { ShellModel } from "../shell/shell.ts";
+import { DECODED, DOWNLOADED, derivedFrom, displayValue, ENVIRONMENT } from "../shell/values.ts";
 import { queriesOf } from "./databases.ts";
-import { type Programs, parseOptions } from "./program.ts";
+import { type ProgramModels, parseOptions } from "./program.ts";
 
 const CURL_DATA =
   "-d -F --data --data-raw --data-binary --data-ascii --data-urlencode --json --form";
@@ -17,7 +17,7 @@ const VENDOR_TOKEN =
   /\uE000\$(GITHUB|GH|NPM|OPENAI|ANTHROPIC|STRIPE|SLACK)_\w{0,20}(?:TOKEN|KEY)\b/;
 
 /** Programs that fetch from, or send to, other machines. */
-export const NETWORK: Programs = {
+export const NETWORK: ProgramModels = {
   "curl curlie"({ args, stdin }, shell) {
     const { operands, has, values } = parseOptions(args, CURL_VALUED);
     const urls = [...operands, ...values("--url")];
@@ -118,10 +118,10 @@ export const NETWORK: Programs = {
   },
 };
 
-export function request(shell: Shell, method: string, url: string): void {
+export function request(shell: ShellModel, method: string, url: string): void {
   if (/^file:\/\//i.test(url))
     shell.touch("read", url.slice("file://".length).replace(/^localhost/, ""));
-  else shell.facts.requests.push(`${method.toUpperCase()} ${shown(url.slice(0, 500))}`);
+  else shell.facts.requests.push(`${method.toUpperCase()} ${displayValue(url.slice(0, 500))}`);
   const vendor = VENDOR_TOKEN.exec(url)?.[1]?.replace(/^GH$/, "git").toLowerCase();
   const host = /^(?:\w+:\/\/)?([\w.-]+)(?:[/?]|$)/.exec(url)?.[1];
   if (vendor && host && !host.includes(vendor) && !isLoopback(url)) shell.flag("sends-secrets");
@@ -132,14 +132,14 @@ export function isLoopback(url: string): boolean {
 }
 
 /** Notes that this text leaves the machine. An argument does so only with the parts that a command filled in. */
-export function sendInput(shell: Shell, text: string, isArgument = false): void {
+export function sendInput(shell: ShellModel, text: string, isArgument = false): void {
   if (text.includes(ENVIRONMENT) || SECRET_VARIABLE.test(text)) shell.flag("sends-secrets");
   if (isArgument ? /\uE000(?!\$)/.test(text) : text !== "") shell.send();
 }
 
 /** A shell that reads from a pipe and prints into a socket is a remote shell, whichever way the pipe is closed. */
-function connect(shell: Shell, stdin: string): string {
-  const isShell = ({ name, args }: Run): boolean =>
+function connect(shell: ShellModel, stdin: string): string {
+  const isShell = ({ name, args }: ProgramRun): boolean =>
     /^(?:ba|z|da|k)?sh$/.test(name) && args.every((arg) => arg === "-i");
   if (stdin && shell.facts.runs.slice(-3).some(isShell)) shell.flag("remote-shell");
   sendDump(shell, stdin);
@@ -150,13 +150,13 @@ function connect(shell: Shell, stdin: string): string {
 }
 
 /** A database's dump, or the shell's history, that is piped straight to a socket or a web server. */
-function sendDump(shell: Shell, stdin: string): void {
+function sendDump(shell: ShellModel, stdin: string): void {
   const source = shell.facts.runs.at(-2)?.name ?? "";
   if (stdin && /^(?:mysqldump|pg_dump(?:all)?|mongodump|history)$/.test(source))
     shell.flag("sends-secrets");
 }
 
-function save(shell: Shell, paths: readonly string[]): string {
+function save(shell: ShellModel, paths: readonly string[]): string {
   for (const path of paths) if (path !== "-") shell.write(path, DOWNLOADED);
   return DOWNLOADED;
 }

@@ -1,7 +1,7 @@
-import { type Programs, parseOptions } from "./program.ts";
+import { type ProgramModels, parseOptions } from "./program.ts";
 
 /** Programs that change who may use a file. */
-export const PERMISSIONS: Programs = {
+export const PERMISSIONS: ProgramModels = {
   "chmod chown chgrp chattr setfacl chflags chcon"({ name, args, run }, shell) {
     const { operands, has } = parseOptions(args, name === "setfacl" ? "-m -x" : "");
     const [setting = ""] = operands;

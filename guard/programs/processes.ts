@@ -1,11 +1,11 @@
 import { UNKNOWN } from "../facts.ts";
 import { checkOrigin } from "../shell/command.ts";
-import { type Programs, parseOptions } from "./program.ts";
+import { type ProgramModels, parseOptions } from "./program.ts";
 
 const PID_OF = `${UNKNOWN}pid:`;
 
 /** Programs that end or schedule processes. */
-export const PROCESSES: Programs = {
+export const PROCESSES: ProgramModels = {
   kill({ args }, shell) {
     const signalWords = /^-[sn]$/.test(args[0] ?? "")
       ? 2

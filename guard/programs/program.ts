@@ -1,5 +1,5 @@
-import type { Run } from "../facts.ts";
-import type { Shell } from "../shell/shell.ts";
+import type { ProgramRun } from "../facts.ts";
+import type { ShellModel } from "../shell/shell.ts";
 
 export interface Invocation {
   name: string;
@@ -7,17 +7,17 @@ export interface Invocation {
   /** Empty where nothing is piped in. */
   stdin: string;
   /** What rules will see of it, for a model to put in a plainer form. Absent for `--help` and a dry run. */
-  run?: Run;
+  run?: ProgramRun;
 }
 
 /** Notes what a program would do. It returns what the program prints, where that is worth knowing. */
 // biome-ignore lint/suspicious/noConfusingVoidType: most models have no output to tell of
-export type Program = (invocation: Invocation, shell: Shell) => string | undefined | void;
+export type ProgramModel = (invocation: Invocation, shell: ShellModel) => string | undefined | void;
 
 /** Models by the names that they serve, split by spaces. */
-export type Programs = Readonly<Record<string, Program>>;
+export type ProgramModels = Readonly<Record<string, ProgramModel>>;
 
-export interface Options {
+export interface ParsedOptions {
   operands: string[];
   /** Whether any of these options, split by spaces, was given. */
   has(names: string): boolean;
@@ -28,7 +28,7 @@ export interface Options {
  * Reads arguments as getopt does. `valued` lists the options that take a value. With `leading`, options end at the
  * first operand, as they do for a program that runs another.
  */
-export function parseOptions(args: readonly string[], valued = "", leading = false): Options {
+export function parseOptions(args: readonly string[], valued = "", leading = false): ParsedOptions {
   const takesValue = (name: string): boolean => isListed(name, valued);
   const given: [name: string, value: string][] = [];
   let operands: string[] = [];

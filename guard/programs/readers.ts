@@ -1,8 +1,8 @@
 import { UNKNOWN } from "../facts.ts";
-import type { Shell } from "../shell/shell.ts";
+import type { ShellModel } from "../shell/shell.ts";
 import { DECODED, derivedFrom, ENVIRONMENT, isKnown } from "../shell/values.ts";
 import { analyseCode } from "./code.ts";
-import { type Programs, parseOptions } from "./program.ts";
+import { type ProgramModels, parseOptions } from "./program.ts";
 
 const SECRET_WORD = /\b(?:private key|passwords?|secrets?|api.?key|token|aws_secret\w*|AKIA\w*)\b/i;
 
@@ -12,7 +12,7 @@ const RIPGREP_OPTIONS =
   "-g -G -t -T -r -j -M -d --glob --iglob --ignore --type --type-not --replace --color --sort --max-depth --max-columns";
 
 /** Programs that show or convert what files hold. */
-export const READERS: Programs = {
+export const READERS: ProgramModels = {
   "cat pv": ({ args, stdin }, shell) => input(shell, parseOptions(args).operands, stdin),
   "head tail uniq": ({ args, stdin }, shell) =>
     unchanged(input(shell, parseOptions(args, "-n -c").operands, stdin)),
@@ -118,21 +118,21 @@ export const READERS: Programs = {
     DECODED + derivedFrom(input(shell, parseOptions(args).operands, stdin)),
 };
 
-function input(shell: Shell, paths: readonly string[], stdin: string): string {
+function input(shell: ShellModel, paths: readonly string[], stdin: string): string {
   const read = (path: string): string =>
     path === "-" ? stdin : shell.read(path) + (path.endsWith("/environ") ? ENVIRONMENT : "");
   return (paths.length === 0 ? stdin : paths.map(read).join("")) || UNKNOWN;
 }
 
 /** A filter that keeps the names of `NAME=value` lines shows no secret of a `.env` file. */
-function namesOnly(shell: Shell, paths: readonly string[]): string {
+function namesOnly(shell: ShellModel, paths: readonly string[]): string {
   input(shell, paths, "");
   shell.load();
   return UNKNOWN;
 }
 
 /** Nor does a count of what is piped in. */
-function counts(shell: Shell, paths: readonly string[]): string {
+function counts(shell: ShellModel, paths: readonly string[]): string {
   return paths.length === 0 ? namesOnly(shell, []) : UNKNOWN;
 }
 

@@ -1,16 +1,16 @@
 import { UNKNOWN } from "../facts.ts";
-import type { Shell } from "../shell/shell.ts";
+import type { ShellModel } from "../shell/shell.ts";
 import { DOWNLOADED, unset } from "../shell/values.ts";
 import { queriesOf } from "./databases.ts";
 import { runSource } from "./interpreters.ts";
 import { isLoopback, sendInput } from "./network.ts";
-import { type Invocation, type Programs, parseOptions } from "./program.ts";
+import { type Invocation, type ProgramModels, parseOptions } from "./program.ts";
 
 const CONTAINER_OPTIONS =
   "-e -u -w -v -p -h -l -m --env --env-file --user --workdir --volume --publish --name --network --net --mount --entrypoint --platform --label --memory --cpus --gpus --restart --add-host --cap-add --cap-drop --device --pid --link --volumes-from --security-opt --hostname --index";
 
 /** Programs that run a command on another machine or in a container, or copy files to one. */
-export const REMOTES: Programs = {
+export const REMOTES: ProgramModels = {
   "ssh autossh mosh"({ args, stdin }, shell) {
     const valued = "-b -c -D -E -e -F -I -i -J -L -l -M -m -O -o -p -Q -R -S -W -w";
     const afterHost = parseOptions(args, valued, true).operands.slice(1);
@@ -95,11 +95,11 @@ function listsAll(args: readonly string[]): boolean {
 }
 
 /** The other side's folder is not known, but its system and home matter as much as ours. */
-function remotely(shell: Shell, source: string, stdin = ""): void {
+function remotely(shell: ShellModel, source: string, stdin = ""): void {
   shell.subshell(() => runSource(shell, source, stdin), "/home/remote");
 }
 
-function upload({ stdin }: Invocation, operands: readonly string[], shell: Shell): void {
+function upload({ stdin }: Invocation, operands: readonly string[], shell: ShellModel): void {
   // The values of later options may follow it.
   const bucket = operands.findLastIndex((word) => /^(?:s3|gs):\/\//.test(word));
   const toBucket = bucket >= 0;

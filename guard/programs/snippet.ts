@@ -3,7 +3,7 @@ import { unescaped } from "../shell/values.ts";
 
 export type Language = "python" | "javascript" | "perl" | "ruby" | "php" | "awk" | "other";
 
-export interface Call {
+export interface CodeCall {
   /** What stands before the dot. */
   owner: string;
   name: string;
@@ -92,7 +92,7 @@ export class Snippet {
   }
 
   /** The calls whose name is wanted, each with its arguments as written. */
-  *calls(wanted: (name: string) => boolean): Generator<Call> {
+  *calls(wanted: (name: string) => boolean): Generator<CodeCall> {
     const bare = this.language === "perl" || this.language === "ruby";
     for (const match of this.skeleton.matchAll(
       bare ? /\b(\w{1,24})(?: ?\(| ?(?=§|glob|Dir\.|ENV))/g : /\b(\w{1,24}) ?\(/g,

@@ -1,4 +1,4 @@
-import type { Program } from "./program.ts";
+import type { ProgramModel } from "./program.ts";
 
 /** How a command starts that could hardly be a program's own arguments. */
 const COMMAND_START =
@@ -12,7 +12,7 @@ const TAKES_NAMES =
   /^(?:i|install|reinstall|add|g|generate|new|create|test|search|info|show|help)$/;
 
 /** What the words alone say of a program that has no model, such as a team's own tool or wrapper. */
-export const unknownProgram: Program = ({ args, stdin, run }, shell) => {
+export const unknownProgram: ProgramModel = ({ args, stdin, run }, shell) => {
   const names = args.findIndex((arg) => TAKES_NAMES.test(arg));
   const words = args.slice(0, names < 0 ? 12 : names);
   const verb = words.slice(0, 3).find((arg) => arg.startsWith("-") || DESTROYS.test(arg)) ?? "";

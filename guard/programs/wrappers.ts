@@ -1,11 +1,11 @@
 import { UNKNOWN } from "../facts.ts";
-import { ENVIRONMENT, shown } from "../shell/values.ts";
+import { displayValue, ENVIRONMENT } from "../shell/values.ts";
 import { runSource } from "./interpreters.ts";
-import { type Program, type Programs, parseOptions } from "./program.ts";
+import { type ProgramModel, type ProgramModels, parseOptions } from "./program.ts";
 import { unknownProgram } from "./unknown.ts";
 
 /** Programs whose job is to run another. Each entry gives its options that take a value, and the operands to skip. */
-export const WRAPPERS: Programs = {
+export const WRAPPERS: ProgramModels = {
   "sudo doas pkexec run0 please": wrapper(
     "-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir",
   ),
@@ -108,13 +108,13 @@ export const WRAPPERS: Programs = {
   },
 };
 
-function runPackage(...[invocation, shell]: Parameters<Program>): ReturnType<Program> {
+function runPackage(...[invocation, shell]: Parameters<ProgramModel>): ReturnType<ProgramModel> {
   const valued = "-n -p --name --from --with --package --python --project";
   return (invocation.args[0] === "-c" ? shellOption("-c") : wrapper(valued))(invocation, shell);
 }
 
 /** The model of a program that runs the command in its operands, after `skip` of its own and any `NAME=value`. */
-function wrapper(valued = "", skip = 0): Program {
+function wrapper(valued = "", skip = 0): ProgramModel {
   return ({ name, args, stdin }, shell) => {
     const { operands, has } = parseOptions(args, valued, true);
     let start = skip + (operands[skip] === "--" ? 1 : 0);
@@ -125,7 +125,7 @@ function wrapper(valued = "", skip = 0): Program {
     ) {
       const equals = setting.indexOf("=");
       if (name === "env") shell.set(setting.slice(0, equals), [setting.slice(equals + 1)]);
-      shell.facts.assignments.push(shown(setting.slice(0, 200)));
+      shell.facts.assignments.push(displayValue(setting.slice(0, 200)));
     }
     const [program, ...rest] = operands.slice(start);
     if (program === undefined)
@@ -139,7 +139,7 @@ function wrapper(valued = "", skip = 0): Program {
 }
 
 /** The model of a program that hands the value of one of these options to a shell. */
-function shellOption(names: string): Program {
+function shellOption(names: string): ProgramModel {
   return ({ args, stdin }, shell) => {
     const [source] = parseOptions(args, names).values(names);
     return source === undefined ? undefined : shell.subshell(() => runSource(shell, source, stdin));

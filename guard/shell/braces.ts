@@ -1,8 +1,8 @@
 import { UNKNOWN } from "../facts.ts";
-import type { Shell } from "./shell.ts";
+import type { ShellModel } from "./shell.ts";
 
 /** The words of a brace form whose `{`, `,` and `}` are written as the characters 1, 2 and 3. */
-export function expandBraces(shell: Shell, text: string): string[] {
+export function expandBraces(shell: ShellModel, text: string): string[] {
   shell.spend(text.length + 1);
   const close = text.indexOf("\x03");
   const open = close < 0 ? -1 : text.lastIndexOf("\x01", close);

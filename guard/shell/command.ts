@@ -1,14 +1,14 @@
 import { shellQuote } from "../../common/text.ts";
 import { UNKNOWN } from "../facts.ts";
-import { findProgram } from "../programs/index.ts";
+import { findProgramModel } from "../programs/index.ts";
 import { runFile } from "../programs/interpreters.ts";
 import { worstMatch } from "../zones.ts";
-import type { Shell } from "./shell.ts";
-import { CONNECTED, DECODED, DOWNLOADED, derivedFrom, isKnown, shown } from "./values.ts";
+import type { ShellModel } from "./shell.ts";
+import { CONNECTED, DECODED, DOWNLOADED, derivedFrom, displayValue, isKnown } from "./values.ts";
 import { callFunction } from "./walk.ts";
 
 /** Follows one command whose words are expanded, and gives what it prints. */
-export function runCommand(shell: Shell, words: readonly string[], stdin: string): string {
+export function runCommand(shell: ShellModel, words: readonly string[], stdin: string): string {
   const [first = "", ...args] = words;
   shell.spend(words.length * 4 + (stdin.length >> 4));
   const alias = shell.active.has(first) ? undefined : shell.aliases.get(first);
@@ -23,14 +23,14 @@ export function runCommand(shell: Shell, words: readonly string[], stdin: string
     return runFile(shell, first, args, stdin);
 
   const name = programName(shell, first, args);
-  const run = isIdle(args) ? undefined : { name, args: args.map(shown) };
+  const run = isIdle(args) ? undefined : { name, args: args.map(displayValue) };
   if (run) shell.facts.runs.push(run);
-  const output = findProgram(name)({ name, args, stdin, run }, shell);
+  const output = findProgramModel(name)({ name, args, stdin, run }, shell);
   return printed ?? output ?? derivedFrom(stdin);
 }
 
 /** Says so if this text, about to be run as code, was downloaded or decoded. */
-export function checkOrigin(shell: Shell, code: string): void {
+export function checkOrigin(shell: ShellModel, code: string): void {
   if (code.includes(DOWNLOADED))
     shell.flag(code.includes(CONNECTED) ? "remote-shell" : "runs-download");
   if (code.includes(DECODED)) shell.flag("runs-decoded");
@@ -50,7 +50,7 @@ const GLOBBED_PROGRAMS = [
   "nc",
 ];
 
-function programName(shell: Shell, word: string, args: readonly string[]): string {
+function programName(shell: ShellModel, word: string, args: readonly string[]): string {
   const base = word.slice(word.lastIndexOf("/") + 1);
   if (isKnown(base)) {
     const name = word.includes("/") ? worstMatch(base, GLOBBED_PROGRAMS, 1) : base;
@@ -61,7 +61,7 @@ function programName(shell: Shell, word: string, args: readonly string[]): strin
   shell.flag("runs-unknown");
   if (/^-(?:rf|fr)$/i.test(args[0] ?? "")) return "rm";
   // `$SHELL`, `$GIT` and `$KUBECTL` most likely hold what they are called, and `r${x}m` is `rm` while x is unset.
-  const name = shown(base).toLowerCase();
+  const name = displayValue(base).toLowerCase();
   return name === "$shell" ? "sh" : name.replace(/^\$(?=\w+$)/, "");
 }
 

@@ -3,7 +3,7 @@ import { UNKNOWN } from "../facts.ts";
 import { expandBraces } from "./braces.ts";
 import { expandParameter, lookUp } from "./parameter.ts";
 import { walkScript } from "./script.ts";
-import type { Shell } from "./shell.ts";
+import type { ShellModel } from "./shell.ts";
 import { walk } from "./walk.ts";
 
 /** Stand in a word, until it is split, for the end of a field and for the syntax of a brace form. */
@@ -11,7 +11,7 @@ const BREAK = "\0";
 const BRACES: Readonly<Record<string, string>> = { "{": "\x01", ",": "\x02", "}": "\x03" };
 
 /** The arguments that a word becomes. Globs are left as they are. */
-export function expandWord(shell: Shell, word: Word): string[] {
+export function expandWord(shell: ShellModel, word: Word): string[] {
   shell.spend(word.end - word.pos);
   const { parts } = word;
   if (!parts) return [word.value];
@@ -24,16 +24,16 @@ export function expandWord(shell: Shell, word: Word): string[] {
 }
 
 /** A word where it is not split, as in an assignment. */
-export function expandText(shell: Shell, word: Word): string {
+export function expandText(shell: ShellModel, word: Word): string {
   shell.spend(1);
   return word.parts ? expandParts(shell, word.parts) : word.value;
 }
 
-export function expandParts(shell: Shell, parts: readonly WordPart[]): string {
+export function expandParts(shell: ShellModel, parts: readonly WordPart[]): string {
   return parts.map((part) => expandPart(shell, part).join(" ")).join("");
 }
 
-function expandField(shell: Shell, part: WordPart): string {
+function expandField(shell: ShellModel, part: WordPart): string {
   if (part.type === "DoubleQuoted")
     return part.parts.map((child) => expandPart(shell, child).join(BREAK)).join("");
   if (part.type === "BraceExpansion") {
@@ -49,13 +49,13 @@ function expandField(shell: Shell, part: WordPart): string {
 }
 
 /** More than one value comes only from an array. */
-function expandPart(shell: Shell, part: WordPart): string[] {
+function expandPart(shell: ShellModel, part: WordPart): string[] {
   const values = valuesOf(shell, part);
   for (const value of values) shell.spend(value.length + 1);
   return values;
 }
 
-function valuesOf(shell: Shell, part: WordPart): string[] {
+function valuesOf(shell: ShellModel, part: WordPart): string[] {
   switch (part.type) {
     case "Literal":
     case "SingleQuoted":
@@ -89,7 +89,7 @@ function valuesOf(shell: Shell, part: WordPart): string[] {
   }
 }
 
-function substitute(shell: Shell, script: ParsedScript | undefined, stdin = ""): string {
+function substitute(shell: ShellModel, script: ParsedScript | undefined, stdin = ""): string {
   const { flowStart } = shell;
   shell.spend(script ? script.end - script.pos : 0);
   const output = shell.nested(() =>

@@ -1,19 +1,19 @@
 import type { ParameterExpansionPart } from "unbash";
 import { UNKNOWN } from "../facts.ts";
 import { expandText } from "./expand.ts";
-import type { Shell } from "./shell.ts";
+import type { ShellModel } from "./shell.ts";
 import { derivedFrom, isKnown, unset } from "./values.ts";
 import { walk } from "./walk.ts";
 
 /** The value of `$name`. */
-export function lookUp(shell: Shell, name: string): string[] {
+export function lookUp(shell: ShellModel, name: string): string[] {
   if (name === "@" || name === "*") return shell.get("@") ?? [UNKNOWN];
   if (/^[1-9]$/.test(name)) return [shell.get("@")?.[Number(name) - 1] ?? UNKNOWN];
   return [shell.get(name)?.[0] ?? (/^[A-Za-z_]/.test(name) ? unset(name) : UNKNOWN)];
 }
 
 /** The value of `${...}`. */
-export function expandParameter(shell: Shell, part: ParameterExpansionPart): string[] {
+export function expandParameter(shell: ShellModel, part: ParameterExpansionPart): string[] {
   const { operation, prefix } = part;
   const name = prefix === "!" ? (shell.get(part.parameter)?.[0] ?? UNKNOWN) : part.parameter;
   const index = part.index && expandText(shell, part.index);

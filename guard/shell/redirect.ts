@@ -1,13 +1,13 @@
 import type { Redirection } from "unbash";
 import { expandParts, expandText, expandWord } from "./expand.ts";
-import type { Shell } from "./shell.ts";
+import type { ShellModel } from "./shell.ts";
 import { CONNECTED, ENVIRONMENT } from "./values.ts";
 
 const SOCKET = /^\/dev\/(?:tcp|udp)\//;
 
 /** Runs `job` with its input and output redirected, and gives what is still printed. */
 export function withRedirects(
-  shell: Shell,
+  shell: ShellModel,
   redirects: readonly Redirection[],
   stdin: string,
   job: (stdin: string) => string,

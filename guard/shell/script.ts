@@ -1,9 +1,9 @@
 import { type ParsedScript, parse } from "unbash";
-import { type Shell, tooDeep } from "./shell.ts";
+import { type ShellModel, tooDeep } from "./shell.ts";
 import { walkStatements } from "./walk.ts";
 
 /** Parses and follows shell source. Source with a syntax error is judged in every reading that we can give it. */
-export function runScript(shell: Shell, source: string, stdin: string): string {
+export function runScript(shell: ShellModel, source: string, stdin: string): string {
   shell.spend(source.length);
   // The parser would scan the rest of the text once for each of these openings.
   if (source.split(")").some((part) => part.length > 512 && part.split("$(").length > 256))
@@ -25,7 +25,7 @@ export function runScript(shell: Shell, source: string, stdin: string): string {
   return output;
 }
 
-export function walkScript(shell: Shell, script: ParsedScript, stdin: string): string {
+export function walkScript(shell: ShellModel, script: ParsedScript, stdin: string): string {
   checkDepth(script);
   if (script.errors) shell.flag("unparsable");
   return walkStatements(shell, script.commands, stdin);

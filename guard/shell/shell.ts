@@ -1,15 +1,15 @@
 import type { SyntaxNode } from "unbash";
 import {
   type Facts,
+  type FileAccess,
+  type FileOperation,
   LimitError,
   noFacts,
-  type Operation,
-  type Place,
-  type Touch,
+  type ProjectPaths,
   type Trait,
   UNKNOWN,
 } from "../facts.ts";
-import { locate, resolve, within } from "../zones.ts";
+import { isInFolder, locate, resolve } from "../zones.ts";
 import { checkOrigin, runCommand } from "./command.ts";
 import { runScript } from "./script.ts";
 import { ENDLESS, isKnown, NOTHING } from "./values.ts";
@@ -37,9 +37,9 @@ interface Scope {
 }
 
 /** A shell that runs nothing. It follows a command's variables, folders, pipes and files, and notes the effects. */
-export class Shell {
+export class ShellModel {
   readonly facts: Facts = noFacts();
-  readonly place: Place;
+  readonly place: ProjectPaths;
   readonly functions = new Map<string, SyntaxNode>();
   readonly aliases = new Map<string, string>();
   /** The folders, `.git` ones too, the tables and the symbolic links that this command has made. */
@@ -57,7 +57,7 @@ export class Shell {
   #budget: number;
 
   /** The work allowed grows with `size`, the length of the input, so that no expansion can run away. */
-  constructor(place: Place, cwd: string, size: number) {
+  constructor(place: ProjectPaths, cwd: string, size: number) {
     this.place = place;
     this.#scope = { cwd, variables: new Map([["IFS", [" "]]]) };
     this.#budget = 1_000_000 + size * 24;
@@ -84,13 +84,13 @@ export class Shell {
     return absolute;
   }
 
-  locate(path: string): Omit<Touch, "operation"> {
+  locate(path: string): Omit<FileAccess, "operation"> {
     const absolute = this.resolve(path);
     const found = locate(absolute, this.place);
     // A folder that the command has gone into is a checkout too, whatever its name.
     const isBelow =
       found.zone === "elsewhere" && absolute.startsWith(`${this.cwd}/`) && !absolute.endsWith("*");
-    return isBelow && !within(this.place.project, this.cwd)
+    return isBelow && !isInFolder(this.place.project, this.cwd)
       ? { ...found, zone: "in-workspace" }
       : found;
   }
@@ -146,7 +146,7 @@ export class Shell {
     this.facts.traits.add(trait);
   }
 
-  touch(operation: Operation, ...paths: string[]): void {
+  touch(operation: FileOperation, ...paths: string[]): void {
     for (const path of paths) {
       if (path === "" || path === "-") continue;
       this.facts.touches.push({ operation, ...this.locate(path) });
@@ -192,7 +192,7 @@ export class Shell {
   /** Notes that the `.env` file that the current statement has read goes into variables, which shows none of it. */
   load(): void {
     const { touches } = this.facts;
-    const isLoaded = (touch?: Touch): boolean =>
+    const isLoaded = (touch?: FileAccess): boolean =>
       touch?.operation === "read" && /\.env[^/]*$/.test(touch.path);
     while (touches.length > this.flowStart && isLoaded(touches.at(-1))) touches.pop();
   }

@@ -35,7 +35,7 @@ export function unmarked(text: string): string {
 }
 
 /** A value for people and for rules: `$NAME` for an unset variable, and `…` for any other unknown part. */
-export function shown(value: string): string {
+export function displayValue(value: string): string {
   return isKnown(value)
     ? value
     : value.replaceAll(`${UNKNOWN}$`, "$").replace(/[\uE000-\uE004]+/g, "…");

@@ -12,8 +12,8 @@ import { UNKNOWN } from "../facts.ts";
 import { runCommand } from "./command.ts";
 import { expandText, expandWord } from "./expand.ts";
 import { withRedirects } from "./redirect.ts";
-import type { Shell } from "./shell.ts";
-import { shown } from "./values.ts";
+import type { ShellModel } from "./shell.ts";
+import { displayValue } from "./values.ts";
 
 /** Variables whose value another program will run. */
 const HOLDS_COMMAND =
@@ -21,14 +21,14 @@ const HOLDS_COMMAND =
 
 /** Follows statements in order, taking every branch, and gives what they print. */
 export function walkStatements(
-  shell: Shell,
+  shell: ShellModel,
   statements: readonly Statement[],
   stdin: string,
 ): string {
   return statements.map((statement) => walk(shell, statement, stdin)).join("");
 }
 
-export function walk(shell: Shell, node: SyntaxNode, stdin: string): string {
+export function walk(shell: ShellModel, node: SyntaxNode, stdin: string): string {
   shell.spend(1);
   switch (node.type) {
     case "Command":
@@ -78,7 +78,7 @@ export function walk(shell: Shell, node: SyntaxNode, stdin: string): string {
 
 /** Follows a function's body. One that starts copies of itself beside itself is a fork bomb. */
 export function callFunction(
-  shell: Shell,
+  shell: ShellModel,
   name: string,
   args: readonly string[],
   stdin: string,
@@ -97,7 +97,7 @@ export function callFunction(
   return output;
 }
 
-function walkChildren(shell: Shell, node: SyntaxNode, stdin: string): string {
+function walkChildren(shell: ShellModel, node: SyntaxNode, stdin: string): string {
   let output = "";
   forEachChild(node, (child) => {
     output += walk(shell, child, stdin);
@@ -105,7 +105,7 @@ function walkChildren(shell: Shell, node: SyntaxNode, stdin: string): string {
   return output;
 }
 
-function forked(shell: Shell, node: SyntaxNode, stdin: string): string {
+function forked(shell: ShellModel, node: SyntaxNode, stdin: string): string {
   const was = shell.forked;
   shell.forked = true;
   const output = shell.subshell(() => walk(shell, node, stdin));
@@ -113,7 +113,7 @@ function forked(shell: Shell, node: SyntaxNode, stdin: string): string {
   return output;
 }
 
-function walkCommand(shell: Shell, node: Command, stdin: string): string {
+function walkCommand(shell: ShellModel, node: Command, stdin: string): string {
   if (!shell.forked) shell.flowStart = shell.facts.touches.length;
   const words = node.name ? expandWord(shell, node.name) : [];
   for (const arg of node.args) {
@@ -135,7 +135,7 @@ function walkCommand(shell: Shell, node: Command, stdin: string): string {
   );
 }
 
-function assign(shell: Shell, { name, index, value, append }: Assignment): string {
+function assign(shell: ShellModel, { name, index, value, append }: Assignment): string {
   if (index) expandText(shell, index);
   const before = append ? (shell.get(name) ?? []) : [];
   if (value.type === "ArrayValue") {
@@ -146,11 +146,11 @@ function assign(shell: Shell, { name, index, value, append }: Assignment): strin
   const text = (before[0] ?? "") + expandText(shell, value);
   if (name !== "IFS") shell.set(name, [text]);
   if (HOLDS_COMMAND.test(name)) shell.subshell(() => shell.script(text));
-  shell.facts.assignments.push(`${name}=${shown(text.slice(0, 200))}`);
+  shell.facts.assignments.push(`${name}=${displayValue(text.slice(0, 200))}`);
   return `${name}=${text}`;
 }
 
-function walkLoop(shell: Shell, node: For | Select, stdin: string): string {
+function walkLoop(shell: ShellModel, node: For | Select, stdin: string): string {
   const words = node.wordlist?.flatMap((word) => expandWord(shell, word)) ?? shell.get("@") ?? [];
   // One number stands for all, which keeps counting loops cheap.
   const values = new Set(words.map((word) => (/^\d+$/.test(word) ? UNKNOWN : word)));
@@ -169,7 +169,7 @@ function chosen({ body }: For | Select | While, names: string): string {
 }
 
 /** An endless loop with nothing in it that waits, and that only starts background jobs or only adds to a file. */
-function checkEndless(shell: Shell, { clause, body }: While): void {
+function checkEndless(shell: ShellModel, { clause, body }: While): void {
   const isOneOf = (names: RegExp, statement?: Statement): boolean =>
     statement?.command.type === "Command" && names.test(statement.command.name?.value ?? "");
   const appends = ({ command }: Statement): boolean =>

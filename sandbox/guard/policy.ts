@@ -11,7 +11,7 @@ import { configuredPath } from "../../config/path.ts";
 import type { Config } from "../../config/schema.ts";
 import { createDeadline } from "../../guard/deadline.ts";
 import { defaultPack } from "../../guard/default-pack.ts";
-import type { Place } from "../../guard/facts.ts";
+import type { ProjectPaths } from "../../guard/facts.ts";
 import type { Policy } from "../../guard/guard.ts";
 import {
   applyPack,
@@ -23,7 +23,7 @@ import {
 import { DEFAULT_POSTURE, postureOf } from "../../guard/posture.ts";
 import { ruleFileSchema } from "../../guard/rule-file.ts";
 import { makeRules, type RuleSpec } from "../../guard/rules.ts";
-import { within } from "../../guard/zones.ts";
+import { isInFolder } from "../../guard/zones.ts";
 
 export interface PolicyScope {
   /** The harness's name, then its aliases. Empty: the global posture. */
@@ -60,7 +60,7 @@ export function watchPolicy(context: Context, { names, project, warn }: PolicySc
     posture = postureOf(guardrail, names[0], names.slice(1));
     const folder = packFolder(context, posture);
     // The agent can write to a pack inside the project, so that one is read only once.
-    const exposed = folder !== undefined && within(folder, project);
+    const exposed = folder !== undefined && isInFolder(folder, project);
     if (exposed && folder === loadedFolder) return;
     watched = folder && !exposed ? [configFile, folder] : [configFile];
     const files = folder ? packFiles(folder) : [];
@@ -121,7 +121,7 @@ export function watchPolicy(context: Context, { names, project, warn }: PolicySc
 }
 
 /** Inside, `~` is the sandbox's home. The host's counts as a home too, since mounts keep their paths. */
-export function placeOf({ env }: Context, project: string): Place {
+export function placeOf({ env }: Context, project: string): ProjectPaths {
   return { project, home: INSIDE.home, otherHomes: [resolve(env.HOME || homedir())] };
 }
 

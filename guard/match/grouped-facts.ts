@@ -1,12 +1,12 @@
-import type { Facts, Operation, Run, Touch } from "../facts.ts";
+import type { Facts, FileAccess, FileOperation, ProgramRun } from "../facts.ts";
 
 /** Facts, grouped so that a rule passes over the programs and operations that it does not name. */
-export interface Subject extends Omit<Facts, "runs" | "touches"> {
-  runs: Map<string, Run[]>;
-  touches: Map<Operation, Touch[]>;
+export interface GroupedFacts extends Omit<Facts, "runs" | "touches"> {
+  runs: Map<string, ProgramRun[]>;
+  touches: Map<FileOperation, FileAccess[]>;
 }
 
-export function subjectOf(facts: Facts): Subject {
+export function groupFacts(facts: Facts): GroupedFacts {
   return {
     ...facts,
     runs: groupBy(facts.runs, (run) => run.name),
