@@ -1,71 +1,84 @@
-// The package's `bin`. It runs the bundle with V8's code cache, which halves the start-up time of a command.
-// Node 20 has no cache of its own. This one is kept beside the bundle, so a rebuild or an upgrade discards it.
+// The package's `bin`. It runs the bundle with V8's code cache, which halves a command's start-up
+// time. Node 20 has no such cache of its own.
 import {
   accessSync,
   constants,
   mkdirSync,
   readdirSync,
   readFileSync,
-  renameSync,
   rmSync,
   statSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
-import { runInNewContext, Script } from "node:vm";
+import { dirname, join } from "node:path";
+import { Script } from "node:vm";
+import { publish } from "../common/files.ts";
 import { locatePaths } from "../common/paths.ts";
 
-const filename = join(__dirname, "cli.js");
-// V8 compiles a function when it first runs, so each command has a cache of its own.
-const command = process.argv.slice(2, process.argv[2] === "image" ? 4 : 3).join("-");
-const { folder, prefix } = placeCache();
-const cacheFile = join(
-  folder,
-  `${prefix}${process.version}-${command.replace(/[^a-z-]/g, "").slice(0, 20)}`,
-);
-
-const cachedData = ignoringErrors(() => readFileSync(cacheFile));
-const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
-if (!cachedData || script.cachedDataRejected) {
-  process.on("exit", (status) => status === 0 && ignoringErrors(saveCache));
+interface CodeCache {
+  file: string;
+  /** The start of the name of every cache file that was made from this bundle. */
+  prefix: string;
 }
-script.runInThisContext()(require, __filename, __dirname);
 
-// In a long run V8 would let its heap grow by 60 MB of garbage, for no gain in speed. The flags are set late and put
-// back before saving, because V8 rejects a cache that was made under other flags.
-setTimeout(boundHeap, 1500).unref();
+const BUNDLE = join(__dirname, "cli.js");
 
-/** Where root has installed the package, each user keeps a cache. V8 would not see that it is another bundle's. */
-function placeCache(): { folder: string; prefix: string } {
+if (process.argv.includes("--debug") || /sandbox|^\*$/.test(process.env.DEBUG ?? "")) {
+  runWithSourceMap();
+} else {
+  runWithCodeCache();
+}
+
+/** Makes stack traces name source files. Node maps only the code that its own loader has read. */
+function runWithSourceMap(): void {
+  process.setSourceMapsEnabled(true);
+  require("./cli.js");
+}
+
+function runWithCodeCache(): void {
+  const cache = locateCache();
+  const cachedData = tryCache(() => readFileSync(cache.file));
+  const source = `(function (require, __filename, __dirname) {${readFileSync(BUNDLE, "latin1")}\n})`;
+  const script = new Script(source, { filename: BUNDLE, cachedData });
+  if (!cachedData || script.cachedDataRejected) {
+    process.on("exit", (status) => {
+      if (status === 0) tryCache(() => saveCache(cache, script));
+    });
+  }
+  script.runInThisContext()(require, BUNDLE, __dirname);
+}
+
+/** Beside the bundle, so that an upgrade discards it, or else in the user's state folder. */
+function locateCache(): CodeCache {
+  // Each command has a cache of its own, because V8 compiles a function when it first runs.
+  const words = process.argv.slice(2, process.argv[2] === "image" ? 4 : 3);
+  const command = words.join("-").replace(/[^a-z-]/g, "");
+  const name = `${process.version}-${command.slice(0, 20)}`;
   try {
     accessSync(__dirname, constants.W_OK);
-    return { folder: join(__dirname, "cache"), prefix: "" };
+    return { file: join(__dirname, "cache", name), prefix: "" };
   } catch {
-    const { ino, ctimeMs } = statSync(filename);
-    return { folder: locatePaths().state.codeCache, prefix: `${ino}-${ctimeMs}-` };
+    // The name identifies the bundle, because V8 would accept a cache of any other of its length.
+    const { ino, ctimeMs } = statSync(BUNDLE);
+    const prefix = `${ino}-${ctimeMs}-`;
+    return { file: join(locatePaths().state.codeCache, prefix + name), prefix };
   }
 }
 
-function boundHeap(): void {
-  setFlags("--semi-space-growth-factor=1 --heap-growing-percent=20 --expose-gc");
-  // The old generation's limit is set anew only by a full collection.
-  runInNewContext("gc()");
-}
-
-function setFlags(flags: string): void {
-  require("node:v8").setFlagsFromString(flags);
-}
-
-function saveCache(): void {
-  setFlags("--semi-space-growth-factor=2 --heap-growing-percent=0 --no-expose-gc");
+function saveCache({ file, prefix }: CodeCache, script: Script): void {
+  const folder = dirname(file);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  for (const name of readdirSync(folder)) if (!name.startsWith(prefix)) rmSync(join(folder, name));
-  writeFileSync(`${cacheFile}.${process.pid}`, script.createCachedData());
-  renameSync(`${cacheFile}.${process.pid}`, cacheFile);
+  for (const name of readdirSync(folder)) {
+    if (!name.startsWith(prefix)) rmSync(join(folder, name));
+  }
+  publish(file, (draft) => writeFileSync(draft, script.createCachedData()));
 }
 
-/** The cache may be missing, and its folder read-only. */
-function ignoringErrors<Result>(work: () => Result): Result | undefined {
+/**
+ * Gives `undefined` if the cache is missing or its folder is read-only. There is no debug log to
+ * tell: a command that has one does not use the cache.
+ */
+function tryCache<Result>(work: () => Result): Result | undefined {
   try {
     return work();
   } catch {

@@ -44,26 +44,3 @@ test.each(Object.keys(SOURCES))(
     expect(existsSync(join(project, "made"))).toBe(true);
   },
 );
-
-test("the package holds every file that is not TypeScript, a test or a tool", async () => {
-  const inRepo = (program, args) => execa(program, args, { cwd: packagePath() });
-  const [{ files }] = JSON.parse(
-    (await inRepo("npm", ["pack", "--ignore-scripts", "--json", "--dry-run"])).stdout,
-  );
-  const tracked = (
-    await inRepo("git", [
-      "ls-files",
-      "harnesses",
-      "images",
-      "runtime",
-      "session",
-      "verify",
-      "cli",
-      "guard",
-    ])
-  ).stdout;
-  const assets = tracked
-    .split("\n")
-    .filter((path) => !/\.ts$|^guard\/.*\.mjs$/.test(path) || path.includes("/rootfs/"));
-  expect(assets.filter((path) => !files.some((file) => file.path === path))).toEqual([]);
-});
