@@ -2,7 +2,7 @@ import type { Route } from "../model-proxy/route.ts";
 import type { Upstream } from "../model-proxy/upstream.ts";
 import type { Network } from "../network/open.ts";
 import type { Engine } from "../runtime/docker/engine.ts";
-import type { Shipment } from "../runtime/openshell/upload.ts";
+import type { UploadPlan } from "../runtime/openshell/upload.ts";
 import type { Box, BoxSpec, RuntimeName } from "../runtime/types.ts";
 import type { Workspace, WorkspaceOptions } from "../workspace/workspace.ts";
 
@@ -41,7 +41,7 @@ export interface Project extends Workspace {
   /** The project's path in the sandbox. */
   inside: string;
   /** What to send in. Absent: the project is mounted. */
-  upload?(): Promise<Shipment>;
+  upload?(): Promise<UploadPlan>;
 }
 
 /** A running sandbox, and how its processes get what the plan asked for. */

@@ -4,13 +4,13 @@ import { findProgram } from "../../common/programs.ts";
 import type { Context } from "../../config/context.ts";
 import { isBefore } from "../../harnesses/shared/versions.ts";
 import { INSTALL_OPENSHELL } from "../../runtime/openshell/cli.ts";
+import { askGatewayFeatures, type GatewayFeatures } from "../../runtime/openshell/features.ts";
 import {
-  type Contact,
+  askGatewayStatus,
   checkCli,
   cliVersion,
-  contactGateway,
+  type GatewayStatus,
 } from "../../runtime/openshell/gateway.ts";
-import { learnTraits, type Traits } from "../../runtime/openshell/traits.ts";
 import { strandedSandboxes } from "../../sandbox/backends/openshell/reclaim.ts";
 import { chooseRuntime } from "../../sandbox/backends/registry.ts";
 import { type Diagnosis, diagnoseError } from "./diagnosis.ts";
@@ -42,9 +42,9 @@ export async function checkOpenShell(
   const findings: Diagnosis[] = [];
   try {
     findings.push(ok(":cli", `openshell ${await cliVersion(env)}`));
-    const contact = await contactGateway(env);
+    const contact = await askGatewayStatus(env);
     await checkCli(contact);
-    const gateway = { ...contact, ...(await learnTraits(contact, paths.state)) };
+    const gateway = { ...contact, ...(await askGatewayFeatures(contact, paths.state)) };
     const { address, version } = gateway;
     findings.push(
       ok(":gateway", `${address.name} at ${address.server}`),
@@ -71,7 +71,7 @@ export async function checkOpenShell(
   return [...findings, ...stranded];
 }
 
-function driverOf({ driver = "not shown to you", local }: Traits): Diagnosis {
+function driverOf({ driver = "not shown to you", local }: GatewayFeatures): Diagnosis {
   if (local) return ok(":driver", driver);
   const fix = "sandbox image push HARNESS REF, then give --image the digest that it prints";
   return {
@@ -83,7 +83,7 @@ function driverOf({ driver = "not shown to you", local }: Traits): Diagnosis {
 }
 
 function landlockOf(
-  { local, driver, dialect }: Contact & Traits,
+  { local, driver, dialect }: GatewayStatus & GatewayFeatures,
   kernel: Kernel | undefined,
 ): Diagnosis {
   const id = "openshell:landlock";
@@ -115,7 +115,7 @@ function landlockOf(
   );
 }
 
-function mountsOf(gateway: Contact & Traits): Diagnosis {
+function mountsOf(gateway: GatewayStatus & GatewayFeatures): Diagnosis {
   if (gateway.mounts) return ok(":mounts", "allowed: projects are mounted");
   const finding = ok(":mounts", "not allowed: projects are uploaded, and the work is brought back");
   const fix = `To mount them, set ${gateway.dialect.mountSettings} for the gateway's Docker driver, and restart it`;

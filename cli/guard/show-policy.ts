@@ -7,7 +7,10 @@ import { findRegistries } from "../../network/registries.ts";
 import { parseRule } from "../../network/rule.ts";
 import { IMAGE_USER } from "../../runtime/openshell/create.ts";
 import { describePolicy } from "../../runtime/openshell/policy.ts";
-import { hostsFor, modelFor } from "../../sandbox/backends/openshell/access.ts";
+import {
+  chooseProviderEndpoint,
+  policyEndpointsFor,
+} from "../../sandbox/backends/openshell/access.ts";
 import { resolveTarget } from "../../sandbox/targets.ts";
 import { print, printJson } from "../output.ts";
 
@@ -26,9 +29,9 @@ export async function showPolicy(
       ? []
       : (await findRegistries(env, process.cwd(), paths.state)).targets;
   const allowed = [...config.network.allow.map(parseRule), ...registries];
-  const model = modelFor(context, likelyUpstream(harness.providers, env), allowed);
+  const model = chooseProviderEndpoint(context, likelyUpstream(harness.providers, env), allowed);
   const access = {
-    hosts: hostsFor(allowed, model),
+    hosts: policyEndpointsFor(allowed, model),
     model: model && { ...model, provider: "sandbox-RUN" },
   };
   const policy = describePolicy({ user: IMAGE_USER, mounts: [] }, access);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { INSIDE } from "../../common/inside.ts";
 import type { BoxSpec, Mount } from "../types.ts";
 import { retry } from "./retry.ts";
-import { type Link, runInside } from "./ssh.ts";
+import { runInside, type SshTarget } from "./ssh.ts";
 
 /** An agent that starts its hooks through the login shell ships one that nothing can divert. */
 const OWN_SHELL = `${INSIDE.tools}/login/bash`;
@@ -17,7 +17,7 @@ export function accountMount(folder: string): Mount {
 }
 
 /** Names the agent's ids, as a container's first process does on Docker. */
-export async function writeAccount(link: Link, { uid, gid }: BoxSpec["user"]): Promise<void> {
+export async function writeAccount(link: SshTarget, { uid, gid }: BoxSpec["user"]): Promise<void> {
   const found = await retry(() =>
     runInside(link, `if [ -x ${OWN_SHELL} ]; then echo own; else echo usual; fi`),
   );

@@ -1,14 +1,14 @@
 import { type Duplex, Transform } from "node:stream";
 import { duplexOf } from "../../common/duplex.ts";
-import { failureOf, type Link, SCRIPTS, ssh } from "./ssh.ts";
+import { describeSshFailure, OPENSHELL_SCRIPTS, type SshTarget, ssh } from "./ssh.ts";
 
 /**
  * Starts the relay, and resolves once the agent may start. Its stdio is the channel, so nothing listens for it on
  * either side. The connection also carries the sandbox's later commands.
  */
-export async function openChannel(link: Link): Promise<Duplex> {
-  const relay = ssh(link, `exec ${SCRIPTS}/serve`, ["-M"]);
-  const failure = failureOf(relay);
+export async function openChannel(link: SshTarget): Promise<Duplex> {
+  const relay = ssh(link, `exec ${OPENSHELL_SCRIPTS}/serve`, ["-M"]);
+  const failure = describeSshFailure(relay);
   const readable = await new Promise<Transform>((resolve, reject) => {
     const heard = new Transform({
       transform(chunk, _encoding, done) {

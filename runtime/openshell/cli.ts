@@ -29,7 +29,9 @@ export async function openshell(env: Env, args: string[], timeout = 60_000): Pro
       code: "NO_RUNTIME",
     });
   }
-  const reason = result.timedOut ? `no answer in ${timeout / 1000} s` : complaintIn(result.stderr);
+  const reason = result.timedOut
+    ? `no answer in ${timeout / 1000} s`
+    : parseCliError(result.stderr);
   const command = args.slice(0, 2).filter((word) => !word.startsWith("-"));
   throw new SandboxError(`openshell ${command.join(" ")}: ${reason || result.shortMessage}`, {
     fix: "sandbox doctor",
@@ -53,7 +55,7 @@ export async function openshellJson<Reply>(
 }
 
 /** The CLI draws an error as a wrapped tree, around a gRPC status. */
-export function complaintIn(stderr: string): string {
+export function parseCliError(stderr: string): string {
   const text = stripVTControlCharacters(stderr)
     .replace(/^[\s\S]*?Error: +×/, "")
     .replace(/\s*[├╰]─▶/g, ":")

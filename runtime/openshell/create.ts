@@ -1,6 +1,6 @@
 import { INSIDE } from "../../common/inside.ts";
 import type { BoxSpec, Mount } from "../types.ts";
-import { CLAIM_LABEL, type Claim } from "./claim.ts";
+import { type RemoteRunRecord, RUN_ID_LABEL } from "./remote-run.ts";
 
 /** The ids of the image's user `sandbox`. */
 export const IMAGE_USER = { uid: 1000, gid: 1000 };
@@ -8,7 +8,7 @@ export const IMAGE_USER = { uid: 1000, gid: 1000 };
 /** The arguments that create a sandbox with nothing running in it but the process that keeps it up. */
 export function creationArguments(
   { imageId, mounts, limits }: BoxSpec,
-  claim: Claim,
+  claim: RemoteRunRecord,
   policyFile: string,
   isLocal: boolean,
 ): string[] {
@@ -16,7 +16,7 @@ export function creationArguments(
     name: claim.name,
     from: imageId,
     policy: policyFile,
-    label: `${CLAIM_LABEL}=${claim.id}`,
+    label: `${RUN_ID_LABEL}=${claim.id}`,
     // OpenShell runs every command in a login shell. The agent's home would let it put code in ours.
     env: `HOME=${INSIDE.tools}`,
     provider: claim.provider,

@@ -1,16 +1,16 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
-import type { Endpoint } from "./policy.ts";
-import type { Link } from "./ssh.ts";
+import type { PolicyEndpoint } from "./policy.ts";
+import type { SshTarget } from "./ssh.ts";
 
 const DENIAL =
   /\] (?:NET|HTTP):\w+ \[\w+\] DENIED .*? -> (?:[A-Z]+ (https?):\/\/)?(\w[\w.-]{0,253})(?::(\d{1,5}))?[/ ]/;
 
 /** Reports each connection that OpenShell's policy refuses, until the returned function is called. */
 export function followDenials(
-  { env, claim }: Link,
-  report: (target: Endpoint) => void,
+  { env, claim }: SshTarget,
+  report: (target: PolicyEndpoint) => void,
 ): () => void {
   const args = ["logs", claim.name, "--tail", "--source", "sandbox"];
   let log: ChildProcessByStdio<null, Readable, null> | undefined;
@@ -21,7 +21,7 @@ export function followDenials(
       () => {},
     );
     createInterface({ input: log.stdout }).on("line", (line) => {
-      const target = denialIn(line);
+      const target = parseDenial(line);
       if (target) report(target);
     });
   }, 500);
@@ -32,7 +32,7 @@ export function followDenials(
 }
 
 /** The log is text only. What is read from it feeds notices, never a decision. */
-export function denialIn(line: string): Endpoint | undefined {
+export function parseDenial(line: string): PolicyEndpoint | undefined {
   const [, scheme, host, port = scheme === "http" ? 80 : 443] =
     DENIAL.exec(line.slice(0, 2000)) ?? [];
   return host ? { host: host.toLowerCase(), port: Number(port) } : undefined;

@@ -1,7 +1,7 @@
 import { randomInt, randomUUID } from "node:crypto";
 import { shellQuote } from "../../common/text.ts";
 import type { BoxProcess, ExecSpec, TerminalSize } from "../types.ts";
-import { isShared, type Link, runInside, SCRIPTS, ssh, WITH_RELAY } from "./ssh.ts";
+import { isShared, OPENSHELL_SCRIPTS, runInside, type SshTarget, ssh, WITH_RELAY } from "./ssh.ts";
 
 const KILLED = 137;
 
@@ -11,11 +11,13 @@ export type StartProcess = (spec: ExecSpec) => BoxProcess;
  * Opens the way for one of the agent's processes, confined to `folders`. The result starts it. Its variables and
  * arguments are in no argv out here.
  */
-export function prepareExec(link: Link, folders: string[], terminal: boolean): StartProcess {
+export function prepareExec(link: SshTarget, folders: string[], terminal: boolean): StartProcess {
   // A terminal would garble the description, which then comes through a named pipe, as do its later sizes.
   const pipe = `/tmp/.sandbox-${randomUUID()}`;
   const makePipe = terminal ? `mkfifo -m 600 ${pipe} 2>/dev/null; ` : "";
-  const enter = [`${SCRIPTS}/enter`, terminal ? pipe : "-", ...folders].map(shellQuote).join(" ");
+  const enter = [`${OPENSHELL_SCRIPTS}/enter`, terminal ? pipe : "-", ...folders]
+    .map(shellQuote)
+    .join(" ");
   // `halt` knows the process and its children by this limit.
   const mark = randomInt(1, 1_000_000);
   const child = ssh(link, `${makePipe}ulimit -x ${mark} && exec ${enter}`, [
@@ -30,7 +32,8 @@ export function prepareExec(link: Link, folders: string[], terminal: boolean): S
   const exited = child.status
     .then((status) => (status === 255 && !isShared(link) ? KILLED : status))
     .finally(() => terminal && control.stdin.end());
-  const hangUp = (): void => void runInside(link, `${SCRIPTS}/halt HUP ${mark}`).catch(() => {});
+  const hangUp = (): void =>
+    void runInside(link, `${OPENSHELL_SCRIPTS}/halt HUP ${mark}`).catch(() => {});
   return (spec) => {
     control.stdin.write(describeProcess(spec));
     if (spec.terminal) resize(spec.terminal);

@@ -2,23 +2,23 @@ import * as z from "zod";
 import { messageOf, SandboxError } from "../../common/errors.ts";
 import type { Env } from "../../common/paths.ts";
 import type { StateFolder } from "../../common/state-folder.ts";
-import type { Claim } from "./claim.ts";
 import { openshell, openshellJson } from "./cli.ts";
-import { learnTraits, recallTraits, type Traits } from "./traits.ts";
-import { type Dialect, dialectOf } from "./versions.ts";
+import { askGatewayFeatures, cachedGatewayFeatures, type GatewayFeatures } from "./features.ts";
+import type { RemoteRunRecord } from "./remote-run.ts";
+import { type VersionLine, versionLineOf } from "./versions.ts";
 
-export type Address = Claim["gateway"];
+export type GatewayAddress = RemoteRunRecord["gateway"];
 
 /** A gateway that has answered. */
-export interface Contact {
-  address: Address;
+export interface GatewayStatus {
+  address: GatewayAddress;
   /** Makes the CLI talk to this gateway. */
   env: Env;
   version: string;
-  dialect: Dialect;
+  dialect: VersionLine;
 }
 
-export interface Gateway extends Contact, Traits {
+export interface Gateway extends GatewayStatus, GatewayFeatures {
   /** Asks for traits that were only recalled, so that the next run has them fresh. It never rejects. */
   refresh(): Promise<unknown>;
 }
@@ -34,16 +34,16 @@ const statusSchema = z.object({
 
 /** Asks the selected gateway how it is. Any failure has exit code 3. */
 export async function connectGateway(env: Env, state: StateFolder): Promise<Gateway> {
-  const contact = await contactGateway(env);
-  const recalled = recallTraits(contact, state);
-  // Traits are recalled only for the CLI that learned them.
+  const contact = await askGatewayStatus(env);
+  const recalled = cachedGatewayFeatures(contact, state);
+  // GatewayFeatures are recalled only for the CLI that learned them.
   if (!recalled) await checkCli(contact);
-  let learned: Promise<Traits> | undefined;
-  const refresh = (): Promise<Traits> => (learned ??= learnTraits(contact, state));
+  let learned: Promise<GatewayFeatures> | undefined;
+  const refresh = (): Promise<GatewayFeatures> => (learned ??= askGatewayFeatures(contact, state));
   return { ...contact, ...(recalled ?? (await refresh())), refresh };
 }
 
-export async function contactGateway(env: Env): Promise<Contact> {
+export async function askGatewayStatus(env: Env): Promise<GatewayStatus> {
   const status = await openshellJson(env, ["status"], statusSchema).catch(
     async (error: unknown) => {
       // The cause may be a CLI that is missing or too old.
@@ -63,13 +63,18 @@ export async function contactGateway(env: Env): Promise<Contact> {
   }
   const { version, server } = status;
   const address = { name: status.gateway, server, workspace: env.OPENSHELL_WORKSPACE || "default" };
-  return { address, env: pinned(env, address), version, dialect: dialectOf(version, "gateway") };
+  return {
+    address,
+    env: envForGateway(env, address),
+    version,
+    dialect: versionLineOf(version, "gateway"),
+  };
 }
 
 /** Throws unless the CLI is of the gateway's line. */
-export async function checkCli({ env, version, dialect }: Contact): Promise<void> {
+export async function checkCli({ env, version, dialect }: GatewayStatus): Promise<void> {
   const client = await cliVersion(env);
-  if (dialect === dialectOf(client, "CLI")) return;
+  if (dialect === versionLineOf(client, "CLI")) return;
   throw unusable(
     `OpenShell's CLI ${client} cannot talk to its gateway ${version}.`,
     `Install the CLI ${version}`,
@@ -79,11 +84,11 @@ export async function checkCli({ env, version, dialect }: Contact): Promise<void
 /** Throws for a CLI that is missing, or outside the known range. */
 export async function cliVersion(env: Env): Promise<string> {
   const version = (await openshell(env, ["--version"])).replace(/^openshell\s+/, "").trim();
-  dialectOf(version, "CLI");
+  versionLineOf(version, "CLI");
   return version;
 }
 
-export function pinned(env: Env, { name, server, workspace }: Address): Env {
+export function envForGateway(env: Env, { name, server, workspace }: GatewayAddress): Env {
   return {
     ...env,
     OPENSHELL_GATEWAY: name,

@@ -7,7 +7,7 @@ import { SandboxError } from "../../common/errors.ts";
 import type { Env } from "../../common/paths.ts";
 import { oneLine } from "../../common/text.ts";
 
-export interface Archive {
+export interface TarStream {
   bytes: Readable;
   /** Settles once `bytes` has been read. */
   packed: Promise<void>;
@@ -19,7 +19,7 @@ export function pack(
   top: string,
   parts: readonly string[],
   except: readonly string[] = [],
-): Archive {
+): TarStream {
   const names = parts.flatMap((part) =>
     readdirSync(`${top}/${part}`, "latin1").map((name) => `${part}/${name}\0`),
   );

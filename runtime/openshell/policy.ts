@@ -4,21 +4,21 @@ import type { BoxSpec } from "../types.ts";
 /** A copy of busybox that the agent can neither read nor run. Only it may connect to the model. */
 export const COURIER = "/courier/busybox";
 
-export interface Endpoint {
+export interface PolicyEndpoint {
   /** A name, an address, or `*.` and a name for all below it. */
   host: string;
   port: number;
 }
 
 /** What a sandbox may reach through OpenShell. */
-export interface Access {
+export interface PolicyAccess {
   /** For every program inside. */
-  hosts: Endpoint[];
+  hosts: PolicyEndpoint[];
   /** For the courier, with the key that the named provider holds. */
-  model?: Endpoint & { provider: string };
+  model?: PolicyEndpoint & { provider: string };
 }
 
-export interface Policy {
+export interface OpenShellPolicy {
   version: 1;
   filesystem_policy: { include_workdir: boolean; read_only: string[]; read_write: string[] };
   landlock: { compatibility: string };
@@ -53,9 +53,9 @@ const INSPECTED = {
 /** A sandbox's policy, in a form that 0.0.111 and 0.1.x both take. What it does not name is denied. */
 export function describePolicy(
   { user, mounts }: Pick<BoxSpec, "user" | "mounts">,
-  { hosts, model }: Access,
-): Policy {
-  const rules: Policy["network_policies"] = {};
+  { hosts, model }: PolicyAccess,
+): OpenShellPolicy {
+  const rules: OpenShellPolicy["network_policies"] = {};
   if (hosts.length > 0) {
     const distinct = new Map(
       hosts.map((endpoint) => [`${endpoint.host} ${endpoint.port}`, describeHost(endpoint)]),
@@ -92,13 +92,15 @@ export function describePolicy(
 }
 
 /** The top-level folders that the agent may use: all that its policy names but the courier's, and OpenShell's own. */
-export function agentFolders({ filesystem_policy: { read_only, read_write } }: Policy): string[] {
+export function agentFolders({
+  filesystem_policy: { read_only, read_write },
+}: OpenShellPolicy): string[] {
   const tops = [...read_only, ...read_write, "/run"].map((path) => `/${path.split("/")[1]}`);
   return [...new Set(tops)].filter((top) => !COURIER.startsWith(`${top}/`));
 }
 
 /** Other ports may not speak HTTP, so only their address is checked. OpenShell's `*` stops at a dot. */
-function describeHost({ host, port }: Endpoint): object {
+function describeHost({ host, port }: PolicyEndpoint): object {
   return { host: host.replace(/^\*\./, "**."), port, ...([80, 443].includes(port) && INSPECTED) };
 }
 

@@ -9,14 +9,14 @@ import { SandboxError } from "../../common/errors.ts";
 import { INSIDE } from "../../common/inside.ts";
 import type { Env } from "../../common/paths.ts";
 import { shellQuote } from "../../common/text.ts";
-import type { Claim } from "./claim.ts";
-import { complaintIn } from "./cli.ts";
+import { parseCliError } from "./cli.ts";
+import type { RemoteRunRecord } from "./remote-run.ts";
 
-export const SCRIPTS = `${INSIDE.tools}/openshell`;
+export const OPENSHELL_SCRIPTS = `${INSIDE.tools}/openshell`;
 
 /** How to reach one sandbox. */
-export interface Link {
-  claim: Claim;
+export interface SshTarget {
+  claim: RemoteRunRecord;
   /** The claim's folder. */
   folder: string;
   env: Env;
@@ -24,7 +24,7 @@ export interface Link {
   shared?: Promise<void>;
 }
 
-export type Remote = ChildProcessWithoutNullStreams & { status: Promise<number> };
+export type SshProcess = ChildProcessWithoutNullStreams & { status: Promise<number> };
 
 /** The gateway vouches for the sandbox, which has a new host key each time. None of the user's settings apply. */
 const SETTINGS = [
@@ -45,7 +45,11 @@ const SETTINGS = [
 export const WITH_RELAY = ["-o", "ProxyCommand=false"];
 
 /** Runs a shell command in the sandbox: on the relay's connection if that is up, or else on one of its own. */
-export function ssh({ claim, folder, env }: Link, command: string, flags: string[] = []): Remote {
+export function ssh(
+  { claim, folder, env }: SshTarget,
+  command: string,
+  flags: string[] = [],
+): SshProcess {
   const { name, server, workspace } = claim.gateway;
   // Given names, the proxy fetches this connection's token itself, so that it is in no process's arguments.
   const proxy = [
@@ -79,7 +83,7 @@ export function ssh({ claim, folder, env }: Link, command: string, flags: string
 }
 
 /** Resolves once later commands can share the relay's connection, or `opening` has settled. */
-export async function untilShared(link: Link, opening: Promise<unknown>): Promise<void> {
+export async function untilShared(link: SshTarget, opening: Promise<unknown>): Promise<void> {
   let settled = false;
   Promise.allSettled([opening]).then(() => {
     settled = true;
@@ -88,13 +92,13 @@ export async function untilShared(link: Link, opening: Promise<unknown>): Promis
 }
 
 /** Whether the relay's connection is up. */
-export function isShared({ folder }: Link): boolean {
+export function isShared({ folder }: SshTarget): boolean {
   return existsSync(join(folder, "ssh"));
 }
 
 /** Runs a command of our own, and returns its output. It throws unless the command succeeds. */
 export function runInside(
-  link: Link,
+  link: SshTarget,
   command: string,
   input: Buffer | Readable = Buffer.alloc(0),
 ): Promise<Buffer> {
@@ -103,7 +107,7 @@ export function runInside(
 
 /** The same, for output that `read` takes as it comes. */
 export async function streamFrom<Result>(
-  link: Link,
+  link: SshTarget,
   command: string,
   input: Buffer | Readable,
   read: (output: Readable) => Promise<Result>,
@@ -114,7 +118,7 @@ export async function streamFrom<Result>(
   else input.pipe(remote.stdin);
   // Whatever writes the input must be able to finish.
   remote.status.then(() => Buffer.isBuffer(input) || input.resume());
-  const failure = failureOf(remote);
+  const failure = describeSshFailure(remote);
   const result = await read(remote.stdout).catch((error: unknown) => {
     remote.kill();
     throw error;
@@ -124,7 +128,7 @@ export async function streamFrom<Result>(
 }
 
 /** What to throw, should `remote` fail. */
-export async function failureOf(remote: Remote): Promise<SandboxError> {
+export async function describeSshFailure(remote: SshProcess): Promise<SandboxError> {
   let said = "";
   remote.stderr.on("data", (chunk) => {
     said = (said + chunk).slice(-2000);
@@ -135,6 +139,6 @@ export async function failureOf(remote: Remote): Promise<SandboxError> {
       fix: "Install OpenSSH's client",
     });
   return new SandboxError(
-    `A command in the sandbox failed: ${complaintIn(said) || `status ${status}`}`,
+    `A command in the sandbox failed: ${parseCliError(said) || `status ${status}`}`,
   );
 }

@@ -4,19 +4,19 @@ import { writeAtomically } from "../../common/files.ts";
 import { INSIDE } from "../../common/inside.ts";
 import type { StateFolder } from "../../common/state-folder.ts";
 import { shellQuote } from "../../common/text.ts";
-import { saveClaim, type Tree, type Work } from "./claim.ts";
-import { listCommand, manifestFile, NO_FILES, parseManifest } from "./manifest.ts";
+import { listCommand, listingFile, NO_FILES, parseListing } from "./listing.ts";
 import { pack } from "./pack.ts";
+import { type PendingWork, type SyncedFolder, saveRemoteRun } from "./remote-run.ts";
 import { retry } from "./retry.ts";
-import { type Link, runInside } from "./ssh.ts";
+import { runInside, type SshTarget } from "./ssh.ts";
 
 /** `mend` is commands to run inside before the tree counts as unchanged. */
-export type Upload = Tree & { mend?: string[] };
+export type FolderUpload = SyncedFolder & { mend?: string[] };
 
-export type Shipment = Work & { trees: Upload[] };
+export type UploadPlan = PendingWork & { trees: FolderUpload[] };
 
 /** Files that only go in. `folder` holds each of `tops`, which are folders inside, at its full path. */
-export interface Stage {
+export interface OneWayFiles {
   folder: string;
   tops: string[];
 }
@@ -24,21 +24,21 @@ export interface Stage {
 /** Uploads a stage, and what must come back. From then on the sandbox is not removed before that has. */
 export async function uploadWork(
   state: StateFolder,
-  link: Link,
-  work: Shipment,
-  stage?: Stage,
+  link: SshTarget,
+  work: UploadPlan,
+  stage?: OneWayFiles,
 ): Promise<void> {
   const { trees, marker } = work;
   const filled = trees.filter(
     ({ local, inside }) => inside !== INSIDE.home || readdirSync(local).length > 0,
   );
-  const sendTree = async (tree: Upload, index: number): Promise<void> => {
+  const sendTree = async (tree: FolderUpload, index: number): Promise<void> => {
     // The stage goes along with a tree, since each command inside takes long to start.
     const listing = filled.includes(tree)
       ? await send(link, tree, tree === filled[0] ? stage : undefined)
       : NO_FILES;
-    parseManifest(listing);
-    writeAtomically(manifestFile(link, index), listing);
+    parseListing(listing);
+    writeAtomically(listingFile(link, index), listing);
   };
   await Promise.all([
     ...trees.map((tree, index) => retry(() => sendTree(tree, index))),
@@ -46,12 +46,12 @@ export async function uploadWork(
   ]);
   if (trees.length === 0) return;
   link.claim.work = work;
-  saveClaim(state, link.claim);
+  saveRemoteRun(state, link.claim);
   if (marker) writeAtomically(marker, "");
 }
 
 /** Copies a tree, a stage or both in with one command, and returns the tree's listing. */
-async function send(link: Link, tree?: Upload, stage?: Stage): Promise<Buffer> {
+async function send(link: SshTarget, tree?: FolderUpload, stage?: OneWayFiles): Promise<Buffer> {
   const archives = [
     ...(tree ? [pack(link.env, tree.local, ["."], tree.except)] : []),
     ...(stage

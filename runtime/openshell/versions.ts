@@ -3,7 +3,7 @@ import { SandboxError } from "../../common/errors.ts";
 import { oneLine } from "../../common/text.ts";
 
 /** What differs between the lines of OpenShell. Both take all the other commands and files that are used here. */
-export interface Dialect {
+export interface VersionLine {
   /** The oldest Linux whose Landlock it can use. */
   kernel: string;
   /** The command that `import` and `export` of provider profiles are under. */
@@ -12,13 +12,13 @@ export interface Dialect {
   mountSettings: string;
 }
 
-const EARLY: Dialect = {
+const EARLY: VersionLine = {
   kernel: "5.19",
   profile: ["provider", "profile"],
   mountSettings: "enable_bind_mounts = true",
 };
 
-const CURRENT: Dialect = {
+const CURRENT: VersionLine = {
   kernel: "6.2",
   profile: ["profile"],
   mountSettings:
@@ -34,7 +34,7 @@ export const sandboxListSchema = z.union([
 ]);
 
 /** The dialect of a version. `part` is whose version it is, for the error. */
-export function dialectOf(version: string, part: "CLI" | "gateway"): Dialect {
+export function versionLineOf(version: string, part: "CLI" | "gateway"): VersionLine {
   const [, minor, patch] = /^v?0\.(\d+)\.(\d+)/.exec(version) ?? [];
   if (minor === "1") return CURRENT;
   if (minor === "0" && Number(patch) >= 111) return EARLY;

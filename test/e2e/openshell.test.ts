@@ -11,10 +11,10 @@ import { findEndpoint } from "../../model-proxy/endpoints.ts";
 import { send } from "../../model-proxy/send.ts";
 import { resolveUpstream } from "../../model-proxy/upstream.ts";
 import { targetOfUrl } from "../../network/rule.ts";
-import { readClaims } from "../../runtime/openshell/claim.ts";
 import { hasGateway } from "../../runtime/openshell/configured.ts";
 import { connectGateway } from "../../runtime/openshell/gateway.ts";
-import { openShellRuntime } from "../../runtime/openshell/runtime.ts";
+import { readRemoteRuns } from "../../runtime/openshell/remote-run.ts";
+import { openShellRuntime } from "../../runtime/openshell/start.ts";
 import { routeThroughSandbox } from "../../sandbox/backends/openshell/model-route.ts";
 import { cleanEnv } from "../support/cli.ts";
 import { deriveImage } from "../support/images.ts";
@@ -42,7 +42,7 @@ async function started(folder, script, flags = [], env = {}) {
   const run = shell(folder, script, flags, { stdin: "pipe", env });
   onTestFinished(() => void run.kill());
   await once(run.stdout, "data");
-  return { run, name: readClaims(HOME)[0].name };
+  return { run, name: readRemoteRuns(HOME)[0].name };
 }
 
 describe.skipIf(!hasGateway(process.env))(
@@ -54,7 +54,7 @@ describe.skipIf(!hasGateway(process.env))(
     });
     afterEach(async () => {
       expect(await namesOnGateway()).toEqual(before);
-      expect(readClaims(HOME)).toEqual([]);
+      expect(readRemoteRuns(HOME)).toEqual([]);
     });
 
     test.each([
@@ -333,7 +333,7 @@ describe.skipIf(!hasGateway(process.env))(
       const folder = project();
       const { run } = await started(folder, "echo work > new.txt; echo ready; sleep 300");
       run.kill("SIGKILL");
-      await vi.waitFor(() => expect(readClaims(HOME)).toEqual([]), SLOWLY);
+      await vi.waitFor(() => expect(readRemoteRuns(HOME)).toEqual([]), SLOWLY);
       await vi.waitFor(() => expect(read(folder, "new.txt")).toBe("work\n"), SLOWLY);
     });
 

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
 import { splice } from "../../common/splice.ts";
-import { contactGateway } from "../../runtime/openshell/gateway.ts";
+import { askGatewayStatus } from "../../runtime/openshell/gateway.ts";
 import { listening } from "./channel.ts";
 import { gatewayVariables } from "./clean-env.ts";
 import { cleanEnv, SHARED_HOME, sandboxAt, scratch } from "./cli.ts";
@@ -50,7 +50,7 @@ export async function serveToSandboxes(handler, tls?: { key: string; cert: strin
 
 /** A way to the gateway, on loopback, that can be cut as a restart would cut it. */
 export async function breakableGateway() {
-  const url = new URL((await contactGateway(cleanEnv(GATEWAY_ENV))).address.server);
+  const url = new URL((await askGatewayStatus(cleanEnv(GATEWAY_ENV))).address.server);
   const target = { host: url.hostname, port: Number(url.port) };
   const sockets = new Set<Socket>();
   let state = "up";

@@ -2,18 +2,18 @@ import { isIP } from "node:net";
 import type { Context } from "../../../config/context.ts";
 import type { Upstream } from "../../../model-proxy/upstream.ts";
 import { covers, type HostRule, isLocalhost, portsOf, targetOfUrl } from "../../../network/rule.ts";
-import type { Endpoint } from "../../../runtime/openshell/policy.ts";
-import type { Extras } from "../../../runtime/openshell/runtime.ts";
+import type { PolicyEndpoint } from "../../../runtime/openshell/policy.ts";
+import type { GatewayStartOptions } from "../../../runtime/openshell/start.ts";
 
 /**
  * The model's endpoint and key, where OpenShell is to hold the key. This machine keeps it when only it can reach the
  * model, or when the agent may reach that host too, and so could use the provider without passing the gate.
  */
-export function modelFor(
+export function chooseProviderEndpoint(
   { config }: Context,
   upstream: Upstream | undefined,
   allowed: HostRule[],
-): Extras["model"] {
+): GatewayStartOptions["model"] {
   const target = upstream && targetOfUrl(upstream.baseUrl);
   if (!target || !upstream.credential || config.openshell.keys === "host") return undefined;
   if (isLoopback(target.host) || allowed.some((rule) => covers(rule, target))) return undefined;
@@ -21,7 +21,7 @@ export function modelFor(
 }
 
 /** The allowed hosts for OpenShell's policy. This machine's own ports are carried by the channel. */
-export function hostsFor(allowed: HostRule[], model?: Endpoint): Endpoint[] {
+export function policyEndpointsFor(allowed: HostRule[], model?: PolicyEndpoint): PolicyEndpoint[] {
   return allowed
     .filter(({ host }) => !isLoopback(host))
     .flatMap((rule) => portsOf(rule).map((port) => ({ host: rule.host, port })))

@@ -8,11 +8,11 @@ import { covers } from "../../../network/rule.ts";
 import { findEngine } from "../../../runtime/docker/engine.ts";
 import { followDenials } from "../../../runtime/openshell/denials.ts";
 import { connectGateway, type Gateway } from "../../../runtime/openshell/gateway.ts";
-import type { Endpoint } from "../../../runtime/openshell/policy.ts";
-import { type OpenShellBox, startOnGateway } from "../../../runtime/openshell/runtime.ts";
+import type { PolicyEndpoint } from "../../../runtime/openshell/policy.ts";
+import { type OpenShellBox, startOnGateway } from "../../../runtime/openshell/start.ts";
 import type { Backend, BackendBox, BackendPlan } from "../../../session/backend.ts";
 import type { BackendOptions } from "../registry.ts";
-import { hostsFor, modelFor } from "./access.ts";
+import { chooseProviderEndpoint, policyEndpointsFor } from "./access.ts";
 import { routeThroughSandbox } from "./model-route.ts";
 import { placeMounts } from "./mounts.ts";
 import { openProject } from "./project.ts";
@@ -59,8 +59,8 @@ async function start(context: Context, gateway: Gateway, plan: BackendPlan): Pro
   const { state } = context.paths;
   const { env, project: _placedBelow, network, model: upstream, ...spec } = plan;
   const allowed = network?.allowed() ?? [];
-  const model = modelFor(context, upstream, allowed);
-  const hosts = hostsFor(allowed, model);
+  const model = chooseProviderEndpoint(context, upstream, allowed);
+  const hosts = policyEndpointsFor(allowed, model);
   const { mounts, notices, relocate, fill } = placeMounts(state, plan);
   const box = await startOnGateway(gateway, state, { ...spec, mounts }, { hosts, model, fill });
   const stopFollowing = network && followNetwork(box, network, hosts, model);
@@ -82,14 +82,14 @@ async function start(context: Context, gateway: Gateway, plan: BackendPlan): Pro
 function followNetwork(
   box: OpenShellBox,
   network: Network,
-  initialHosts: Endpoint[],
-  model?: Endpoint,
+  initialHosts: PolicyEndpoint[],
+  model?: PolicyEndpoint,
 ): () => void {
   let hosts = initialHosts;
   let lastUpdate = Promise.resolve();
 
   async function update(): Promise<void> {
-    const wanted = hostsFor(network.allowed(), model);
+    const wanted = policyEndpointsFor(network.allowed(), model);
     if (JSON.stringify(wanted) === JSON.stringify(hosts) || box.channel.destroyed) return;
     await box.setHosts(wanted);
     hosts = wanted;

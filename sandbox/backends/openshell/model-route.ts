@@ -9,7 +9,7 @@ import type { Upstream } from "../../../model-proxy/upstream.ts";
 import { COURIER } from "../../../runtime/openshell/policy.ts";
 import { KEY_VARIABLE } from "../../../runtime/openshell/provider.ts";
 import { retry } from "../../../runtime/openshell/retry.ts";
-import { type Link, runInside, ssh, WITH_RELAY } from "../../../runtime/openshell/ssh.ts";
+import { runInside, type SshTarget, ssh, WITH_RELAY } from "../../../runtime/openshell/ssh.ts";
 
 const LOOK = `printf '%s\\n' "$${KEY_VARIABLE}" "$HTTPS_PROXY"; cat "$NODE_EXTRA_CA_CERTS"`;
 
@@ -17,7 +17,7 @@ const LOOK = `printf '%s\\n' "$${KEY_VARIABLE}" "$HTTPS_PROXY"; cat "$NODE_EXTRA
  * Sends what the gate has passed back into the sandbox, and out through OpenShell with the provider's placeholder.
  * The courier only carries bytes: this machine speaks HTTP and TLS.
  */
-export async function routeThroughSandbox(link: Link, upstream: Upstream): Promise<Route> {
+export async function routeThroughSandbox(link: SshTarget, upstream: Upstream): Promise<Route> {
   const [placeholder, proxy, ...authority] = String(await retry(() => runInside(link, LOOK))).split(
     "\n",
   );
@@ -37,7 +37,7 @@ export async function routeThroughSandbox(link: Link, upstream: Upstream): Promi
   return { ...route, headers: { ...route.headers, [credential.header]: value } };
 }
 
-function dialInside(link: Link, host: string, port: number): Socket {
+function dialInside(link: SshTarget, host: string, port: number): Socket {
   const courier = ssh(link, `exec ${COURIER} nc ${shellQuote(host)} ${port}`, WITH_RELAY);
   courier.stderr.resume();
   const stream = Duplex.from({ readable: courier.stdout, writable: courier.stdin });

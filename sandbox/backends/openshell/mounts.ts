@@ -2,31 +2,31 @@ import { cpSync, mkdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { INSIDE } from "../../../common/inside.ts";
 import type { StateFolder } from "../../../common/state-folder.ts";
-import type { Link } from "../../../runtime/openshell/ssh.ts";
-import { type Upload, uploadWork } from "../../../runtime/openshell/upload.ts";
+import type { SshTarget } from "../../../runtime/openshell/ssh.ts";
+import { type FolderUpload, uploadWork } from "../../../runtime/openshell/upload.ts";
 import type { Mount } from "../../../runtime/types.ts";
 import type { BackendPlan } from "../../../session/backend.ts";
 import { inspect, isWithin, isWithinAny, realPath } from "../../../workspace/fs/paths.ts";
 import { removeFolder } from "../../../workspace/state/folders.ts";
 
 /** Where an uploaded project goes. The home is the one place that is writable, and lasts, on every driver. */
-export const WORK = `${INSIDE.home}/work`;
+export const UPLOAD_ROOT = `${INSIDE.home}/work`;
 
 const SCRATCH = "/var/tmp";
 const CACHES = [".cache", ".npm"];
 
-export interface Placement {
+export interface MountPlacement {
   /** Those that OpenShell makes itself. */
   mounts: Mount[];
   /** Points variables at where the other mounts' copies are. */
   relocate(env: Record<string, string>): Record<string, string>;
   notices: string[];
   /** Uploads all that is not mounted. */
-  fill(link: Link): Promise<void>;
+  fill(link: SshTarget): Promise<void>;
 }
 
 /** Turns the mounts that OpenShell cannot make into uploads: the home on any gateway, and all where it has none. */
-export function placeMounts(state: StateFolder, plan: BackendPlan): Placement {
+export function placeMounts(state: StateFolder, plan: BackendPlan): MountPlacement {
   const { project, network } = plan;
   const wanted = [...plan.mounts, ...(project?.mounts ?? []), ...(network?.proxy.mounts ?? [])];
   const kept = project?.upload ? [] : wanted.filter(({ target }) => target !== INSIDE.home);
@@ -36,15 +36,15 @@ export function placeMounts(state: StateFolder, plan: BackendPlan): Placement {
     .map(({ target }) => target)
     .filter((path) => !isWithinAny([INSIDE.home, SCRATCH], path));
   const move = (path: string): string => (isWithinAny(moved, path) ? SCRATCH + path : path);
-  const bothWays = others.flatMap((mount): Upload[] => {
+  const bothWays = others.flatMap((mount): FolderUpload[] => {
     if (mount.type === "empty" || mount.readOnly) return [];
-    const below = [WORK, ...wanted.map(({ target }) => target)]
+    const below = [UPLOAD_ROOT, ...wanted.map(({ target }) => target)]
       .filter((path) => path !== mount.target && isWithin(mount.target, path))
       .map((path) => relative(mount.target, path));
     return [{ local: mount.source, inside: move(mount.target), except: [...below, ...CACHES] }];
   });
 
-  async function fill(link: Link): Promise<void> {
+  async function fill(link: SshTarget): Promise<void> {
     const own = await project?.upload?.();
     const folder = stageMounts(oneWay, join(link.folder, "stage"), move);
     const tops = [INSIDE.home, SCRATCH].filter((top) => inspect(folder + top));

@@ -1,7 +1,7 @@
 // Run by the watchdog when a process dies with an OpenShell sandbox. Arguments: the state folder and the claim's id.
 import { StateFolder } from "../../../common/state-folder.ts";
-import { readClaims } from "../../../runtime/openshell/claim.ts";
-import { rescue } from "../../../runtime/openshell/release.ts";
+import { takeOverAndDelete } from "../../../runtime/openshell/clean-up.ts";
+import { readRemoteRuns } from "../../../runtime/openshell/remote-run.ts";
 import { apply } from "../../../workspace/apply/apply.ts";
 import { awayFile, listRuns } from "../../../workspace/state/records.ts";
 
@@ -14,9 +14,9 @@ const state = new StateFolder(root);
 setTimeout(() => finishRun().catch(() => {}), GRACE_MS);
 
 async function finishRun(): Promise<void> {
-  const claim = readClaims(state).find((one) => one.id === id && !one.owner.rescuing);
+  const claim = readRemoteRuns(state).find((one) => one.id === id && !one.owner.rescuing);
   if (!claim) return;
-  await rescue(state, claim, process.env);
+  await takeOverAndDelete(state, claim, process.env);
   const run = listRuns(state.root).find((one) => awayFile(state.root, one) === claim.work?.marker);
   if (run && claim.work?.applies) await apply(state.root, run, process.env);
 }

@@ -2,11 +2,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, SandboxError } from "../../../common/errors.ts";
 import type { StateFolder } from "../../../common/state-folder.ts";
 import type { Context } from "../../../config/context.ts";
-import { type Claim, isOwned, readClaims } from "../../../runtime/openshell/claim.ts";
+import {
+  hasLiveOwner,
+  type RemoteRunRecord,
+  readRemoteRuns,
+} from "../../../runtime/openshell/remote-run.ts";
 
 /** The OpenShell sandboxes whose host process has ended. It asks no gateway. */
 export function strandedSandboxes(state: StateFolder): { name: string; holdsWork: boolean }[] {
-  return readClaims(state)
+  return readRemoteRuns(state)
     .filter(isStranded)
     .map(({ name, work }) => ({ name, holdsWork: work !== undefined }));
 }
@@ -19,17 +23,19 @@ export async function reclaimSandboxes(
   { env, paths: { state } }: Context,
   { name, force }: { name?: string; force?: boolean } = {},
 ): Promise<string[]> {
-  const wanted = (): Claim[] =>
-    readClaims(state).filter((claim) => isStranded(claim) && (name ?? claim.name) === claim.name);
+  const wanted = (): RemoteRunRecord[] =>
+    readRemoteRuns(state).filter(
+      (claim) => isStranded(claim) && (name ?? claim.name) === claim.name,
+    );
   // A watchdog is at work on it.
-  while (wanted().some(isOwned)) await sleep(100);
+  while (wanted().some(hasLiveOwner)) await sleep(100);
   const notices: string[] = [];
   for (const claim of wanted()) {
-    const { rescue } = await import("../../../runtime/openshell/release.ts");
+    const { takeOverAndDelete } = await import("../../../runtime/openshell/clean-up.ts");
     const next =
       claim.work?.marker && !force ? ` Merge its work with: sandbox apply ${claim.name}` : "";
     try {
-      await rescue(state, claim, env, force);
+      await takeOverAndDelete(state, claim, env, force);
       notices.push(`Removed ${claim.name} from OpenShell.${next}`);
     } catch (error) {
       if (name !== undefined) throw error;
@@ -41,6 +47,6 @@ export async function reclaimSandboxes(
   return notices;
 }
 
-function isStranded(claim: Claim): boolean {
-  return claim.owner.rescuing || !isOwned(claim);
+function isStranded(claim: RemoteRunRecord): boolean {
+  return claim.owner.rescuing || !hasLiveOwner(claim);
 }

@@ -3,7 +3,7 @@ import { dirname, join, relative } from "node:path";
 import { formatFlags, lineOf } from "../../../cli/workspace/format.ts";
 import { messageOf, usageError } from "../../../common/errors.ts";
 import { shellQuote } from "../../../common/text.ts";
-import type { Shipment } from "../../../runtime/openshell/upload.ts";
+import type { UploadPlan } from "../../../runtime/openshell/upload.ts";
 import type { Project } from "../../../session/backend.ts";
 import { apply } from "../../../workspace/apply/apply.ts";
 import { isWithin, isWithinAny, realPath } from "../../../workspace/fs/paths.ts";
@@ -19,7 +19,7 @@ import {
   openWorkspace,
   type WorkspaceOptions,
 } from "../../../workspace/workspace.ts";
-import { WORK } from "./mounts.ts";
+import { UPLOAD_ROOT } from "./mounts.ts";
 
 /** Uploads the run's copy of the project, which lacks the hidden files. At the end its changes are applied. */
 export async function openUploaded(options: WorkspaceOptions, reason: string): Promise<Project> {
@@ -41,13 +41,13 @@ export async function openUploaded(options: WorkspaceOptions, reason: string): P
   const roots = copies.map(({ target }) => target);
   let top = dirname(workspace.path);
   while (!roots.every((root) => root !== top && isWithin(top, root))) top = dirname(top);
-  const insideOf = (path: string): string => join(WORK, relative(top, path));
+  const insideOf = (path: string): string => join(UPLOAD_ROOT, relative(top, path));
   const findRun = (): RunRecord | undefined =>
     listRuns(stateDir, realPath(workspace.path)).find((run) => run.name === name);
   const write = (file: string, line: string): string =>
     `printf '%s\\n' ${shellQuote(line)} >${shellQuote(insideOf(file))}`;
 
-  async function upload(): Promise<Shipment> {
+  async function upload(): Promise<UploadPlan> {
     await workspace.ready;
     const run = findRun() as RunRecord;
     // A linked worktree and its repository name each other by full paths.

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { complaintIn } from "../../../runtime/openshell/cli.ts";
+import { parseCliError } from "../../../runtime/openshell/cli.ts";
 import { hasGateway } from "../../../runtime/openshell/configured.ts";
-import { denialIn } from "../../../runtime/openshell/denials.ts";
+import { parseDenial } from "../../../runtime/openshell/denials.ts";
 import { connectGateway } from "../../../runtime/openshell/gateway.ts";
-import { dialectOf, sandboxListSchema } from "../../../runtime/openshell/versions.ts";
+import { sandboxListSchema, versionLineOf } from "../../../runtime/openshell/versions.ts";
 import { scratch, scratchState } from "../../support/cli.ts";
 import { edited, REPLIES, replayCli } from "./support.ts";
 
@@ -99,8 +99,8 @@ test("a local gateway's settings are recalled, and a refresh serves the next sta
 });
 
 test("each line has its own command for profiles and its own list", () => {
-  expect(dialectOf("0.0.116", "CLI").profile).toEqual(["provider", "profile"]);
-  expect(dialectOf("0.1.14-dev.3", "CLI").profile).toEqual(["profile"]);
+  expect(versionLineOf("0.0.116", "CLI").profile).toEqual(["provider", "profile"]);
+  expect(versionLineOf("0.1.14-dev.3", "CLI").profile).toEqual(["profile"]);
   const early = JSON.parse(REPLIES.list.stdout);
   for (const reply of [early, { sandboxes: early, next_page_token: "" }]) {
     expect(sandboxListSchema.parse(reply)).toEqual([{ name: "example" }]);
@@ -108,13 +108,13 @@ test("each line has its own command for profiles and its own list", () => {
 });
 
 test("an error is cut down to its message", () => {
-  expect(complaintIn(REPLIES["probe-stock"].stderr)).toBe(
+  expect(parseCliError(REPLIES["probe-stock"].stderr)).toBe(
     "docker bind mounts require enable_bind_mounts = true in [openshell.drivers.docker]",
   );
 });
 
 test("refusals are read from the log", () => {
-  expect(REPLIES.logs.stdout.split("\n").flatMap((line) => denialIn(line) ?? [])).toEqual([
+  expect(REPLIES.logs.stdout.split("\n").flatMap((line) => parseDenial(line) ?? [])).toEqual([
     { host: "nope.invalid", port: 443 },
     { host: "plain.invalid", port: 81 },
   ]);

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readClaims } from "../../../runtime/openshell/claim.ts";
 import { connectGateway } from "../../../runtime/openshell/gateway.ts";
-import { startOnGateway } from "../../../runtime/openshell/runtime.ts";
+import { readRemoteRuns } from "../../../runtime/openshell/remote-run.ts";
+import { startOnGateway } from "../../../runtime/openshell/start.ts";
 import { uploadWork } from "../../../runtime/openshell/upload.ts";
 import {
   reclaimSandboxes,
@@ -68,7 +68,7 @@ test("a key becomes a provider without being in any argument or file, and all is
     /--from sha256:1 .*--provider sandbox-\w+ --cpu 1500m --memory 1024Mi/,
   );
   expect(JSON.parse(files[0]).process.run_as_user).toBe("1000");
-  expect(readClaims(state)).toEqual([]);
+  expect(readRemoteRuns(state)).toEqual([]);
 });
 
 test("the profile is imported only where the gateway lacks it", async () => {
@@ -95,7 +95,7 @@ test("someone else's sandbox of the same name is left alone", async () => {
     message: expect.stringMatching(/has a sandbox named/),
   });
   expect(steps()).toEqual(["provider create", "sandbox create", "sandbox list", "provider delete"]);
-  expect(readClaims(state)).toEqual([]);
+  expect(readRemoteRuns(state)).toEqual([]);
 });
 
 test("a failure after the creation removes what was made", async () => {
@@ -126,12 +126,12 @@ test("a sandbox whose work cannot be fetched is kept, until a later command has 
     expect.stringContaining("sandbox apply example"),
   ]);
   expect([existsSync(marker), arrived(), steps().at(-1)]).toEqual([false, true, "sandbox delete"]);
-  expect(readClaims(state)).toEqual([]);
+  expect(readRemoteRuns(state)).toEqual([]);
 });
 
 test("work that went with a deleted sandbox is reported", async () => {
   const { cli, box, state } = await withWork({ "sandbox list": "list-empty" });
   writeFileSync(join(cli.folder, "ssh-down"), "");
   await expect(box.remove()).rejects.toThrow(/deleted on the gateway before its work was fetched/);
-  expect(readClaims(state)).toEqual([]);
+  expect(readRemoteRuns(state)).toEqual([]);
 });

@@ -5,8 +5,8 @@ import fc from "fast-check";
 import { pack } from "tar-stream";
 import { expect, test } from "vitest";
 import { download } from "../../../runtime/openshell/download.ts";
-import { parseManifest } from "../../../runtime/openshell/manifest.ts";
-import { Mirror } from "../../../runtime/openshell/mirror.ts";
+import { parseListing } from "../../../runtime/openshell/listing.ts";
+import { SafeExtractor } from "../../../runtime/openshell/safe-extractor.ts";
 import { uploadWork } from "../../../runtime/openshell/upload.ts";
 import { scratch } from "../../support/cli.ts";
 import { replayCli } from "./support.ts";
@@ -75,7 +75,7 @@ onLinux("a tree that has vanished deletes nothing", async () => {
 });
 
 test("a listing that was cut short is refused", () => {
-  expect(() => parseManifest(Buffer.from("d:1:1 .\0f:2:2 ./a\0"))).toThrow(/cut short/);
+  expect(() => parseListing(Buffer.from("d:1:1 .\0f:2:2 ./a\0"))).toThrow(/cut short/);
 });
 
 test("no archive writes outside its folder", async () => {
@@ -100,7 +100,7 @@ test("no archive writes outside its folder", async () => {
       const archive = pack();
       for (const header of entries) archive.entry(header, "");
       archive.finalize();
-      const mirror = new Mirror(`${outer}/mirror`);
+      const mirror = new SafeExtractor(`${outer}/mirror`);
       await mirror.unpack(Readable.from(archive)).catch(() => {});
       mirror.remove(`./${removed.join("/")}`);
       mirror.finish();

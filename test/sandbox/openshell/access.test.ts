@@ -7,7 +7,10 @@ import { configSchema } from "../../../config/schema.ts";
 import { ANTHROPIC } from "../../../harnesses/shared/providers.ts";
 import { resolveUpstream } from "../../../model-proxy/upstream.ts";
 import { parseRule } from "../../../network/rule.ts";
-import { hostsFor, modelFor } from "../../../sandbox/backends/openshell/access.ts";
+import {
+  chooseProviderEndpoint,
+  policyEndpointsFor,
+} from "../../../sandbox/backends/openshell/access.ts";
 import { stageMounts } from "../../../sandbox/backends/openshell/mounts.ts";
 import { edited, replayCli } from "../../runtime/openshell/support.ts";
 import { sandboxAt, scratch, scratchState } from "../../support/cli.ts";
@@ -18,19 +21,23 @@ const upstreamAt = (url?: string) =>
   resolveUpstream([ANTHROPIC], { ANTHROPIC_API_KEY: "k", ANTHROPIC_BASE_URL: url });
 
 test("the key goes to OpenShell only where the gate stays the one way to use it", () => {
-  expect(modelFor(contextOf(), upstreamAt(), [])).toEqual({
+  expect(chooseProviderEndpoint(contextOf(), upstreamAt(), [])).toEqual({
     host: "api.anthropic.com",
     port: 443,
     key: "k",
   });
-  expect(modelFor(contextOf(), upstreamAt(), [parseRule("*.anthropic.com")])).toBeUndefined();
-  expect(modelFor(contextOf(), upstreamAt("http://127.0.0.2:1"), [])).toBeUndefined();
-  expect(modelFor(contextOf({ openshell: { keys: "host" } }), upstreamAt(), [])).toBeUndefined();
+  expect(
+    chooseProviderEndpoint(contextOf(), upstreamAt(), [parseRule("*.anthropic.com")]),
+  ).toBeUndefined();
+  expect(chooseProviderEndpoint(contextOf(), upstreamAt("http://127.0.0.2:1"), [])).toBeUndefined();
+  expect(
+    chooseProviderEndpoint(contextOf({ openshell: { keys: "host" } }), upstreamAt(), []),
+  ).toBeUndefined();
 });
 
 test("neither the model's host nor this machine's loopback is opened to the agent", () => {
   const rules = ["*.anthropic.com:443", "localhost:3000", "example.com"].map(parseRule);
-  expect(hostsFor(rules, { host: "api.anthropic.com", port: 443 })).toEqual([
+  expect(policyEndpointsFor(rules, { host: "api.anthropic.com", port: 443 })).toEqual([
     { host: "example.com", port: 80 },
     { host: "example.com", port: 443 },
   ]);

@@ -7,30 +7,35 @@ import { startWatchdog } from "../../common/watchdog.ts";
 import type { Box, BoxSpec } from "../types.ts";
 import { accountMount, writeAccount } from "./account.ts";
 import { openChannel } from "./channel.ts";
-import { type Claim, claimFolder, newOwner, saveClaim } from "./claim.ts";
+import { fetchWorkAndDelete } from "./clean-up.ts";
 import { openshell } from "./cli.ts";
 import { creationArguments, IMAGE_USER } from "./create.ts";
 import { prepareExec, type StartProcess } from "./exec.ts";
 import type { Gateway } from "./gateway.ts";
-import { agentFolders, describePolicy, type Endpoint } from "./policy.ts";
+import { agentFolders, describePolicy, type PolicyEndpoint } from "./policy.ts";
 import { createProvider } from "./provider.ts";
-import { release } from "./release.ts";
+import {
+  ownedByThisProcess,
+  type RemoteRunRecord,
+  remoteRunFolder,
+  saveRemoteRun,
+} from "./remote-run.ts";
 import { retry } from "./retry.ts";
-import { type Link, runInside, SCRIPTS, untilShared } from "./ssh.ts";
+import { OPENSHELL_SCRIPTS, runInside, type SshTarget, untilShared } from "./ssh.ts";
 
 /** What a run adds to the sandbox that the hook check gets. */
-export interface Extras {
-  hosts?: Endpoint[];
+export interface GatewayStartOptions {
+  hosts?: PolicyEndpoint[];
   /** The key becomes a provider that is bound to this endpoint. */
-  model?: Endpoint & { key: string };
+  model?: PolicyEndpoint & { key: string };
   /** Fills the sandbox while the connection to it opens. */
-  fill?(link: Link): Promise<void>;
+  fill?(link: SshTarget): Promise<void>;
 }
 
 export interface OpenShellBox extends Box {
-  link: Link;
+  link: SshTarget;
   /** Replaces the hosts that every program may reach. */
-  setHosts(hosts: Endpoint[]): Promise<void>;
+  setHosts(hosts: PolicyEndpoint[]): Promise<void>;
 }
 
 /** OpenShell itself gives up after five minutes without progress; pulling a large image can take longer in all. */
@@ -41,22 +46,22 @@ export async function startOnGateway(
   gateway: Gateway,
   state: StateFolder,
   asked: BoxSpec,
-  extras: Extras = {},
+  extras: GatewayStartOptions = {},
 ): Promise<OpenShellBox> {
   const { env, address } = gateway;
   const { id, name } = asked;
   const model = extras.model && { ...extras.model, provider: `sandbox-${id}` };
-  const claim: Claim = {
+  const claim: RemoteRunRecord = {
     version: 1,
     id,
     name,
-    owner: newOwner(),
+    owner: ownedByThisProcess(),
     gateway: address,
     provider: model?.provider,
   };
-  const folder = claimFolder(state, id);
-  const link: Link = { claim, folder, env };
-  saveClaim(state, claim);
+  const folder = remoteRunFolder(state, id);
+  const link: SshTarget = { claim, folder, env };
+  saveRemoteRun(state, claim);
   const dismiss = startWatchdog([packagePath("dist", "reclaim.cjs"), state.root, id], env);
 
   // Without mounts the ids mean nothing outside, and OpenShell refuses root's.
@@ -65,7 +70,7 @@ export async function startOnGateway(
     ? { ...asked, mounts: [...asked.mounts, accountMount(folder)] }
     : { ...asked, user: IMAGE_USER };
   const policyFile = join(folder, "policy.yaml");
-  const writePolicy = (hosts: Endpoint[]): void =>
+  const writePolicy = (hosts: PolicyEndpoint[]): void =>
     writeFileSync(policyFile, JSON.stringify(describePolicy(spec, { hosts, model })));
   const folders = agentFolders(describePolicy(spec, { hosts: [] }));
 
@@ -78,7 +83,7 @@ export async function startOnGateway(
     // The end of the channel ends the agent at once. A download does that itself, and is quicker on this connection.
     if (!claim.work) channel?.destroy();
     const refreshed = gateway.refresh();
-    removal ??= release(state, link, created).finally(() => {
+    removal ??= fetchWorkAndDelete(state, link, created).finally(() => {
       channel?.destroy();
       dismiss();
       return refreshed;
@@ -119,9 +124,10 @@ export async function startOnGateway(
     },
     // SIGHUP is for shells at their prompt. Sent at once, it would cut short the others' clean-up.
     interrupt: async () =>
-      void (await runInside(link, `${SCRIPTS}/halt TERM; sleep 1; ${SCRIPTS}/halt HUP`).catch(
-        () => {},
-      )),
+      void (await runInside(
+        link,
+        `${OPENSHELL_SCRIPTS}/halt TERM; sleep 1; ${OPENSHELL_SCRIPTS}/halt HUP`,
+      ).catch(() => {})),
     async setHosts(hosts) {
       writePolicy(hosts);
       await retry(() => openshell(env, ["policy", "set", name, "--policy", policyFile]));

@@ -7,7 +7,7 @@ import { readState, writeState } from "../../common/files.ts";
 import { findProgram } from "../../common/programs.ts";
 import type { StateFolder } from "../../common/state-folder.ts";
 import { openshell, openshellJson } from "./cli.ts";
-import type { Contact } from "./gateway.ts";
+import type { GatewayStatus } from "./gateway.ts";
 
 const traitsSchema = z.object({
   /** Unset: the gateway tells only its administrators. */
@@ -19,13 +19,16 @@ const traitsSchema = z.object({
 });
 
 /** What follows from a gateway's own settings. */
-export type Traits = z.output<typeof traitsSchema>;
+export type GatewayFeatures = z.output<typeof traitsSchema>;
 
 const infoSchema = z.object({ compute_drivers: z.array(z.object({ name: z.string() })) });
 const LOOPBACK = /^(unix:|https?:\/\/(127\.[\d.]+|localhost|\[::1\])(:|\/|$))/;
 
 /** Asks the gateway. That takes a tenth of a local start, so a local one's answer is kept for the next. */
-export async function learnTraits(contact: Contact, state: StateFolder): Promise<Traits> {
+export async function askGatewayFeatures(
+  contact: GatewayStatus,
+  state: StateFolder,
+): Promise<GatewayFeatures> {
   const info = await openshellJson(contact.env, ["gateway", "info"], infoSchema).catch(
     () => undefined,
   );
@@ -47,12 +50,15 @@ export async function learnTraits(contact: Contact, state: StateFolder): Promise
 }
 
 /** What this gateway, at this version, last answered this very CLI. */
-export function recallTraits(contact: Contact, state: StateFolder): Traits | undefined {
+export function cachedGatewayFeatures(
+  contact: GatewayStatus,
+  state: StateFolder,
+): GatewayFeatures | undefined {
   return readState(fileFor(contact, state), traitsSchema);
 }
 
 /** No call reports this setting, so it asks for a mount that cannot be valid and reads why it is refused. */
-async function allowsMounts({ env }: Contact): Promise<boolean> {
+async function allowsMounts({ env }: GatewayStatus): Promise<boolean> {
   const config = JSON.stringify({
     docker: { mounts: [{ type: "bind", source: "relative", target: "/probe" }] },
   });
@@ -70,7 +76,7 @@ async function allowsMounts({ env }: Contact): Promise<boolean> {
   return refusal.includes("must be an absolute host path");
 }
 
-function fileFor({ address, version, env }: Contact, state: StateFolder): string {
+function fileFor({ address, version, env }: GatewayStatus, state: StateFolder): string {
   const cli = findProgram("openshell", env);
   const key = createHash("sha256").update(
     JSON.stringify([address, version, cli?.ino, cli?.ctimeMs]),

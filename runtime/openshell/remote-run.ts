@@ -10,7 +10,7 @@ import type { StateFolder } from "../../common/state-folder.ts";
 const treeSchema = z.object({ local: z.string(), inside: z.string(), except: z.array(z.string()) });
 
 /** What one run may have made on a gateway. It is on disk before any of it exists, and goes after all of it. */
-const claimSchema = z.object({
+const recordSchema = z.object({
   version: z.literal(1),
   /** The run's id. Also the value of the sandbox's label, which tells it from someone else's of the same name. */
   id: z.string().regex(/^[\w-]+$/),
@@ -37,40 +37,40 @@ const claimSchema = z.object({
     })
     .optional(),
 });
-export type Claim = z.output<typeof claimSchema>;
-export type Work = NonNullable<Claim["work"]>;
-export type Tree = z.output<typeof treeSchema>;
+export type RemoteRunRecord = z.output<typeof recordSchema>;
+export type PendingWork = NonNullable<RemoteRunRecord["work"]>;
+export type SyncedFolder = z.output<typeof treeSchema>;
 
-export const CLAIM_LABEL = "sandbox.run";
+export const RUN_ID_LABEL = "sandbox.run";
 
 /** Holds the claim, the policy and ssh's control socket. */
-export function claimFolder(state: StateFolder, id: string): string {
+export function remoteRunFolder(state: StateFolder, id: string): string {
   return join(state.openshell, id);
 }
 
-export function saveClaim(state: StateFolder, claim: Claim): void {
-  writeAtomically(join(claimFolder(state, claim.id), "claim.json"), JSON.stringify(claim));
+export function saveRemoteRun(state: StateFolder, claim: RemoteRunRecord): void {
+  writeAtomically(join(remoteRunFolder(state, claim.id), "claim.json"), JSON.stringify(claim));
 }
 
 /** A damaged claim is left out, and its sandbox left alone. */
-export function readClaims(state: StateFolder): Claim[] {
-  const all = claimFolder(state, "");
+export function readRemoteRuns(state: StateFolder): RemoteRunRecord[] {
+  const all = remoteRunFolder(state, "");
   return (existsSync(all) ? readdirSync(all) : []).flatMap((id) => {
     try {
-      return claimSchema.parse(JSON.parse(readFileSync(join(all, id, "claim.json"), "utf8")));
+      return recordSchema.parse(JSON.parse(readFileSync(join(all, id, "claim.json"), "utf8")));
     } catch {
       return [];
     }
   });
 }
 
-export function newOwner(rescuing = false): Claim["owner"] {
+export function ownedByThisProcess(rescuing = false): RemoteRunRecord["owner"] {
   const { pid, since: started } = thisProcess();
   return { pid, started, since: Date.now(), rescuing };
 }
 
 /** After a restart of the machine, its pid may be another process's. */
-export function isOwned({ owner }: Claim): boolean {
+export function hasLiveOwner({ owner }: RemoteRunRecord): boolean {
   const isFromThisBoot = owner.since > Date.now() - uptime() * 1000;
   return isFromThisBoot && isRunning({ pid: owner.pid, since: owner.started ?? "" });
 }

@@ -2,22 +2,32 @@ import { rmSync } from "node:fs";
 import { messageOf, SandboxError } from "../../common/errors.ts";
 import type { Env } from "../../common/paths.ts";
 import type { StateFolder } from "../../common/state-folder.ts";
-import { CLAIM_LABEL, type Claim, claimFolder, newOwner, saveClaim } from "./claim.ts";
 import { openshell, openshellJson } from "./cli.ts";
-import { pinned } from "./gateway.ts";
+import { envForGateway } from "./gateway.ts";
+import {
+  ownedByThisProcess,
+  type RemoteRunRecord,
+  RUN_ID_LABEL,
+  remoteRunFolder,
+  saveRemoteRun,
+} from "./remote-run.ts";
 import { retry } from "./retry.ts";
-import type { Link } from "./ssh.ts";
+import type { SshTarget } from "./ssh.ts";
 import { sandboxListSchema } from "./versions.ts";
 
 /**
  * Fetches the sandbox's work, then removes what the run made, in reverse. A failure leaves the rest, and the claim,
  * for a later try. `isOurs` says that the sandbox of that name is known to be this run's.
  */
-export async function release(state: StateFolder, link: Link, isOurs = false): Promise<void> {
+export async function fetchWorkAndDelete(
+  state: StateFolder,
+  link: SshTarget,
+  isOurs = false,
+): Promise<void> {
   const { claim, env, folder } = link;
   const { name, work, provider } = claim;
   const exists = async (): Promise<boolean> => {
-    const list = ["sandbox", "list", "--selector", `${CLAIM_LABEL}=${claim.id}`];
+    const list = ["sandbox", "list", "--selector", `${RUN_ID_LABEL}=${claim.id}`];
     return (await openshellJson(env, list, sandboxListSchema)).length > 0;
   };
   try {
@@ -35,7 +45,7 @@ export async function release(state: StateFolder, link: Link, isOurs = false): P
     if (work) {
       claim.work = undefined;
       if (work.marker) rmSync(work.marker, { force: true });
-      saveClaim(state, claim);
+      saveRemoteRun(state, claim);
     }
     if (present) {
       await openshell(env, ["sandbox", "delete", name]).catch(async (error: unknown) => {
@@ -50,7 +60,7 @@ export async function release(state: StateFolder, link: Link, isOurs = false): P
   } catch (cause) {
     if (cause instanceof WorkLost) throw cause;
     // This process may live on, but no longer looks after it.
-    saveClaim(state, { ...claim, owner: { ...claim.owner, pid: 0 } });
+    saveRemoteRun(state, { ...claim, owner: { ...claim.owner, pid: 0 } });
     const fate = claim.work ? "was kept, since it holds your work" : "could not be removed";
     throw new SandboxError(`Sandbox ${name} ${fate}. ${messageOf(cause)}`, {
       fix: `Once the gateway answers: sandbox stop ${name}`,
@@ -60,19 +70,19 @@ export async function release(state: StateFolder, link: Link, isOurs = false): P
 }
 
 /** Takes over a dead process's claim, and releases it. `force` gives its work up. */
-export async function rescue(
+export async function takeOverAndDelete(
   state: StateFolder,
-  left: Claim,
+  left: RemoteRunRecord,
   env: Env,
   force = false,
 ): Promise<void> {
-  const claim = { ...left, owner: newOwner(true), work: force ? undefined : left.work };
-  saveClaim(state, claim);
+  const claim = { ...left, owner: ownedByThisProcess(true), work: force ? undefined : left.work };
+  saveRemoteRun(state, claim);
   if (force && left.work?.marker) rmSync(left.work.marker, { force: true });
-  await release(state, {
+  await fetchWorkAndDelete(state, {
     claim,
-    folder: claimFolder(state, claim.id),
-    env: pinned(env, claim.gateway),
+    folder: remoteRunFolder(state, claim.id),
+    env: envForGateway(env, claim.gateway),
   });
 }
 

@@ -10,9 +10,9 @@ const BELOW_TOP = /^\.(\/(?!\.\.?(\/|$))[^/]+)+$/;
 
 /**
  * A local folder that takes changes from a sandbox. The sandbox is untrusted: nothing is written outside the folder,
- * or through a link. Paths are as in a `Manifest`.
+ * or through a link. Paths are as in a `FileListing`.
  */
-export class Mirror {
+export class SafeExtractor {
   readonly #top: Buffer;
   /** The modes that folders get at the end. Until then they are open to us. */
   readonly #modes = new Map<string, number>();

@@ -1,17 +1,17 @@
 import { join } from "node:path";
 import { shellQuote } from "../../common/text.ts";
-import type { Tree } from "./claim.ts";
-import type { Link } from "./ssh.ts";
+import type { SyncedFolder } from "./remote-run.ts";
+import type { SshTarget } from "./ssh.ts";
 
 /** By path (`.`, `./a` and so on), what changes whenever the file does. A name is a string of its bytes, as Latin-1. */
-export type Manifest = Map<string, string>;
+export type FileListing = Map<string, string>;
 
 const END = "end";
 
 export const NO_FILES = Buffer.from(END);
 
 /** A command that lists a tree's files, folders and links. What is unreadable is first made readable. */
-export function listCommand({ inside, except }: Tree): string {
+export function listCommand({ inside, except }: SyncedFolder): string {
   const skipped = except.map(
     (name) => `-path ${shellQuote(`./${name.replace(/[*?[\\]/g, "\\$&")}`)} -prune -o `,
   );
@@ -24,7 +24,7 @@ export function listCommand({ inside, except }: Tree): string {
 }
 
 /** A listing that was cut short would look like deletions, so it is refused. */
-export function parseManifest(listing: Buffer): Manifest {
+export function parseListing(listing: Buffer): FileListing {
   const lines = listing.toString("latin1").split("\0");
   if (lines.pop() !== END) throw new Error("The list of the sandbox's files was cut short.");
   return new Map(
@@ -33,6 +33,6 @@ export function parseManifest(listing: Buffer): Manifest {
 }
 
 /** The listing of the claim's tree number `index`, from just after the upload. */
-export function manifestFile({ folder }: Link, index: number): string {
+export function listingFile({ folder }: SshTarget, index: number): string {
   return join(folder, `manifest-${index}`);
 }
