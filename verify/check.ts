@@ -16,7 +16,7 @@ import { mask } from "./checks/mask.ts";
 import { pin } from "./checks/pin.ts";
 import { tamper } from "./checks/tamper.ts";
 import { Lab } from "./lab.ts";
-import { gates, unverified } from "./outcome.ts";
+import { gates, throwIfCheckAborted, unverified } from "./outcome.ts";
 import { runTrial, type TrialOptions } from "./trial/trial.ts";
 import type { Seen } from "./trial/types.ts";
 import {
@@ -63,11 +63,12 @@ export async function checkImage(
   const isFault = (id: CheckId, kind: Finding["kind"]): boolean =>
     findings.get(id)?.kind === kind && gates(target.harness, id);
   const lost = new AbortController();
-  // Each running trial listens.
-  setMaxListeners(0, lost.signal);
+  // Each running trial listens to both signals. The caller's own keeps its limit on listeners.
+  const signal = AbortSignal.any(subject.signal ? [subject.signal] : []);
+  setMaxListeners(0, lost.signal, signal);
   for (let open = only; open.length > 0 && !lost.signal.aborted; ) {
     const lab = new Lab(target, live !== undefined, (plan) =>
-      runTrial(subject, plan, { ...options, hurry: lost.signal }),
+      runTrial({ ...subject, signal }, plan, { ...options, hurry: lost.signal }),
     );
     const run = async (id: CheckId): Promise<void> => {
       const found =
@@ -79,6 +80,7 @@ export async function checkImage(
         lost.abort();
     };
     await Promise.all(open.map(run));
+    throwIfCheckAborted(subject.signal);
     // What would fail the image is tried first: if it stands, the rest need no second try.
     const again = only.filter((id) => deservesRetry(findings.get(id)));
     const decisive = again.filter((id) => isFault(id, "missing"));

@@ -3,7 +3,7 @@ import type { Progress } from "../common/progress.ts";
 import type { StateFolder } from "../common/state-folder.ts";
 import type { Abilities } from "../guard/types.ts";
 import { loadEvidence, saveEvidence } from "./evidence.ts";
-import { gates, needsAccount, unverified } from "./outcome.ts";
+import { gates, needsAccount, throwIfCheckAborted, unverified } from "./outcome.ts";
 import { CHECK_IDS, type CheckId, type Outcome, type Subject } from "./types.ts";
 
 /** Checks afresh, and stores the evidence. */
@@ -13,6 +13,7 @@ export async function verifyImage(
   progress: Progress,
   only: readonly CheckId[] = CHECK_IDS,
 ): Promise<Outcome> {
+  throwIfCheckAborted(subject.signal);
   const { harness, version } = subject.target;
   const account = needsAccount(harness);
   if (account && !subject.live) return unverified(account);
@@ -33,6 +34,7 @@ export async function ensureChecked(
   progress: Progress,
   wanted: readonly CheckId[] = CHECK_IDS,
 ): Promise<Outcome> {
+  throwIfCheckAborted(subject.signal);
   const stored = loadEvidence(state, subject);
   const complete = wanted.every((id) => stored?.checks.some((check) => check.id === id));
   if (stored?.status === "failed" || (stored?.status === "verified" && complete)) return stored;
@@ -48,7 +50,7 @@ export async function passGate(
   state: StateFolder,
   progress: Progress,
   howToCheck: string,
-  personPresent = Boolean(process.stdin.isTTY && process.stdout.isTTY),
+  personPresent = false,
 ): Promise<Outcome> {
   const needed = (id: CheckId): boolean =>
     gates(subject.target.harness, id) || id === "mask" || (id === "ask" && personPresent);

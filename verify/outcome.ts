@@ -28,3 +28,9 @@ export function reasonOf(error: unknown): string {
     ? `${error.message} ${error.fix}`
     : messageOf(error);
 }
+
+/** Throws `ABORTED` if the caller has aborted the check. */
+export function throwIfCheckAborted(signal: AbortSignal | undefined): void {
+  if (!signal?.aborted) return;
+  throw new SandboxError("The hook check was aborted.", { code: "ABORTED", cause: signal.reason });
+}

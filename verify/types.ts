@@ -10,6 +10,8 @@ export interface Subject {
   target: Target;
   backend: Pick<Backend, "name" | "identity" | "start">;
   hostEnv: Env;
+  /** Ends the check: its containers go, nothing is stored, and it rejects with `ABORTED`. */
+  signal?: AbortSignal;
   /** The way to a real model, which is then asked in words. Absent: the mock. */
   live?: { upstream?: Upstream; network?: Network; env?: Record<string, string> };
 }

@@ -2,9 +2,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packagePath } from "../../common/paths.ts";
+import { SILENT } from "../../common/progress.ts";
+import { verifyImage } from "../../verify/gate.ts";
 import { CHECK_IDS } from "../../verify/types.ts";
-import { statuses } from "../support/check.ts";
-import { SHARED_HOME, sandboxAt, scratch } from "../support/cli.ts";
+import { containersOf, statuses, subjectOf } from "../support/check.ts";
+import { SHARED_HOME, sandboxAt, scratch, scratchState } from "../support/cli.ts";
 import { deriveImage } from "../support/images.ts";
 
 const ALL_PASS = Object.fromEntries(CHECK_IDS.map((id) => [id, "pass"]));
@@ -113,4 +115,26 @@ test("run checks an extended image without its TUI, and image verify completes t
   const checked = await sandboxAt(home)(["image", "verify", "claude", "--image", image]);
   expect(checked.stdout).toContain("verified, managed tier");
   expect(stored()).toEqual(ALL_PASS);
+});
+
+test.each([
+  ["while its containers start", 0],
+  ["while the agent runs", 1500],
+])("a check that is aborted %s removes its containers and stores nothing", async (_, delayMs) => {
+  const image = await subjectOf("claudecode", await deriveImage("claudecode", ["RUN true"]));
+  const state = scratchState();
+  const controller = new AbortController();
+  let abortedAt = 0;
+  const start = (plan) => {
+    setTimeout(() => {
+      abortedAt ||= Date.now();
+      controller.abort();
+    }, delayMs);
+    return image.backend.start(plan);
+  };
+  const aborting = { ...image, backend: { ...image.backend, start }, signal: controller.signal };
+  await expect(verifyImage(aborting, state, SILENT)).rejects.toMatchObject({ code: "ABORTED" });
+  expect(Date.now() - abortedAt).toBeLessThan(10_000);
+  expect(await containersOf(image.imageId)).toEqual([]);
+  expect(readdirSync(state.root)).toEqual([]);
 });

@@ -48,6 +48,7 @@ async function conduct(
   options: TrialOptions,
   defer: Defer,
 ): Promise<void> {
+  if (subject.signal?.aborted) throw new Hopeless("the check was aborted");
   const { harness } = subject.target;
   const { trial } = ledger;
   const { plan } = trial;
@@ -59,7 +60,10 @@ async function conduct(
   const hurry = (): void => watchdog.hurry();
   if (options.hurry?.aborted) hurry();
   options.hurry?.addEventListener("abort", hurry);
+  const abort = (): void => watchdog.abort();
+  subject.signal?.addEventListener("abort", abort);
   defer(() => {
+    subject.signal?.removeEventListener("abort", abort);
     options.hurry?.removeEventListener("abort", hurry);
     watchdog.stop();
   });

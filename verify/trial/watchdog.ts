@@ -7,6 +7,7 @@ export const USUAL_START_SECONDS = 3;
 export class Watchdog {
   #patienceMs: number;
   #timer: NodeJS.Timeout;
+  #aborted: Hopeless | undefined;
   #bark: (error: Error) => void = () => {};
 
   constructor(startSeconds = USUAL_START_SECONDS, patienceMs?: number, live = false) {
@@ -19,6 +20,12 @@ export class Watchdog {
     this.stop();
     this.#patienceMs /= 4;
     this.#timer = this.#arm();
+  }
+
+  /** Ends the current wait, and every later one. */
+  abort(): void {
+    this.#aborted = new Hopeless("the check was aborted");
+    this.#bark(this.#aborted);
   }
 
   feed(): void {
@@ -36,6 +43,7 @@ export class Watchdog {
           outer(error);
         };
         work.then(resolve, reject);
+        if (this.#aborted) reject(this.#aborted);
       });
     } finally {
       this.#bark = outer;
