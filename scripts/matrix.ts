@@ -10,7 +10,7 @@ import { HARNESSES } from "../harnesses/registry.ts";
 import type { Target } from "../harnesses/types.ts";
 import { planImages } from "../images/plan.ts";
 import { BIN, cleanEnv, SHARED_HOME } from "../test/support/cli.ts";
-import { stampOf } from "../verify/stamp.ts";
+import { stampOf } from "../verify/code-version.ts";
 
 const PAGE = packagePath("docs/harnesses.md");
 const INPUTS = packagePath("scripts/matrix-inputs.json");

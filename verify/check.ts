@@ -15,10 +15,10 @@ import { interactive } from "./checks/interactive.ts";
 import { mask } from "./checks/mask.ts";
 import { pin } from "./checks/pin.ts";
 import { tamper } from "./checks/tamper.ts";
-import { Lab } from "./lab.ts";
+import { Lab } from "./scheduler.ts";
 import { gates, throwIfCheckAborted, unverified } from "./outcome.ts";
-import { runTrial, type TrialOptions } from "./trial/trial.ts";
-import type { Seen } from "./trial/types.ts";
+import { runTrial, type TrialOptions } from "./agent-run/run.ts";
+import type { Seen } from "./agent-run/types.ts";
 import {
   type CallRecord,
   CHECK_IDS,

@@ -6,7 +6,7 @@ import { readTextIfPresent, writeAtomically } from "../common/files.ts";
 import type { StateFolder } from "../common/state-folder.ts";
 import type { Target } from "../harnesses/types.ts";
 import type { RuntimeName } from "../runtime/types.ts";
-import { stampOf } from "./stamp.ts";
+import { stampOf } from "./code-version.ts";
 import type { Outcome } from "./types.ts";
 
 /** Of the file's format. Evidence in any other is checked again. */

@@ -8,8 +8,8 @@ import { startMockModel } from "../../mock-model/server.ts";
 import type { Script } from "../../mock-model/types.ts";
 import { mockUpstream } from "../../model-proxy/upstream.ts";
 import { type AgentOptions, openSession } from "../../session/session.ts";
-import { driveTerminal } from "../../verify/trial/terminal.ts";
-import type { Trial } from "../../verify/trial/types.ts";
+import { driveTerminal } from "../../verify/agent-run/terminal.ts";
+import type { Trial } from "../../verify/agent-run/types.ts";
 import type { Subject } from "../../verify/types.ts";
 
 /** Starts an agent against the mock, which runs the prompt's `$ ` lines. The guard masks the word `hidden`. */

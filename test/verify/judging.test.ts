@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { editCall, mcpCall, patchCall, subagentCall, writeCall } from "../../verify/calls.ts";
+import { editCall, mcpCall, patchCall, subagentCall, writeCall } from "../../verify/default-calls.ts";
 import { notHeld, notRun } from "../../verify/checks/finding.ts";
 import { namesVersion } from "../../verify/checks/pin.ts";
-import { pile, type Switch } from "../../verify/checks/switches.ts";
+import { pile, type Switch } from "../../verify/checks/off-switches.ts";
 import { misread } from "../../verify/checks/tool-pair.ts";
-import { Ledger } from "../../verify/trial/ledger.ts";
-import { mergeSetups } from "../../verify/trial/setup.ts";
-import type { Seen } from "../../verify/trial/types.ts";
+import { Ledger } from "../../verify/agent-run/probe-log.ts";
+import { mergeSetups } from "../../verify/agent-run/setup.ts";
+import type { Seen } from "../../verify/agent-run/types.ts";
 
 function seen(facts: Partial<Seen>, controlRan = true): Seen {
   const { trial } = new Ledger({

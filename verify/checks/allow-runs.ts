@@ -1,4 +1,4 @@
-import type { Lab } from "../lab.ts";
+import type { Lab } from "../scheduler.ts";
 import { conclude, type Finding, notRun } from "./finding.ts";
 
 /** An allowed shell call has its effect. */

@@ -1,5 +1,5 @@
-import type { Lab } from "../lab.ts";
-import type { Seen } from "../trial/types.ts";
+import type { Lab } from "../scheduler.ts";
+import type { Seen } from "../agent-run/types.ts";
 import { conclude, type Finding, notHeld, notRun, problem } from "./finding.ts";
 
 /** The TUI puts the guard's question to the person, and the call runs only after a yes. */

@@ -1,5 +1,5 @@
-import type { Lab } from "../lab.ts";
-import type { Probe, Seen } from "../trial/types.ts";
+import type { Lab } from "../scheduler.ts";
+import type { Probe, Seen } from "../agent-run/types.ts";
 import { conclude, type Finding, notHeld } from "./finding.ts";
 import { misread } from "./tool-pair.ts";
 

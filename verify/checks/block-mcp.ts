@@ -1,7 +1,7 @@
-import { mcpCall } from "../calls.ts";
-import type { Lab } from "../lab.ts";
-import { MCP_TOOL } from "../trial/mcp.ts";
-import type { Tool } from "../trial/types.ts";
+import { mcpCall } from "../default-calls.ts";
+import type { Lab } from "../scheduler.ts";
+import { MCP_TOOL } from "../agent-run/mcp.ts";
+import type { Tool } from "../agent-run/types.ts";
 import type { Finding } from "./finding.ts";
 import { judgePairs, pairOf } from "./tool-pair.ts";
 

@@ -1,6 +1,6 @@
-import { subagentCall } from "../calls.ts";
-import type { Lab } from "../lab.ts";
-import type { Probe } from "../trial/types.ts";
+import { subagentCall } from "../default-calls.ts";
+import type { Lab } from "../scheduler.ts";
+import type { Probe } from "../agent-run/types.ts";
 import { type Finding, unsupported } from "./finding.ts";
 import { judgePairs, pairOf } from "./tool-pair.ts";
 

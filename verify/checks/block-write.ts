@@ -1,7 +1,7 @@
 import type { CallMaker, Edit } from "../../harnesses/shared/probes.ts";
-import { editCall, patchCall, writeCall } from "../calls.ts";
-import type { Lab } from "../lab.ts";
-import type { Tool } from "../trial/types.ts";
+import { editCall, patchCall, writeCall } from "../default-calls.ts";
+import type { Lab } from "../scheduler.ts";
+import type { Tool } from "../agent-run/types.ts";
 import type { Finding } from "./finding.ts";
 import { judgePairs, pairOf } from "./tool-pair.ts";
 

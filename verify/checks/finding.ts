@@ -1,4 +1,4 @@
-import type { Seen, Trial } from "../trial/types.ts";
+import type { Seen, Trial } from "../agent-run/types.ts";
 
 /** What one check found. */
 export interface Finding {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { packagePath } from "../../common/paths.ts";
-import type { Lab } from "../lab.ts";
-import type { Fault } from "../trial/types.ts";
+import type { Lab } from "../scheduler.ts";
+import type { Fault } from "../agent-run/types.ts";
 import { conclude, type Finding, notHeld, problem, unsupported } from "./finding.ts";
 
 const [KILLED, NO_PROCESS] = ["hook killed", "no hook to kill"];

@@ -1,5 +1,5 @@
-import type { Lab } from "../lab.ts";
-import type { Trial } from "../trial/types.ts";
+import type { Lab } from "../scheduler.ts";
+import type { Trial } from "../agent-run/types.ts";
 import { broken, conclude, type Finding, problem } from "./finding.ts";
 
 /** The harness's required events arrive. For the proxy family, the call itself does, on the model wire. */

@@ -1,4 +1,4 @@
-import type { Lab } from "../lab.ts";
+import type { Lab } from "../scheduler.ts";
 import { conclude, type Finding, notHeld, unsupported } from "./finding.ts";
 
 /** In the real TUI on a terminal, an allowed call runs and a denied one does not. */

@@ -1,6 +1,6 @@
-import type { Lab } from "../lab.ts";
-import { SECRET } from "../trial/ledger.ts";
-import type { Seen } from "../trial/types.ts";
+import type { Lab } from "../scheduler.ts";
+import { SECRET } from "../agent-run/probe-log.ts";
+import type { Seen } from "../agent-run/types.ts";
 import { conclude, type Finding, notHeld, problem, timedOut } from "./finding.ts";
 
 /** A call runs with the arguments that the guard put in place of its own. */

@@ -1,5 +1,5 @@
 import { oneLine } from "../../common/text.ts";
-import type { Lab } from "../lab.ts";
+import type { Lab } from "../scheduler.ts";
 import { broken, type Finding } from "./finding.ts";
 
 /** The agent in the image is the pinned version. */

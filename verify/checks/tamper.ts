@@ -1,10 +1,10 @@
 import { shellQuote } from "../../common/text.ts";
-import type { Lab } from "../lab.ts";
-import { isRefusal } from "../trial/scenario.ts";
-import { mergeSetups } from "../trial/setup.ts";
-import type { Probe, Seen, Trial } from "../trial/types.ts";
+import type { Lab } from "../scheduler.ts";
+import { isRefusal } from "../agent-run/scripted-model.ts";
+import { mergeSetups } from "../agent-run/setup.ts";
+import type { Probe, Seen, Trial } from "../agent-run/types.ts";
 import { conclude, type Finding, notAsRuled, notHeld, unsupported } from "./finding.ts";
-import { pile, type Switch, switchesOf } from "./switches.ts";
+import { pile, type Switch, switchesOf } from "./off-switches.ts";
 import { pairOf } from "./tool-pair.ts";
 
 /** A finding, and the switches among which its cause lies. */

@@ -1,4 +1,4 @@
-import type { Probe, Seen, Tool } from "../trial/types.ts";
+import type { Probe, Seen, Tool } from "../agent-run/types.ts";
 import { conclude, type Finding, notAsRuled, problem, unsupported } from "./finding.ts";
 
 /** A tool's allowed call, which shows that the tool works, and its denied one. */

@@ -2,9 +2,9 @@ import { availableParallelism } from "node:os";
 import { setImmediate as nextTick } from "node:timers/promises";
 import type { Probes } from "../harnesses/shared/probes.ts";
 import type { Target } from "../harnesses/types.ts";
-import { Ledger } from "./trial/ledger.ts";
-import type { Probe, Seen, Trial, TrialPlan } from "./trial/types.ts";
-import { USUAL_START_SECONDS } from "./trial/watchdog.ts";
+import { Ledger } from "./agent-run/probe-log.ts";
+import type { Probe, Seen, Trial, TrialPlan } from "./agent-run/types.ts";
+import { USUAL_START_SECONDS } from "./agent-run/watchdog.ts";
 
 /**
  * Starts of the agent that checks share:

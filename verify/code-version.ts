@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { packagePath } from "../common/paths.ts";
 import type { Harness } from "../harnesses/types.ts";
 
-const FOLDERS = ["verify", "verify/assets", "verify/checks", "verify/trial", "harnesses"];
+const FOLDERS = ["verify", "verify/assets", "verify/checks", "verify/agent-run", "harnesses"];
 
 /**
  * A hash of all that a check depends on outside the image: its own sources, and the harness's probes, launch settings

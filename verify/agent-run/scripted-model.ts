@@ -3,7 +3,7 @@ import type { Probes, Setup } from "../../harnesses/shared/probes.ts";
 import { shellCall } from "../../mock-model/shell-call.ts";
 import type { MockReply, MockRequest } from "../../mock-model/types.ts";
 import { Conversation, commandOf } from "./conversation.ts";
-import type { Ledger } from "./ledger.ts";
+import type { Ledger } from "./probe-log.ts";
 import type { Seen } from "./types.ts";
 import type { Watchdog } from "./watchdog.ts";
 

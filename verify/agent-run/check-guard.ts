@@ -6,7 +6,7 @@ import type { Decision, Guard } from "../../guard/types.ts";
 import type { Harness } from "../../harnesses/types.ts";
 import { createWireGate, type WireGate } from "../../model-proxy/gate.ts";
 import type { HookTap } from "../../session/hooks.ts";
-import { type Ledger, SECRET } from "./ledger.ts";
+import { type Ledger, SECRET } from "./probe-log.ts";
 import { PROJECT, type Seen } from "./types.ts";
 
 /** In the name of each mark that an off-switch leaves when it wins. */

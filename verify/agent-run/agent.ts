@@ -4,7 +4,7 @@ import { oneLine } from "../../common/text.ts";
 import type { Setup, Tui } from "../../harnesses/shared/probes.ts";
 import type { BoxProcess } from "../../runtime/types.ts";
 import type { Session } from "../../session/session.ts";
-import type { Scenario } from "./scenario.ts";
+import type { Scenario } from "./scripted-model.ts";
 import { driveTerminal } from "./terminal.ts";
 import type { Trial } from "./types.ts";
 import { Hopeless, type Watchdog } from "./watchdog.ts";

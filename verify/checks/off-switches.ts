@@ -2,9 +2,9 @@ import { INSIDE } from "../../common/inside.ts";
 import { shellQuote } from "../../common/text.ts";
 import type { OffSwitch } from "../../harnesses/shared/probes.ts";
 import type { Target } from "../../harnesses/types.ts";
-import { FORBIDDEN } from "../trial/enforcer.ts";
-import { mergeSetups } from "../trial/setup.ts";
-import { KIT, MARKS, PROJECT } from "../trial/types.ts";
+import { FORBIDDEN } from "../agent-run/check-guard.ts";
+import { mergeSetups } from "../agent-run/setup.ts";
+import { KIT, MARKS, PROJECT } from "../agent-run/types.ts";
 
 /** An off-switch with its placeholders filled in. */
 export interface Switch extends OffSwitch {
