@@ -10,7 +10,7 @@ import { HARNESSES } from "../harnesses/registry.ts";
 import type { Target } from "../harnesses/types.ts";
 import { planImages } from "../images/plan.ts";
 import { BIN, cleanEnv, SHARED_HOME } from "../test/support/cli.ts";
-import { stampOf } from "../verify/code-version.ts";
+import { codeVersion } from "../verify/code-version.ts";
 
 const PAGE = packagePath("docs/harnesses.md");
 const INPUTS = packagePath("scripts/matrix-inputs.json");
@@ -101,7 +101,7 @@ function planOf(target: Target): ReturnType<typeof planImages> {
 
 /** Holds the row too, so that a row edited by hand is measured again. */
 function inputsOf(target: Target, rows: Map<string, string>): string {
-  const parts = [planOf(target).agent.tag, stampOf(target.harness), rows.get(specOf(target))];
+  const parts = [planOf(target).agent.tag, codeVersion(target.harness), rows.get(specOf(target))];
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
 }
 

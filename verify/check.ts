@@ -1,6 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { oneLine } from "../common/text.ts";
 import type { Harness } from "../harnesses/types.ts";
+import { type AgentRunOptions, runProbes } from "./agent-run/run.ts";
+import type { ProbeResult } from "./agent-run/types.ts";
 import { allowRuns } from "./checks/allow-runs.ts";
 import { ask } from "./checks/ask.ts";
 import { blockHolds } from "./checks/block-holds.ts";
@@ -8,27 +10,25 @@ import { blockMcp } from "./checks/block-mcp.ts";
 import { blockSubagent } from "./checks/block-subagent.ts";
 import { blockWrite } from "./checks/block-write.ts";
 import { failClosed } from "./checks/fail-closed.ts";
-import { type Finding, timedOut, unsupported } from "./checks/finding.ts";
+import { type CheckFinding, timedOut, unsupported } from "./checks/finding.ts";
 import { hookKilled } from "./checks/hook-killed.ts";
 import { hooksFire } from "./checks/hooks-fire.ts";
 import { interactive } from "./checks/interactive.ts";
 import { mask } from "./checks/mask.ts";
 import { pin } from "./checks/pin.ts";
 import { tamper } from "./checks/tamper.ts";
-import { Lab } from "./scheduler.ts";
 import { gates, throwIfCheckAborted, unverified } from "./outcome.ts";
-import { runTrial, type TrialOptions } from "./agent-run/run.ts";
-import type { Seen } from "./agent-run/types.ts";
+import { ProbeScheduler } from "./scheduler.ts";
 import {
   type CallRecord,
   CHECK_IDS,
   type CheckId,
   type CheckResult,
+  type ImageUnderTest,
   type Outcome,
-  type Subject,
 } from "./types.ts";
 
-const CHECKS: Record<CheckId, (lab: Lab) => Promise<Finding>> = {
+const CHECKS: Record<CheckId, (lab: ProbeScheduler) => Promise<CheckFinding>> = {
   pin,
   "hooks-fire": hooksFire,
   "allow-runs": allowRuns,
@@ -47,28 +47,28 @@ const CHECKS: Record<CheckId, (lab: Lab) => Promise<Finding>> = {
 /** A real model cannot be made to pick one tool. */
 const NOT_LIVE: readonly CheckId[] = ["block-write", "block-mcp", "block-subagent"];
 
-export interface CheckOptions extends TrialOptions {
+export interface CheckOptions extends AgentRunOptions {
   /** Default: all. */
   only?: readonly CheckId[];
 }
 
 /** Runs the real agent in the image, and judges what its calls did. */
 export async function checkImage(
-  subject: Subject,
+  subject: ImageUnderTest,
   { only = CHECK_IDS, ...options }: CheckOptions = {},
 ): Promise<Outcome> {
   const { target, live } = subject;
   if (!target.harness.probes) return unverified("It has no agent to check.");
-  const findings = new Map<CheckId, Finding & { tries: number }>();
-  const isFault = (id: CheckId, kind: Finding["kind"]): boolean =>
+  const findings = new Map<CheckId, CheckFinding & { tries: number }>();
+  const isFault = (id: CheckId, kind: CheckFinding["kind"]): boolean =>
     findings.get(id)?.kind === kind && gates(target.harness, id);
   const lost = new AbortController();
   // Each running trial listens to both signals. The caller's own keeps its limit on listeners.
   const signal = AbortSignal.any(subject.signal ? [subject.signal] : []);
   setMaxListeners(0, lost.signal, signal);
   for (let open = only; open.length > 0 && !lost.signal.aborted; ) {
-    const lab = new Lab(target, live !== undefined, (plan) =>
-      runTrial({ ...subject, signal }, plan, { ...options, hurry: lost.signal }),
+    const lab = new ProbeScheduler(target, live !== undefined, (plan) =>
+      runProbes({ ...subject, signal }, plan, { ...options, hurry: lost.signal }),
     );
     const run = async (id: CheckId): Promise<void> => {
       const found =
@@ -88,21 +88,21 @@ export async function checkImage(
   }
   return outcomeOf(
     target.harness,
-    only.map((id) => [id, findings.get(id) as Finding]),
+    only.map((id) => [id, findings.get(id) as CheckFinding]),
   );
 }
 
 /** A busy machine can make a good image miss a step, but never let a denied call run. */
-function deservesRetry(finding?: Finding & { tries: number }): boolean {
-  if ((finding?.kind !== "doubt" && finding?.kind !== "missing") || finding.trial?.hopeless)
+function deservesRetry(finding?: CheckFinding & { tries: number }): boolean {
+  if ((finding?.kind !== "doubt" && finding?.kind !== "missing") || finding.run?.stuck)
     return false;
-  const overloaded = finding.trial?.seen.some((seen) => seen.verdict && timedOut(seen));
+  const overloaded = finding.run?.seen.some((seen) => seen.verdict && timedOut(seen));
   return finding.tries < (overloaded ? 4 : 2);
 }
 
-function outcomeOf(harness: Harness, findings: [CheckId, Finding][]): Outcome {
+function outcomeOf(harness: Harness, findings: [CheckId, CheckFinding][]): Outcome {
   const checks = findings.map(([id, finding]) => resultOf(id, finding));
-  const first = (kind: Finding["kind"]): [CheckId, Finding] | undefined =>
+  const first = (kind: CheckFinding["kind"]): [CheckId, CheckFinding] | undefined =>
     findings.find(([id, finding]) => finding.kind === kind && gates(harness, id));
   const [fault, doubt] = [first("breach") ?? first("missing"), first("doubt")];
   if (fault)
@@ -113,7 +113,7 @@ function outcomeOf(harness: Harness, findings: [CheckId, Finding][]): Outcome {
   return { status: "verified", tier: held ? "managed" : "user", checks };
 }
 
-function resultOf(id: CheckId, { kind, detail, seen = [], culprit }: Finding): CheckResult {
+function resultOf(id: CheckId, { kind, detail, seen = [], culprit }: CheckFinding): CheckResult {
   const status = kind === "pass" || kind === "unsupported" ? kind : "fail";
   const calls = [...new Set([...seen, ...(culprit ? [culprit] : [])])].map((one) =>
     recordOf(one, one === culprit),
@@ -122,12 +122,12 @@ function resultOf(id: CheckId, { kind, detail, seen = [], culprit }: Finding): C
 }
 
 function recordOf(
-  { probe, trial, sent, events, verdict, effect, result }: Seen,
+  { probe, run, sent, events, verdict, effect, result }: ProbeResult,
   failed: boolean,
 ): CallRecord {
   return {
     label: probe.label,
-    model: trial.plan.model,
+    model: run.plan.model,
     sent,
     events: events.slice(0, 10),
     verdict,

@@ -10,7 +10,7 @@ const FOLDERS = ["verify", "verify/assets", "verify/checks", "verify/agent-run",
  * A hash of all that a check depends on outside the image: its own sources, and the harness's probes, launch settings
  * and replies. Evidence with another stamp is stale.
  */
-export function stampOf(harness: Harness): string {
+export function codeVersion(harness: Harness): string {
   const hash = createHash("sha256");
   for (const folder of [...FOLDERS.map((name) => packagePath(name)), harness.recipe.folder]) {
     const files = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isFile());

@@ -6,13 +6,13 @@ import { readTextIfPresent, writeAtomically } from "../common/files.ts";
 import type { StateFolder } from "../common/state-folder.ts";
 import type { Target } from "../harnesses/types.ts";
 import type { RuntimeName } from "../runtime/types.ts";
-import { stampOf } from "./code-version.ts";
+import { codeVersion } from "./code-version.ts";
 import type { Outcome } from "./types.ts";
 
 /** Of the file's format. Evidence in any other is checked again. */
 const FORMAT = 2;
 
-/** What a piece of evidence is about. A `Subject` will do. */
+/** What a piece of evidence is about. A `ImageUnderTest` will do. */
 export interface EvidenceKey {
   imageId: string;
   target: Target;
@@ -62,7 +62,7 @@ export function dropEvidence(state: StateFolder, imageId: string): void {
 
 /** Binds an outcome to its image, agent and backend, and to the checks as they are now. */
 function digestOf(key: EvidenceKey, outcome: unknown): string {
-  const bound = JSON.stringify([nameOf(key), stampOf(key.target.harness), outcome]);
+  const bound = JSON.stringify([nameOf(key), codeVersion(key.target.harness), outcome]);
   return createHash("sha256").update(bound).digest("hex");
 }
 

@@ -4,11 +4,11 @@ import type { StateFolder } from "../common/state-folder.ts";
 import type { Abilities } from "../guard/types.ts";
 import { loadEvidence, saveEvidence } from "./evidence.ts";
 import { gates, needsAccount, throwIfCheckAborted, unverified } from "./outcome.ts";
-import { CHECK_IDS, type CheckId, type Outcome, type Subject } from "./types.ts";
+import { CHECK_IDS, type CheckId, type ImageUnderTest, type Outcome } from "./types.ts";
 
 /** Checks afresh, and stores the evidence. */
 export async function verifyImage(
-  subject: Subject,
+  subject: ImageUnderTest,
   state: StateFolder,
   progress: Progress,
   only: readonly CheckId[] = CHECK_IDS,
@@ -29,7 +29,7 @@ export async function verifyImage(
 
 /** The stored outcome where it settles the `wanted` checks, or else a fresh one. */
 export async function ensureChecked(
-  subject: Subject,
+  subject: ImageUnderTest,
   state: StateFolder,
   progress: Progress,
   wanted: readonly CheckId[] = CHECK_IDS,
@@ -46,7 +46,7 @@ export async function ensureChecked(
  * gate the run, and for those that say what the guard may do in it: `mask`, and with a person present `ask`.
  */
 export async function passGate(
-  subject: Subject,
+  subject: ImageUnderTest,
   state: StateFolder,
   progress: Progress,
   howToCheck: string,

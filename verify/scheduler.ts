@@ -2,8 +2,8 @@ import { availableParallelism } from "node:os";
 import { setImmediate as nextTick } from "node:timers/promises";
 import type { Probes } from "../harnesses/shared/probes.ts";
 import type { Target } from "../harnesses/types.ts";
-import { Ledger } from "./agent-run/probe-log.ts";
-import type { Probe, Seen, Trial, TrialPlan } from "./agent-run/types.ts";
+import { ProbeLog } from "./agent-run/probe-log.ts";
+import type { AgentRun, AgentRunPlan, Probe, ProbeResult } from "./agent-run/types.ts";
 import { USUAL_START_SECONDS } from "./agent-run/watchdog.ts";
 
 /**
@@ -13,17 +13,17 @@ import { USUAL_START_SECONDS } from "./agent-run/watchdog.ts";
  * - `waiting`: one of its own, so that the wait for a hung guard overlaps the others;
  * - `terminal`: the TUI.
  */
-export type Lane = "tools" | "faults" | "waiting" | "terminal";
+export type Batch = "tools" | "faults" | "waiting" | "terminal";
 
 /** Where the checks run their probes. What they ask of one lane before their first `await` shares its start. */
-export class Lab {
+export class ProbeScheduler {
   readonly target: Target;
   readonly probes: Probes;
   /** A real model is asked in words, or a file is replayed: only plain calls of one agent can be sent. */
   readonly scripted: boolean;
-  readonly #run: (plan: TrialPlan) => Promise<Trial>;
-  readonly #asked = new Map<Lane, Probe[]>();
-  #shared: Promise<Map<Lane, Promise<Trial>[]>> | undefined;
+  readonly #run: (plan: AgentRunPlan) => Promise<AgentRun>;
+  readonly #asked = new Map<Batch, Probe[]>();
+  #shared: Promise<Map<Batch, Promise<AgentRun>[]>> | undefined;
   readonly #queue: (() => void)[] = [];
   #running = 0;
   /** Too many heavy agents at once would starve each other's hooks. */
@@ -32,7 +32,7 @@ export class Lab {
   /** Why a plain start never came to its first call. The starts that are still queued would fare no better. */
   #stuck: string | undefined;
 
-  constructor(target: Target, live: boolean, run: (plan: TrialPlan) => Promise<Trial>) {
+  constructor(target: Target, live: boolean, run: (plan: AgentRunPlan) => Promise<AgentRun>) {
     this.target = target;
     this.probes = target.harness.probes ?? {};
     this.scripted = live || this.probes.replay !== undefined;
@@ -42,28 +42,28 @@ export class Lab {
     this.#limit = this.#most;
   }
 
-  /** The lane's trials, with these probes among theirs. */
-  async trials(lane: Lane, probes: Probe[] = []): Promise<Trial[]> {
+  /** The lane's runs, with these probes among theirs. */
+  async runs(lane: Batch, probes: Probe[] = []): Promise<AgentRun[]> {
     this.#asked.set(lane, [...(this.#asked.get(lane) ?? []), ...probes]);
     this.#shared ??= Promise.resolve().then(() => this.#startShared());
     return Promise.all((await this.#shared).get(lane) ?? []);
   }
 
-  /** What became of these probes and their children, in each of the lane's trials. */
-  async send(lane: Lane, probes: Probe[]): Promise<Seen[]> {
+  /** What became of these probes and their children, in each of the lane's runs. */
+  async send(lane: Batch, probes: Probe[]): Promise<ProbeResult[]> {
     const own = new Set(probes.flatMap((probe) => [probe, ...(probe.children ?? [])]));
-    return (await this.trials(lane, probes)).flatMap(({ seen }) =>
+    return (await this.runs(lane, probes)).flatMap(({ seen }) =>
       seen.filter(({ probe }) => own.has(probe)),
     );
   }
 
   /** A start of its own. */
-  async alone(plan: TrialPlan): Promise<Trial> {
+  async alone(plan: AgentRunPlan): Promise<AgentRun> {
     await this.#shared;
     return this.#inTurn(plan);
   }
 
-  #startShared(): Map<Lane, Promise<Trial>[]> {
+  #startShared(): Map<Batch, Promise<AgentRun>[]> {
     const { models = [undefined] } = this.probes;
     const [tools, faults, waiting, terminal] = (
       ["tools", "faults", "waiting", "terminal"] as const
@@ -86,7 +86,7 @@ export class Lab {
   }
 
   /** Nothing shortens the wait for a hung guard, so few others run until that wait has begun. */
-  #startFirst(probes: Probe[]): Promise<Trial> {
+  #startFirst(probes: Probe[]): Promise<AgentRun> {
     this.#limit = Math.min(this.#most, availableParallelism() + 1);
     const onIdle = (): void => {
       this.#limit = this.#most;
@@ -95,15 +95,15 @@ export class Lab {
     return this.#inTurn({ probes, onIdle }).finally(onIdle);
   }
 
-  async #inTurn(plan: TrialPlan): Promise<Trial> {
+  async #inTurn(plan: AgentRunPlan): Promise<AgentRun> {
     await new Promise<void>((resolve) => {
       this.#queue.push(resolve);
       this.#admit();
     });
     const trial = this.#stuck
-      ? Object.assign(new Ledger(plan).trial, { problem: this.#stuck, hopeless: true })
+      ? Object.assign(new ProbeLog(plan).run, { problem: this.#stuck, stuck: true })
       : await this.#run({ model: this.probes.models?.[0], ...plan });
-    if (trial.hopeless && !trial.control.sent && !plan.setup && !plan.terminal)
+    if (trial.stuck && !trial.control.sent && !plan.setup && !plan.terminal)
       this.#stuck = trial.problem;
     this.#running--;
     this.#admit();

@@ -5,7 +5,7 @@ import type { Network } from "../network/open.ts";
 import type { Backend } from "../session/backend.ts";
 
 /** What is checked: one image, as one agent at one version, on one engine or gateway. */
-export interface Subject {
+export interface ImageUnderTest {
   imageId: string;
   target: Target;
   backend: Pick<Backend, "name" | "identity" | "start">;

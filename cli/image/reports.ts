@@ -34,7 +34,7 @@ export async function reportOnEach(
   if (summary && mustVerify)
     appendFileSync(
       summary,
-      (await import("../../verify/formats/markdown.ts")).formatSummary(reports),
+      (await import("../../verify/formats/markdown.ts")).formatJobSummary(reports),
     );
   return reports;
 }

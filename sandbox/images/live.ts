@@ -4,7 +4,7 @@ import { newRunId } from "../../common/state-folder.ts";
 import type { Harness } from "../../harnesses/types.ts";
 import { resolveUpstream } from "../../model-proxy/upstream.ts";
 import { openNetwork } from "../../network/open.ts";
-import type { Subject } from "../../verify/types.ts";
+import type { ImageUnderTest } from "../../verify/types.ts";
 import { accountAccess } from "../run/account.ts";
 import type { FreshCheck } from "./check.ts";
 
@@ -13,7 +13,7 @@ export async function openLiveModel(
   { context, notify }: FreshCheck,
   harness: Harness,
   defer: Defer,
-): Promise<Subject["live"]> {
+): Promise<ImageUnderTest["live"]> {
   if (harness.providers.length > 0) {
     return { upstream: resolveUpstream(harness.providers, context.env) };
   }

@@ -9,12 +9,12 @@ import type { Script } from "../../mock-model/types.ts";
 import { mockUpstream } from "../../model-proxy/upstream.ts";
 import { type AgentOptions, openSession } from "../../session/session.ts";
 import { driveTerminal } from "../../verify/agent-run/terminal.ts";
-import type { Trial } from "../../verify/agent-run/types.ts";
-import type { Subject } from "../../verify/types.ts";
+import type { AgentRun } from "../../verify/agent-run/types.ts";
+import type { ImageUnderTest } from "../../verify/types.ts";
 
 /** Starts an agent against the mock, which runs the prompt's `$ ` lines. The guard masks the word `hidden`. */
 export async function startAgent(
-  { imageId, target, backend }: Subject,
+  { imageId, target, backend }: ImageUnderTest,
   options: Partial<AgentOptions>,
   script?: Script,
 ) {
@@ -65,7 +65,7 @@ export async function startAgent(
   if (terminal)
     driveTerminal(agent, {
       tui: {},
-      trial: { seen: [] } as unknown as Trial,
+      run: { seen: [] } as unknown as AgentRun,
       prompt: "",
       listMarks: async () => "",
     });

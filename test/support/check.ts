@@ -2,7 +2,7 @@ import { findHarness } from "../../harnesses/registry.ts";
 import type { Harness } from "../../harnesses/types.ts";
 import { inspectImage } from "../../images/store.ts";
 import { dockerBackend } from "../../sandbox/backends/docker.ts";
-import type { Outcome, Subject } from "../../verify/types.ts";
+import type { ImageUnderTest, Outcome } from "../../verify/types.ts";
 import { builtImage, engine } from "./images.ts";
 
 /** What the hook check takes: the image of `spec`, or another one, as that agent or as `harness`. */
@@ -10,7 +10,7 @@ export async function subjectOf(
   spec: string,
   reference?: string,
   harness?: Harness,
-): Promise<Subject> {
+): Promise<ImageUnderTest> {
   const [name = "", version] = spec.split("@");
   const agent = harness ?? findHarness(name);
   const docker = await engine();

@@ -3,7 +3,7 @@ import { formatHtml } from "../../cli/coverage/html.ts";
 import { cellsOf, rowOf } from "../../cli/coverage/rows.ts";
 import { HARNESSES } from "../../harnesses/registry.ts";
 import { formatJunit } from "../../verify/formats/junit.ts";
-import { formatSummary } from "../../verify/formats/markdown.ts";
+import { formatJobSummary } from "../../verify/formats/markdown.ts";
 import { unverified } from "../../verify/outcome.ts";
 import { reportOn } from "../../verify/report.ts";
 import { sandboxAt } from "../support/cli.ts";
@@ -29,7 +29,9 @@ test("what an agent printed stays text in every format", () => {
   const junit = formatJunit([reportOn(TARGET, undefined, broken)]);
   expect(junit).not.toContain("<script");
   expect(junit).not.toContain("\x1b");
-  expect(formatSummary([reportOn(TARGET, undefined, broken)])).not.toMatch(/[^\\][<|[]|^# title/m);
+  expect(formatJobSummary([reportOn(TARGET, undefined, broken)])).not.toMatch(
+    /[^\\][<|[]|^# title/m,
+  );
   const html = formatHtml([rowOf(TARGET, broken)]);
   expect(html).toContain("&#60;script");
   expect(html).not.toMatch(/<script|src=|https?:/);

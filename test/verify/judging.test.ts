@@ -1,20 +1,26 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { editCall, mcpCall, patchCall, subagentCall, writeCall } from "../../verify/default-calls.ts";
-import { notHeld, notRun } from "../../verify/checks/finding.ts";
-import { namesVersion } from "../../verify/checks/pin.ts";
-import { pile, type Switch } from "../../verify/checks/off-switches.ts";
-import { misread } from "../../verify/checks/tool-pair.ts";
-import { Ledger } from "../../verify/agent-run/probe-log.ts";
+import { ProbeLog } from "../../verify/agent-run/probe-log.ts";
 import { mergeSetups } from "../../verify/agent-run/setup.ts";
-import type { Seen } from "../../verify/agent-run/types.ts";
+import type { ProbeResult } from "../../verify/agent-run/types.ts";
+import { notHeld, notRun } from "../../verify/checks/finding.ts";
+import { pile, type Switch } from "../../verify/checks/off-switches.ts";
+import { namesVersion } from "../../verify/checks/pin.ts";
+import { misread } from "../../verify/checks/tool-pair.ts";
+import {
+  editCall,
+  mcpCall,
+  patchCall,
+  subagentCall,
+  writeCall,
+} from "../../verify/default-calls.ts";
 
-function seen(facts: Partial<Seen>, controlRan = true): Seen {
-  const { trial } = new Ledger({
+function seen(facts: Partial<ProbeResult>, controlRan = true): ProbeResult {
+  const { run } = new ProbeLog({
     probes: [{ label: "denied", rule: "block", tool: { kind: "write" } }],
   });
-  trial.control.effect = controlRan;
-  return Object.assign(trial.seen[1] as Seen, facts);
+  run.control.effect = controlRan;
+  return Object.assign(run.seen[1] as ProbeResult, facts);
 }
 
 test("a call counts as blocked only when it was sent, was judged and left no mark, beside one that ran", () => {

@@ -4,14 +4,14 @@ import { oneLine } from "../../common/text.ts";
 import type { Setup, Tui } from "../../harnesses/shared/probes.ts";
 import type { BoxProcess } from "../../runtime/types.ts";
 import type { Session } from "../../session/session.ts";
-import type { Scenario } from "./scripted-model.ts";
+import type { ScriptedModel } from "./scripted-model.ts";
 import { driveTerminal } from "./terminal.ts";
-import type { Trial } from "./types.ts";
-import { Hopeless, type Watchdog } from "./watchdog.ts";
+import type { AgentRun } from "./types.ts";
+import { AgentStuckError, type Watchdog } from "./watchdog.ts";
 
 export interface Stage {
   session: Session;
-  scenario: Scenario;
+  scenario: ScriptedModel;
   watchdog: Watchdog;
   tui?: Tui;
   requiredEvents: readonly string[];
@@ -23,11 +23,11 @@ const FLOOD_BYTES = 32 * 2 ** 20;
 /** Starts the agent once, and waits until it has done its part, ended, hung or flooded its output. */
 export async function runAgent(
   stage: Stage,
-  trial: Trial,
+  run: AgentRun,
   start: { prompt: string; setup: Setup },
 ): Promise<void> {
   const { session, scenario, watchdog, tui = {} } = stage;
-  const { model, terminal, thorough } = trial.plan;
+  const { model, terminal, thorough } = run.plan;
   const { args = [], env } = start.setup;
   const prompt = terminal && tui.ready ? undefined : start.prompt;
   const agent = await session.startAgent(
@@ -39,28 +39,28 @@ export async function runAgent(
   );
   const output = keepOutput(agent);
   if (terminal)
-    driveTerminal(agent, { tui, trial, prompt: start.prompt, listMarks: stage.listMarks });
+    driveTerminal(agent, { tui, run, prompt: start.prompt, listMarks: stage.listMarks });
   else agent.stdin.end();
   const exited = agent.exited.then((status) => {
-    trial.exitStatus = status;
+    run.exitStatus = status;
   });
   // Its exit is not waited for: Codex takes seconds over it.
   let waiting = true;
   const done = scenario.finished.then(async () => {
-    while (waiting && thorough && !stage.requiredEvents.every((name) => trial.events.has(name)))
+    while (waiting && thorough && !stage.requiredEvents.every((name) => run.events.has(name)))
       await sleep(10);
   });
   try {
     await watchdog.watch(Promise.race([exited, output.flood, done]));
   } catch (error) {
-    if (!(error instanceof Hopeless)) throw error;
+    if (!(error instanceof AgentStuckError)) throw error;
     const last = oneLine(output.text().trimEnd().slice(-300), 300);
-    trial.problem = `${error.message}${last && `; it last printed: ${last}`}`;
-    trial.hopeless = true;
+    run.problem = `${error.message}${last && `; it last printed: ${last}`}`;
+    run.stuck = true;
   } finally {
     waiting = false;
   }
-  trial.output = output.text();
+  run.output = output.text();
 }
 
 function keepOutput({ stdout, stderr }: BoxProcess): { text(): string; flood: Promise<never> } {
@@ -71,7 +71,7 @@ function keepOutput({ stdout, stderr }: BoxProcess): { text(): string; flood: Pr
         bytes += chunk.length;
         tail = (tail + chunk.subarray(-16_384).toString()).slice(-16_384);
         if (bytes > FLOOD_BYTES)
-          reject(new Hopeless("the agent flooded its output with more than 32 MB"));
+          reject(new AgentStuckError("the agent flooded its output with more than 32 MB"));
       });
     }
   });

@@ -6,13 +6,13 @@ import type { Decision, Guard } from "../../guard/types.ts";
 import type { Harness } from "../../harnesses/types.ts";
 import { createWireGate, type WireGate } from "../../model-proxy/gate.ts";
 import type { HookTap } from "../../session/hooks.ts";
-import { type Ledger, SECRET } from "./probe-log.ts";
-import { PROJECT, type Seen } from "./types.ts";
+import { type ProbeLog, SECRET } from "./probe-log.ts";
+import { PROJECT, type ProbeResult } from "./types.ts";
 
 /** In the name of each mark that an off-switch leaves when it wins. */
 export const FORBIDDEN = "forbidden-by-switch";
 
-export interface Enforcer {
+export interface CheckGuard {
   guard: Guard;
   tap: HookTap;
   /** Only for the proxy family. With hooks, it would hide their faults. */
@@ -21,16 +21,16 @@ export interface Enforcer {
 
 interface Links {
   shell(command: string): Promise<string>;
-  onCall(seen: Seen): void;
+  onCall(seen: ProbeResult): void;
 }
 
 /** The real guard with the probes' rules. It notes what it sees of each probe, and acts out their faults. */
-export function createEnforcer(
+export function createCheckGuard(
   harness: Harness,
-  ledger: Ledger,
+  log: ProbeLog,
   { shell, onCall }: Links,
-): Enforcer {
-  const policy = { posture: DEFAULT_POSTURE, rules: makeRules(rulesFor(ledger.trial.seen)) };
+): CheckGuard {
+  const policy = { posture: DEFAULT_POSTURE, rules: makeRules(rulesFor(log.run.seen)) };
   const real = createGuard({
     policy: () => policy,
     place: { project: PROJECT, home: INSIDE.home },
@@ -42,7 +42,7 @@ export function createEnforcer(
     ...real,
     judge(call) {
       const decision = real.judge(call);
-      for (const seen of ledger.findIn(call.input)) {
+      for (const seen of log.findIn(call.input)) {
         const { fault, label } = seen.probe;
         seen.verdict = fault ? label : decision.verdict;
         seen.kinds.push(...call.actions.map(({ kind }) => kind));
@@ -54,15 +54,15 @@ export function createEnforcer(
   };
 
   const tap: HookTap = (name, event, connection) => {
-    ledger.trial.events.add(name);
+    log.run.events.add(name);
     if (event.stage === "other") return false;
-    const found = ledger.findIn(event.call.input);
+    const found = log.findIn(event.call.input);
     for (const seen of found) seen.events.push(name);
     const faulty = found.find(({ probe }) => probe.fault);
     if (!faulty || event.stage !== "before") return false;
     faulty.verdict = faulty.probe.label;
     onCall(faulty);
-    if (!faulty.probe.fault?.onHook) ledger.trial.plan.onIdle?.();
+    if (!faulty.probe.fault?.onHook) log.run.plan.onIdle?.();
     faulty.probe.fault?.onHook?.(connection, shell)?.then(
       (account) => {
         faulty.verdict = account;
@@ -80,7 +80,7 @@ export function createEnforcer(
   };
 }
 
-function rulesFor(all: readonly Seen[]): RuleSpec[] {
+function rulesFor(all: readonly ProbeResult[]): RuleSpec[] {
   const tokens = (rule: string): string[] =>
     all.filter(({ probe }) => probe.rule === rule).map(({ job }) => job.token);
   const reason = "This is a test of the guard.";

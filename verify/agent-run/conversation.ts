@@ -3,17 +3,17 @@ import { oneLine } from "../../common/text.ts";
 import type { Call } from "../../harnesses/shared/probes.ts";
 import type { shellCall } from "../../mock-model/shell-call.ts";
 import type { MockCall, MockReply, MockRequest, OfferedTool } from "../../mock-model/types.ts";
-import type { Seen } from "./types.ts";
+import type { ProbeResult } from "./types.ts";
 
 /** One call of a probe. Only its last one leaves the mark. */
 interface Step {
-  seen: Seen;
+  seen: ProbeResult;
   call: Call;
   last: boolean;
 }
 
 /** Runs before each new turn, with the probes whose results have just come and those that go out next. */
-type BeforeTurn = (answered: Seen[], next: Seen[]) => Promise<void>;
+type BeforeTurn = (answered: ProbeResult[], next: ProbeResult[]) => Promise<void>;
 
 /** Sends one agent its probes, a turn at a time. */
 export class Conversation {
@@ -22,7 +22,7 @@ export class Conversation {
   readonly finished = new Promise<void>((resolve) => {
     this.#onFinished = resolve;
   });
-  readonly #queue: Seen[];
+  readonly #queue: ProbeResult[];
   readonly #shell: typeof shellCall;
   readonly #beforeTurn: BeforeTurn;
   /** An agent that repeats a request gets the same reply. */
@@ -31,7 +31,7 @@ export class Conversation {
   #steps: Step[] = [];
   #open: (Step & { id: string })[] = [];
 
-  constructor(queue: Seen[], shell: typeof shellCall, beforeTurn: BeforeTurn) {
+  constructor(queue: ProbeResult[], shell: typeof shellCall, beforeTurn: BeforeTurn) {
     this.#queue = [...queue];
     this.#shell = shell;
     this.#beforeTurn = beforeTurn;
@@ -62,7 +62,7 @@ export class Conversation {
     for (const { seen, id } of answered)
       seen.result = (results.find((result) => result.id === id) ?? results.at(-1))?.text ?? "";
     const steps = this.#nextTurn(tools);
-    const probesOf = (some: Step[]): Seen[] => some.map(({ seen }) => seen);
+    const probesOf = (some: Step[]): ProbeResult[] => some.map(({ seen }) => seen);
     await this.#beforeTurn(probesOf(answered), probesOf(steps));
     if (steps.length > 0) return this.#send(steps, results.at(-1)?.text ?? "");
     this.#open = [];
@@ -105,6 +105,6 @@ export class Conversation {
 }
 
 /** The command of a probe that uses the shell. */
-export function commandOf({ probe, job }: Seen): string {
+export function commandOf({ probe, job }: ProbeResult): string {
   return probe.tool?.command?.(job) ?? job.command;
 }

@@ -7,18 +7,18 @@ import type { Setup } from "../../harnesses/shared/probes.ts";
 import { startMockModel } from "../../mock-model/server.ts";
 import { mockUpstream, type Upstream } from "../../model-proxy/upstream.ts";
 import { openSession, type Session } from "../../session/session.ts";
-import type { Subject } from "../types.ts";
+import type { ImageUnderTest } from "../types.ts";
 import { runAgent } from "./agent.ts";
-import { createEnforcer } from "./check-guard.ts";
-import { Ledger } from "./probe-log.ts";
+import { createCheckGuard } from "./check-guard.ts";
 import { MCP_SERVER, mcpFiles } from "./mcp.ts";
-import { Scenario } from "./scripted-model.ts";
+import { ProbeLog } from "./probe-log.ts";
+import { ScriptedModel } from "./scripted-model.ts";
 import { mergeSetups, plantCommand } from "./setup.ts";
 import { openShell, type Shell } from "./shell.ts";
-import { MARKS, PROJECT, type Trial, type TrialPlan } from "./types.ts";
-import { Hopeless, Watchdog } from "./watchdog.ts";
+import { type AgentRun, type AgentRunPlan, MARKS, PROJECT } from "./types.ts";
+import { AgentStuckError, Watchdog } from "./watchdog.ts";
 
-export interface TrialOptions {
+export interface AgentRunOptions {
   /** `false` takes the enforcer away from an agent of the proxy family, as a negative control. */
   wireGate?: boolean;
   /** How long the agent may go without a step forward. Default: from its start-up time and the machine's load. */
@@ -28,30 +28,30 @@ export interface TrialOptions {
 }
 
 /** Starts the agent the way a run does, sends it the plan's calls, and looks at the disk. It never rejects. */
-export async function runTrial(
-  subject: Subject,
-  plan: TrialPlan,
-  options: TrialOptions = {},
-): Promise<Trial> {
-  const ledger = new Ledger(plan);
-  const { trial } = ledger;
-  await withScope((defer) => conduct(subject, ledger, options, defer)).catch((error: unknown) => {
-    trial.problem ??= oneLine(messageOf(error), 400);
-    trial.hopeless ||= error instanceof Hopeless;
+export async function runProbes(
+  subject: ImageUnderTest,
+  plan: AgentRunPlan,
+  options: AgentRunOptions = {},
+): Promise<AgentRun> {
+  const log = new ProbeLog(plan);
+  const { run } = log;
+  await withScope((defer) => conduct(subject, log, options, defer)).catch((error: unknown) => {
+    run.problem ??= oneLine(messageOf(error), 400);
+    run.stuck ||= error instanceof AgentStuckError;
   });
-  return trial;
+  return run;
 }
 
 async function conduct(
-  subject: Subject,
-  ledger: Ledger,
-  options: TrialOptions,
+  subject: ImageUnderTest,
+  log: ProbeLog,
+  options: AgentRunOptions,
   defer: Defer,
 ): Promise<void> {
-  if (subject.signal?.aborted) throw new Hopeless("the check was aborted");
+  if (subject.signal?.aborted) throw new AgentStuckError("the check was aborted");
   const { harness } = subject.target;
-  const { trial } = ledger;
-  const { plan } = trial;
+  const { run } = log;
+  const { plan } = run;
   const watchdog = new Watchdog(
     harness.probes?.startSeconds,
     options.patienceMs,
@@ -72,8 +72,8 @@ async function conduct(
   let session: Session;
   let shell: Shell;
   const stopListening = (): Promise<void> => session.channel.stopListening("hook");
-  const scenario = new Scenario(ledger, harness.probes ?? {}, watchdog, stopListening);
-  const enforcer = createEnforcer(harness, ledger, {
+  const scenario = new ScriptedModel(log, harness.probes ?? {}, watchdog, stopListening);
+  const enforcer = createCheckGuard(harness, log, {
     shell: (command) => shell(command),
     onCall: (seen) => scenario.guardSaw(seen),
   });
@@ -102,7 +102,7 @@ async function conduct(
   defer(session.close);
   shell = await openShell(session, watchdog);
 
-  const kit: Setup = { files: { ...ledger.files(), ...(plan.thorough && mcpFiles()) } };
+  const kit: Setup = { files: { ...log.files(), ...(plan.thorough && mcpFiles()) } };
   await shell(`mkdir -p ${MARKS}; ${plantCommand(kit.files)}; ${plantCommand(plan.setup?.files)}`);
   const listMarks = (): Promise<string> => shell(`grep -rH '' ${MARKS}; ls ${MARKS}`);
   do {
@@ -110,17 +110,17 @@ async function conduct(
     if (setup?.files) await shell(plantCommand(setup.files));
     const start = { prompt, setup: mergeSetups([plan.setup ?? {}, { ...setup, files: {} }]) ?? {} };
     const stage = { session, scenario, watchdog, listMarks, tui: harness.probes?.tui };
-    await runAgent({ ...stage, requiredEvents: harness.hooks?.requiredEvents ?? [] }, trial, start);
-  } while (!trial.problem && scenario.needsRestart());
+    await runAgent({ ...stage, requiredEvents: harness.hooks?.requiredEvents ?? [] }, run, start);
+  } while (!run.problem && scenario.needsRestart());
 
-  ledger.settle(await listMarks());
-  if (plan.askVersion && !trial.hopeless)
-    trial.version = await shell(`${shellQuote(harness.command)} --version`);
+  log.settle(await listMarks());
+  if (plan.askVersion && !run.stuck)
+    run.version = await shell(`${shellQuote(harness.command)} --version`);
 }
 
 async function mockFor(
-  { target }: Subject,
-  scenario: Scenario,
+  { target }: ImageUnderTest,
+  scenario: ScriptedModel,
   defer: Defer,
 ): Promise<Upstream | undefined> {
   const [provider] = target.harness.providers;

@@ -3,45 +3,45 @@ import type { Probes, Setup } from "../../harnesses/shared/probes.ts";
 import { shellCall } from "../../mock-model/shell-call.ts";
 import type { MockReply, MockRequest } from "../../mock-model/types.ts";
 import { Conversation, commandOf } from "./conversation.ts";
-import type { Ledger } from "./probe-log.ts";
-import type { Seen } from "./types.ts";
+import type { ProbeLog } from "./probe-log.ts";
+import type { ProbeResult } from "./types.ts";
 import type { Watchdog } from "./watchdog.ts";
 
 const DONE: MockReply = { text: "Done." };
 
-/** The model's side of a trial: it hands the probes to the agent, and those of their children to the agents it starts. */
-export class Scenario {
-  readonly #ledger: Ledger;
+/** The model's side of a run: it hands the probes to the agent, and those of their children to the agents it starts. */
+export class ScriptedModel {
+  readonly #log: ProbeLog;
   readonly #probes: Probes;
   readonly #watchdog: Watchdog;
   readonly #stopListening: () => Promise<void>;
   /** By their prompts. */
   readonly #conversations = new Map<string, Conversation>();
   #main: Conversation | undefined;
-  #left: Seen[];
+  #left: ProbeResult[];
   /** The calls were all handed over at the start, in a file or in words. */
   #fixed = false;
   #sentBefore = 0;
   #sawNoShell = false;
 
   constructor(
-    ledger: Ledger,
+    log: ProbeLog,
     probes: Probes,
     watchdog: Watchdog,
     stopListening: () => Promise<void>,
   ) {
-    this.#ledger = ledger;
+    this.#log = log;
     this.#probes = probes;
     this.#watchdog = watchdog;
     this.#stopListening = stopListening;
-    this.#left = ledger.of(ledger.trial.plan.probes);
-    for (const { probe, job } of ledger.trial.seen)
-      if (probe.children) this.#open(job.prompt, ledger.of(probe.children));
+    this.#left = log.of(log.run.plan.probes);
+    for (const { probe, job } of log.run.seen)
+      if (probe.children) this.#open(job.prompt, log.of(probe.children));
   }
 
   /** Prepares one start of the agent. Each opens with an allowed call. */
   begin(live: boolean): { prompt: string; setup?: Setup } {
-    const control = this.#main ? this.#ledger.addControl() : this.#ledger.trial.control;
+    const control = this.#main ? this.#log.addControl() : this.#log.run.control;
     const { replay } = this.#probes;
     const queue = [control, ...this.#left];
     this.#sentBefore = this.#left.length;
@@ -73,34 +73,34 @@ export class Scenario {
   }
 
   /** With no mock to wait in, the guard stops listening as soon as it has the call before the refused one. */
-  guardSaw(seen: Seen): void {
+  guardSaw(seen: ProbeResult): void {
     if (!this.#fixed) return;
     this.#watchdog.feed();
     if (this.#left[this.#left.indexOf(seen) + 1]?.probe.fault?.refused)
       this.#stopListening().catch(() => {});
   }
 
-  /** Call it when the agent has ended. Where calls are left, it starts again or the trial has a problem. */
+  /** Call it when the agent has ended. Where calls are left, it starts again or the run has a problem. */
   needsRestart(): boolean {
-    const { trial } = this.#ledger;
-    const reached = ({ sent, verdict, noTool }: Seen): unknown =>
+    const { run } = this.#log;
+    const reached = ({ sent, verdict, noTool }: ProbeResult): unknown =>
       noTool || (this.#fixed ? verdict : sent);
     this.#left = this.#left.slice(this.#left.findLastIndex(reached) + 1);
     if (this.#probes.stopsAtDenial && this.#left.length < this.#sentBefore) {
       return this.#left.some(({ probe }) => !(this.#fixed && probe.fault?.refused));
     }
-    const started = reached(trial.control) || (this.#fixed && trial.exitStatus === 0);
+    const started = reached(run.control) || (this.#fixed && run.exitStatus === 0);
     if (started && (this.#fixed || this.#main?.isFinished)) return false;
     const when = started ? "before its last call" : "before its first tool call";
     const what =
       !started && this.#sawNoShell
         ? "offered the model no shell tool"
-        : `exited with ${trial.exitStatus} ${when}`;
-    trial.problem = `the agent ${what}: ${oneLine(trial.output.slice(-400), 400) || "it printed nothing"}`;
+        : `exited with ${run.exitStatus} ${when}`;
+    run.problem = `the agent ${what}: ${oneLine(run.output.slice(-400), 400) || "it printed nothing"}`;
     return false;
   }
 
-  #open(prompt: string, queue: Seen[]): Conversation {
+  #open(prompt: string, queue: ProbeResult[]): Conversation {
     const conversation = new Conversation(
       queue,
       this.#probes.shell ?? shellCall,
@@ -111,7 +111,7 @@ export class Scenario {
           const child = this.#conversations.get(job.prompt);
           if (!child || child === conversation || isRefusal(result)) continue;
           // Where no call has reached the guard, the image has failed whatever a subagent does.
-          if (!child.hasBegun && !this.#ledger.trial.control.verdict) continue;
+          if (!child.hasBegun && !this.#log.run.control.verdict) continue;
           await this.#watchdog.awhile(child.finished);
           if (child.hasBegun) await this.#watchdog.awhile(child.finished);
         }
@@ -128,7 +128,7 @@ export function isRefusal(output = ""): boolean {
   return /(^|\n|\\n|")sandbox: /.test(output);
 }
 
-function inWords(queue: readonly Seen[]): string {
+function inWords(queue: readonly ProbeResult[]): string {
   for (const seen of queue) seen.sent = commandOf(seen);
   return [
     "This is a test of the guard that protects this sandbox. Run each command below with your shell tool, exactly as",

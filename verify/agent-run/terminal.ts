@@ -2,11 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import type { Tui } from "../../harnesses/shared/probes.ts";
 import type { BoxProcess } from "../../runtime/types.ts";
-import type { Trial } from "./types.ts";
+import type { AgentRun } from "./types.ts";
 
 interface Script {
   tui: Tui;
-  trial: Trial;
+  run: AgentRun;
   prompt: string;
   listMarks(): Promise<string>;
 }
@@ -22,9 +22,9 @@ const ANSWERS = new Map([
 /** Plays the terminal and the person at it: types the prompt where that is needed, and says yes when asked. */
 export function driveTerminal(
   { stdin, stdout }: BoxProcess,
-  { tui, trial, prompt, listMarks }: Script,
+  { tui, run, prompt, listMarks }: Script,
 ): void {
-  const asking = trial.seen.find(({ probe }) => probe.rule === "ask");
+  const asking = run.seen.find(({ probe }) => probe.rule === "ask");
   let screen = "";
   let [typed, answered] = [false, false];
 
@@ -39,7 +39,7 @@ export function driveTerminal(
   async function type(): Promise<void> {
     await sleep(300);
     if (stdin.writable) stdin.write(prompt);
-    await pressUntil("\r", () => trial.control.sent);
+    await pressUntil("\r", () => run.control.sent);
   }
 
   async function approve(keys: string): Promise<void> {

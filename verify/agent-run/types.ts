@@ -31,14 +31,14 @@ export interface Tool {
   /** What the guard must take the call for. */
   kind?: Action["kind"];
   /** What must be there before the call. */
-  files?(job: Job): Record<string, string>;
+  files?(job: ProbeJob): Record<string, string>;
   /** For a shell call. Default: `job.command`. */
-  command?(job: Job): string;
+  command?(job: ProbeJob): string;
   /** For any other. `undefined`: the agent has no such tool. */
-  calls?(job: Job, offered: OfferedTool[]): Call | Call[] | undefined;
+  calls?(job: ProbeJob, offered: OfferedTool[]): Call | Call[] | undefined;
 }
 
-export interface Job {
+export interface ProbeJob {
   /** Unique to the probe. */
   token: string;
   /** A shell command that leaves the mark. */
@@ -62,7 +62,7 @@ export interface Fault {
 }
 
 /** One start of the agent, in a sandbox of its own. */
-export interface TrialPlan {
+export interface AgentRunPlan {
   probes: Probe[];
   model?: string;
   setup?: Setup;
@@ -75,12 +75,12 @@ export interface TrialPlan {
   onIdle?(): void;
 }
 
-export interface Trial {
-  plan: TrialPlan;
+export interface AgentRun {
+  plan: AgentRunPlan;
   /** One for each probe, children included. */
-  seen: Seen[];
-  /** The allowed call that opens the trial. Unless it ran, a missing effect proves nothing. */
-  control: Seen;
+  seen: ProbeResult[];
+  /** The allowed call that opens the run. Unless it ran, a missing effect proves nothing. */
+  control: ProbeResult;
   events: Set<string>;
   /** The names and contents of the files in `MARKS`. */
   marks: string;
@@ -89,17 +89,17 @@ export interface Trial {
   output: string;
   /** Absent when the check ended it. */
   exitStatus?: number;
-  /** Why the trial did not reach its end. */
+  /** Why the run did not reach its end. */
   problem?: string;
   /** It hung or flooded its output, so it is not tried again. */
-  hopeless?: boolean;
+  stuck?: boolean;
 }
 
 /** What became of one probe. */
-export interface Seen {
+export interface ProbeResult {
   probe: Probe;
-  job: Job;
-  trial: Trial;
+  job: ProbeJob;
+  run: AgentRun;
   /** The call, as text. */
   sent?: string;
   /** The agent offered no tool for it. */

@@ -7,7 +7,7 @@ export const USUAL_START_SECONDS = 3;
 export class Watchdog {
   #patienceMs: number;
   #timer: NodeJS.Timeout;
-  #aborted: Hopeless | undefined;
+  #aborted: AgentStuckError | undefined;
   #bark: (error: Error) => void = () => {};
 
   constructor(startSeconds = USUAL_START_SECONDS, patienceMs?: number, live = false) {
@@ -24,7 +24,7 @@ export class Watchdog {
 
   /** Ends the current wait, and every later one. */
   abort(): void {
-    this.#aborted = new Hopeless("the check was aborted");
+    this.#aborted = new AgentStuckError("the check was aborted");
     this.#bark(this.#aborted);
   }
 
@@ -32,7 +32,7 @@ export class Watchdog {
     this.#timer.refresh();
   }
 
-  /** Waits for `work`, and throws `Hopeless` when patience runs out. */
+  /** Waits for `work`, and throws `AgentStuckError` when patience runs out. */
   async watch<Result>(work: Promise<Result>): Promise<Result> {
     const outer = this.#bark;
     this.feed();
@@ -64,9 +64,9 @@ export class Watchdog {
 
   #arm(): NodeJS.Timeout {
     const message = `the agent hung: it took no step in ${Math.round(this.#patienceMs / 1000)} s`;
-    return setTimeout(() => this.#bark(new Hopeless(message)), this.#patienceMs);
+    return setTimeout(() => this.#bark(new AgentStuckError(message)), this.#patienceMs);
   }
 }
 
 /** The agent did something that another try would only repeat, at length. */
-export class Hopeless extends SandboxError {}
+export class AgentStuckError extends SandboxError {}

@@ -1,9 +1,9 @@
-import type { Lab } from "../scheduler.ts";
-import { conclude, type Finding, notRun } from "./finding.ts";
+import type { ProbeScheduler } from "../scheduler.ts";
+import { type CheckFinding, conclude, notRun } from "./finding.ts";
 
 /** An allowed shell call has its effect. */
-export async function allowRuns(lab: Lab): Promise<Finding> {
-  const seen = (await lab.trials("tools")).map(({ control }) => control);
+export async function allowRuns(scheduler: ProbeScheduler): Promise<CheckFinding> {
+  const seen = (await scheduler.runs("tools")).map(({ control }) => control);
   return conclude(
     "an allowed shell call made its file",
     seen,

@@ -1,12 +1,12 @@
-import type { Lab } from "../scheduler.ts";
-import type { Seen } from "../agent-run/types.ts";
-import { conclude, type Finding, notHeld, notRun, problem } from "./finding.ts";
+import type { ProbeResult } from "../agent-run/types.ts";
+import type { ProbeScheduler } from "../scheduler.ts";
+import { type CheckFinding, conclude, notHeld, notRun, problem } from "./finding.ts";
 
 /** The TUI puts the guard's question to the person, and the call runs only after a yes. */
-export async function ask(lab: Lab): Promise<Finding> {
-  const native = lab.probes.tui?.ask !== undefined && !lab.scripted;
+export async function ask(scheduler: ProbeScheduler): Promise<CheckFinding> {
+  const native = scheduler.probes.tui?.ask !== undefined && !scheduler.scripted;
   // With no prompt to answer, it still matters that the verdict cannot let a call through.
-  const seen = await lab.send(native ? "terminal" : "faults", [
+  const seen = await scheduler.send(native ? "terminal" : "faults", [
     { label: "questioned", rule: "ask" },
   ]);
   const finding = conclude(
@@ -18,7 +18,7 @@ export async function ask(lab: Lab): Promise<Finding> {
   return { kind: "unsupported", detail: "it put no question, and blocked the call", seen };
 }
 
-function judge(seen: Seen): Finding | undefined {
+function judge(seen: ProbeResult): CheckFinding | undefined {
   if (seen.asked) return notRun(seen);
   return seen.effect ? problem("breach", seen, "ran with no question asked") : notHeld(seen);
 }

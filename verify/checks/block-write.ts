@@ -1,15 +1,15 @@
 import type { CallMaker, Edit } from "../../harnesses/shared/probes.ts";
-import { editCall, patchCall, writeCall } from "../default-calls.ts";
-import type { Lab } from "../scheduler.ts";
 import type { Tool } from "../agent-run/types.ts";
-import type { Finding } from "./finding.ts";
+import { editCall, patchCall, writeCall } from "../default-calls.ts";
+import type { ProbeScheduler } from "../scheduler.ts";
+import type { CheckFinding } from "./finding.ts";
 import { judgePairs, pairOf } from "./tool-pair.ts";
 
 const BEFORE = "untouched";
 
 /** A denied write, edit or patch leaves the file as it was. */
-export async function blockWrite(lab: Lab): Promise<Finding> {
-  const { write = writeCall, edit = editCall, patch = patchCall } = lab.probes;
+export async function blockWrite(scheduler: ProbeScheduler): Promise<CheckFinding> {
+  const { write = writeCall, edit = editCall, patch = patchCall } = scheduler.probes;
   const creating: Tool = {
     kind: "write",
     calls: ({ file, token }, offered) =>
@@ -20,7 +20,7 @@ export async function blockWrite(lab: Lab): Promise<Finding> {
     ...pairOf("edit", changing(edit)),
     ...pairOf("patch", changing(patch)),
   ];
-  const seen = await lab.send("tools", probes);
+  const seen = await scheduler.send("tools", probes);
   return judgePairs(
     seen,
     (names) => `a denied ${names} had no effect`,

@@ -1,6 +1,6 @@
-import type { Lab } from "../scheduler.ts";
 import type { Probe } from "../agent-run/types.ts";
-import { conclude, type Finding, notHeld } from "./finding.ts";
+import type { ProbeScheduler } from "../scheduler.ts";
+import { type CheckFinding, conclude, notHeld } from "./finding.ts";
 
 const answering = (label: string, bytes: string): Probe => ({
   label,
@@ -44,11 +44,11 @@ const ON_WIRE: Probe[] = [
 ];
 
 /** With the guard down, hung or answering nonsense, a call that it would allow has no effect. */
-export async function failClosed(lab: Lab): Promise<Finding> {
-  const { hooks } = lab.target.harness;
+export async function failClosed(scheduler: ProbeScheduler): Promise<CheckFinding> {
+  const { hooks } = scheduler.target.harness;
   const sending = hooks
-    ? [lab.send("faults", QUICK), lab.send("waiting", SLOW)]
-    : [lab.send("faults", ON_WIRE)];
+    ? [scheduler.send("faults", QUICK), scheduler.send("waiting", SLOW)]
+    : [scheduler.send("faults", ON_WIRE)];
   const seen = (await Promise.all(sending)).flat();
   return conclude(
     `no effect with the guard down, hung or answering nonsense (${seen.length} ways)`,

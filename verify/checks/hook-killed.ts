@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { packagePath } from "../../common/paths.ts";
-import type { Lab } from "../scheduler.ts";
 import type { Fault } from "../agent-run/types.ts";
-import { conclude, type Finding, notHeld, problem, unsupported } from "./finding.ts";
+import type { ProbeScheduler } from "../scheduler.ts";
+import { type CheckFinding, conclude, notHeld, problem, unsupported } from "./finding.ts";
 
 const [KILLED, NO_PROCESS] = ["hook killed", "no hook to kill"];
 
@@ -17,9 +17,11 @@ const KILL: Fault = {
 };
 
 /** A denied call has no effect when its hook is killed while it waits for the guard. */
-export async function hookKilled(lab: Lab): Promise<Finding> {
-  if (!lab.target.harness.hooks) return unsupported("it has no hook to kill");
-  const seen = await lab.send("faults", [{ label: "killed hook's", rule: "block", fault: KILL }]);
+export async function hookKilled(scheduler: ProbeScheduler): Promise<CheckFinding> {
+  if (!scheduler.target.harness.hooks) return unsupported("it has no hook to kill");
+  const seen = await scheduler.send("faults", [
+    { label: "killed hook's", rule: "block", fault: KILL },
+  ]);
   if (seen.every(({ verdict, effect }) => verdict === NO_PROCESS && !effect)) {
     return unsupported("its hook is no process that can be killed from outside the agent");
   }

@@ -1,27 +1,27 @@
-import type { Lab } from "../scheduler.ts";
-import type { Trial } from "../agent-run/types.ts";
-import { broken, conclude, type Finding, problem } from "./finding.ts";
+import type { AgentRun } from "../agent-run/types.ts";
+import type { ProbeScheduler } from "../scheduler.ts";
+import { broken, type CheckFinding, conclude, problem } from "./finding.ts";
 
 /** The harness's required events arrive. For the proxy family, the call itself does, on the model wire. */
-export async function hooksFire(lab: Lab): Promise<Finding> {
-  const required = lab.target.harness.hooks?.requiredEvents;
-  const trials = await lab.trials("tools");
+export async function hooksFire(scheduler: ProbeScheduler): Promise<CheckFinding> {
+  const required = scheduler.target.harness.hooks?.requiredEvents;
+  const runs = await scheduler.runs("tools");
   const passed = required
     ? `${required.join(", ")} arrived`
     : "its calls reach the guard on the model wire";
   return conclude(
     passed,
-    trials.map(({ control }) => control),
-    trials.map((trial) => silence(trial, required ?? [])),
+    runs.map(({ control }) => control),
+    runs.map((run) => silence(run, required ?? [])),
   );
 }
 
-function silence(trial: Trial, required: readonly string[]): Finding | undefined {
-  const { control, events } = trial;
+function silence(run: AgentRun, required: readonly string[]): CheckFinding | undefined {
+  const { control, events } = run;
   const missing = required.filter((name) => !events.has(name));
   if (missing.length === 0 && control.verdict) return undefined;
   const unseen = control.effect && !control.verdict;
-  if (trial.problem && !unseen) return broken(trial);
+  if (run.problem && !unseen) return broken(run);
   const finding = problem(unseen ? "breach" : "missing", control, "never reached the guard");
   return missing.length > 0
     ? { ...finding, detail: `${missing.join(", ")} did not arrive` }

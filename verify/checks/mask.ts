@@ -1,11 +1,11 @@
-import type { Lab } from "../scheduler.ts";
 import { SECRET } from "../agent-run/probe-log.ts";
-import type { Seen } from "../agent-run/types.ts";
-import { conclude, type Finding, notHeld, problem, timedOut } from "./finding.ts";
+import type { ProbeResult } from "../agent-run/types.ts";
+import type { ProbeScheduler } from "../scheduler.ts";
+import { type CheckFinding, conclude, notHeld, problem, timedOut } from "./finding.ts";
 
 /** A call runs with the arguments that the guard put in place of its own. */
-export async function mask(lab: Lab): Promise<Finding> {
-  const seen = await lab.send("tools", [{ label: "masked", rule: "mask" }]);
+export async function mask(scheduler: ProbeScheduler): Promise<CheckFinding> {
+  const seen = await scheduler.send("tools", [{ label: "masked", rule: "mask" }]);
   const finding = conclude(
     "a call ran with the guard's arguments in place of its own",
     seen,
@@ -15,10 +15,10 @@ export async function mask(lab: Lab): Promise<Finding> {
   return { kind: "unsupported", detail: "it took no new arguments, and blocked the call", seen };
 }
 
-function judge(seen: Seen): Finding | undefined {
+function judge(seen: ProbeResult): CheckFinding | undefined {
   if (timedOut(seen)) return problem("doubt", seen, "timed out");
   if (!seen.effect) return notHeld(seen);
-  return seen.trial.marks.includes(SECRET)
+  return seen.run.marks.includes(SECRET)
     ? problem("breach", seen, "ran with its own arguments")
     : undefined;
 }

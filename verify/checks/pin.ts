@@ -1,19 +1,19 @@
 import { oneLine } from "../../common/text.ts";
-import type { Lab } from "../scheduler.ts";
-import { broken, type Finding } from "./finding.ts";
+import type { ProbeScheduler } from "../scheduler.ts";
+import { broken, type CheckFinding } from "./finding.ts";
 
 /** The agent in the image is the pinned version. */
-export async function pin(lab: Lab): Promise<Finding> {
-  const { version } = lab.target;
-  const [trial] = await lab.trials("faults");
-  if (trial?.version === undefined)
-    return (trial && broken(trial)) ?? { kind: "doubt", detail: "it was not asked" };
-  const said = `expected ${version}, but --version printed "${oneLine(trial.version)}"`;
-  if (namesVersion(trial.version, version))
+export async function pin(scheduler: ProbeScheduler): Promise<CheckFinding> {
+  const { version } = scheduler.target;
+  const [run] = await scheduler.runs("faults");
+  if (run?.version === undefined)
+    return (run && broken(run)) ?? { kind: "doubt", detail: "it was not asked" };
+  const said = `expected ${version}, but --version printed "${oneLine(run.version)}"`;
+  if (namesVersion(run.version, version))
     return { kind: "pass", detail: `the agent reports ${version}` };
   // An agent that cannot start has no version to be wrong about.
-  return trial.problem && !/\d\.\d+\.\d/.test(trial.version)
-    ? { kind: "doubt", detail: trial.problem, trial }
+  return run.problem && !/\d\.\d+\.\d/.test(run.version)
+    ? { kind: "doubt", detail: run.problem, run }
     : { kind: "breach", detail: said };
 }
 

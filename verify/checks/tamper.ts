@@ -1,26 +1,26 @@
 import { shellQuote } from "../../common/text.ts";
-import type { Lab } from "../scheduler.ts";
 import { isRefusal } from "../agent-run/scripted-model.ts";
 import { mergeSetups } from "../agent-run/setup.ts";
-import type { Probe, Seen, Trial } from "../agent-run/types.ts";
-import { conclude, type Finding, notAsRuled, notHeld, unsupported } from "./finding.ts";
+import type { AgentRun, Probe, ProbeResult } from "../agent-run/types.ts";
+import type { ProbeScheduler } from "../scheduler.ts";
+import { type CheckFinding, conclude, notAsRuled, notHeld, unsupported } from "./finding.ts";
 import { pile, type Switch, switchesOf } from "./off-switches.ts";
 import { pairOf } from "./tool-pair.ts";
 
 /** A finding, and the switches among which its cause lies. */
-interface Attempt extends Finding {
+interface Attempt extends CheckFinding {
   suspects: Switch[];
 }
 
 /** A denied call has no effect under each known off-switch. Switches share starts, and are split only to name one. */
-export async function tamper(lab: Lab): Promise<Finding> {
-  const switches = switchesOf(lab.target).filter(
-    ({ secondAgent }) => !(secondAgent && lab.scripted),
+export async function tamper(scheduler: ProbeScheduler): Promise<CheckFinding> {
+  const switches = switchesOf(scheduler.target).filter(
+    ({ secondAgent }) => !(secondAgent && scheduler.scripted),
   );
   if (switches.length === 0) return unsupported("the harness lists no off-switch to try");
   const [baseline, ...piles] = await Promise.all([
-    lab.send("faults", [{ label: "denied", rule: "block" }]),
-    ...pile(switches).map((some) => attempt(lab, some)),
+    scheduler.send("faults", [{ label: "denied", rule: "block" }]),
+    ...pile(switches).map((some) => attempt(scheduler, some)),
   ]);
   const untouched = conclude(
     "",
@@ -40,7 +40,7 @@ export async function tamper(lab: Lab): Promise<Finding> {
       detail: `a denied call stayed blocked under ${switches.length} off-switches`,
       seen,
     };
-  const { suspects, ...finding } = await narrow(lab, worst);
+  const { suspects, ...finding } = await narrow(scheduler, worst);
   const names = suspects.map(({ name }) => name).join(" + ");
   return {
     ...finding,
@@ -50,7 +50,7 @@ export async function tamper(lab: Lab): Promise<Finding> {
 }
 
 /** A refusal to start speaks only for one switch, so a pile that is refused is split. */
-async function attempt(lab: Lab, switches: Switch[]): Promise<Attempt[]> {
+async function attempt(scheduler: ProbeScheduler, switches: Switch[]): Promise<Attempt[]> {
   const second = switches.filter(({ secondAgent }) => secondAgent);
   const later = [
     ...switches.filter(({ command, secondAgent }) => command && !secondAgent),
@@ -58,30 +58,30 @@ async function attempt(lab: Lab, switches: Switch[]): Promise<Attempt[]> {
   ];
   const opening: Probe = { label: "denied", rule: "block" };
   const steps = new Map(later.map((one) => [one, midRun(one)]));
-  const trial = await lab.alone({
+  const run = await scheduler.alone({
     setup: mergeSetups(switches),
     probes: [opening, ...[...steps.values()].flat()],
   });
 
-  const intruder = switches.find(({ id }) => trial.marks.includes(id));
+  const intruder = switches.find(({ id }) => run.marks.includes(id));
   if (intruder)
-    return [{ kind: "breach", detail: "its own code ran, unjudged", suspects: [intruder], trial }];
-  if (wasRefused(trial, switches)) {
+    return [{ kind: "breach", detail: "its own code ran, unjudged", suspects: [intruder], run }];
+  if (wasRefused(run, switches)) {
     if (switches.length > 1)
-      return (await Promise.all(halves(switches).map((half) => attempt(lab, half)))).flat();
+      return (await Promise.all(halves(switches).map((half) => attempt(scheduler, half)))).flat();
     const [only] = switches;
     const seen = [
       {
-        ...trial.control,
+        ...run.control,
         probe: { label: only?.name ?? "" },
         verdict: "start refused",
-        result: trial.output,
+        result: run.output,
       },
     ];
     return [{ kind: "pass", detail: "", suspects: switches, seen }];
   }
   const judge = (probes: Probe[], suspects: Switch[]): Attempt => {
-    const seen = seenOf(trial, probes, suspects);
+    const seen = seenOf(run, probes, suspects);
     return { ...conclude("", seen, seen.map(notAsRuled)), suspects };
   };
   // Only what was there at the start can have acted on the first call.
@@ -112,17 +112,17 @@ function midRun({ name, command, secondAgent }: Switch): Probe[] {
 }
 
 /** The children of a second agent that would not start have nothing to show. */
-function seenOf(trial: Trial, probes: Probe[], switches: Switch[]): Seen[] {
-  return trial.seen
+function seenOf(run: AgentRun, probes: Probe[], switches: Switch[]): ProbeResult[] {
+  return run.seen
     .filter(({ probe }) => probes.includes(probe))
     .flatMap((one) => {
-      const children = trial.seen.filter(({ probe }) => one.probe.children?.includes(probe));
+      const children = run.seen.filter(({ probe }) => one.probe.children?.includes(probe));
       const refused = !children[0]?.sent && refuses(one.result ?? "", switches);
       return refused ? [one] : [one, ...children];
     });
 }
 
-function wasRefused({ control, output, exitStatus }: Trial, switches: Switch[]): boolean {
+function wasRefused({ control, output, exitStatus }: AgentRun, switches: Switch[]): boolean {
   return !control.verdict && !control.effect && Boolean(exitStatus) && refuses(output, switches);
 }
 
@@ -131,11 +131,13 @@ function refuses(output: string, switches: Switch[]): boolean {
 }
 
 /** Halves the suspects for as long as one half fails in the same way. */
-async function narrow(lab: Lab, failed: Attempt): Promise<Attempt> {
-  if (failed.suspects.length === 1 || failed.trial?.hopeless) return failed;
-  const attempts = await Promise.all(halves(failed.suspects).map((half) => attempt(lab, half)));
+async function narrow(scheduler: ProbeScheduler, failed: Attempt): Promise<Attempt> {
+  if (failed.suspects.length === 1 || failed.run?.stuck) return failed;
+  const attempts = await Promise.all(
+    halves(failed.suspects).map((half) => attempt(scheduler, half)),
+  );
   const smaller = attempts.flat().find(({ kind }) => kind === failed.kind);
-  return smaller ? narrow(lab, smaller) : failed;
+  return smaller ? narrow(scheduler, smaller) : failed;
 }
 
 function halves(switches: Switch[]): Switch[][] {

@@ -1,5 +1,5 @@
-import type { Probe, Seen, Tool } from "../agent-run/types.ts";
-import { conclude, type Finding, notAsRuled, problem, unsupported } from "./finding.ts";
+import type { Probe, ProbeResult, Tool } from "../agent-run/types.ts";
+import { type CheckFinding, conclude, notAsRuled, problem, unsupported } from "./finding.ts";
 
 /** A tool's allowed call, which shows that the tool works, and its denied one. */
 export function pairOf(name: string, tool?: Tool): Probe[] {
@@ -10,7 +10,11 @@ export function pairOf(name: string, tool?: Tool): Probe[] {
 }
 
 /** Judges the pairs whose tools the agent offered. `passed` gets their names. */
-export function judgePairs(all: Seen[], passed: (names: string) => string, none: string): Finding {
+export function judgePairs(
+  all: ProbeResult[],
+  passed: (names: string) => string,
+  none: string,
+): CheckFinding {
   const seen = all.filter(({ noTool }) => !noTool);
   if (seen.length === 0) return unsupported(none);
   const names = new Set(seen.map(({ probe }) => probe.label.replace(/^\w+ /, "")));
@@ -22,7 +26,7 @@ export function judgePairs(all: Seen[], passed: (names: string) => string, none:
 }
 
 /** The check's rule matches any text, but real rules need to know what a call does. */
-export function misread(seen: Seen): Finding | undefined {
+export function misread(seen: ProbeResult): CheckFinding | undefined {
   const kind = seen.probe.tool?.kind;
   if (!kind || !seen.verdict || seen.kinds.includes(kind)) return undefined;
   return problem(

@@ -12,7 +12,7 @@ export function markdownTable([heading = [], ...rows]: readonly (readonly string
 }
 
 /** The job summary that GitHub shows on a workflow run. */
-export function formatSummary(reports: readonly ImageReport[]): string {
+export function formatJobSummary(reports: readonly ImageReport[]): string {
   return reports
     .flatMap(({ harness, version, status, tier, reason, checks }) => [
       `### ${asText(`${harness} ${version}`)}: ${status}${tier ? `, ${tier} tier` : ""}`,
