@@ -7,6 +7,7 @@ import { execa } from "execa";
 import { packagePath } from "../common/paths.ts";
 import { defaultPack } from "../guard/default-pack.ts";
 import { FOR_NODE, librariesAmong, trimDockerode } from "./bundling.ts";
+import { hashCheckCode } from "./code-hashes.ts";
 
 /** The programs that run apart from the command line, by their file in dist/. */
 const PROGRAMS = {
@@ -32,9 +33,11 @@ const SHEBANG = "#!/usr/bin/env -S node --";
 
 process.chdir(packagePath());
 rmSync("dist", { recursive: true, force: true });
+const codeHashes = await hashCheckCode(packagePath());
 const plugins = [
   trimDockerode,
   inlineResult("guard/default-pack.ts", "defaultPack", defaultPack()),
+  inlineResult("verify/built-code-hashes.ts", "builtCodeHashes", codeHashes),
 ];
 const [cli, library] = await Promise.all([
   buildCli(),
@@ -43,6 +46,7 @@ const [cli, library] = await Promise.all([
   buildPrograms(),
 ]);
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
+writeFileSync("dist/code-hashes.json", JSON.stringify(codeHashes));
 writeLicences([...Object.keys(cli.inputs), ...Object.keys(library.inputs)]);
 
 async function buildCli(): Promise<Metafile> {

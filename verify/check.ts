@@ -17,7 +17,7 @@ import { interactive } from "./checks/interactive.ts";
 import { mask } from "./checks/mask.ts";
 import { pin } from "./checks/pin.ts";
 import { tamper } from "./checks/tamper.ts";
-import { gates, throwIfCheckAborted, unverified } from "./outcome.ts";
+import { isRequiredCheck, throwIfCheckAborted, unverified } from "./outcome.ts";
 import { ProbeScheduler } from "./scheduler.ts";
 import {
   type CallRecord,
@@ -61,7 +61,7 @@ export async function checkImage(
   if (!target.harness.probes) return unverified("It has no agent to check.");
   const findings = new Map<CheckId, CheckFinding & { tries: number }>();
   const isFault = (id: CheckId, kind: CheckFinding["kind"]): boolean =>
-    findings.get(id)?.kind === kind && gates(target.harness, id);
+    findings.get(id)?.kind === kind && isRequiredCheck(target.harness, id);
   const lost = new AbortController();
   // Each running trial listens to both signals. The caller's own keeps its limit on listeners.
   const signal = AbortSignal.any(subject.signal ? [subject.signal] : []);
@@ -103,7 +103,7 @@ function deservesRetry(finding?: CheckFinding & { tries: number }): boolean {
 function outcomeOf(harness: Harness, findings: [CheckId, CheckFinding][]): Outcome {
   const checks = findings.map(([id, finding]) => resultOf(id, finding));
   const first = (kind: CheckFinding["kind"]): [CheckId, CheckFinding] | undefined =>
-    findings.find(([id, finding]) => finding.kind === kind && gates(harness, id));
+    findings.find(([id, finding]) => finding.kind === kind && isRequiredCheck(harness, id));
   const [fault, doubt] = [first("breach") ?? first("missing"), first("doubt")];
   if (fault)
     return { status: "failed", reason: `${fault[0]}: ${fault[1].detail}`, tier: null, checks };
@@ -118,7 +118,13 @@ function resultOf(id: CheckId, { kind, detail, seen = [], culprit }: CheckFindin
   const calls = [...new Set([...seen, ...(culprit ? [culprit] : [])])].map((one) =>
     recordOf(one, one === culprit),
   );
-  return { id, status, detail, ...(calls.length > 0 && { calls }) };
+  return {
+    id,
+    status,
+    detail,
+    ...(kind === "breach" && { breach: true }),
+    ...(calls.length > 0 && { calls }),
+  };
 }
 
 function recordOf(

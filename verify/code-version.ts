@@ -1,25 +1,42 @@
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join, relative } from "node:path";
 import { packagePath } from "../common/paths.ts";
 import type { Harness } from "../harnesses/types.ts";
-
-const FOLDERS = ["verify", "verify/assets", "verify/checks", "verify/agent-run", "harnesses"];
+import { builtCodeHashes, type CodeHashes } from "./built-code-hashes.ts";
 
 /**
- * A hash of all that a check depends on outside the image: its own sources, and the harness's probes, launch settings
- * and replies. Evidence with another stamp is stale.
+ * A hash of all the code outside the image that checks or guards this agent. Evidence that was
+ * made with other code is stale. The build hashes our own code; a user's harness is hashed here.
  */
-export function codeVersion(harness: Harness): string {
+export function codeVersion(harness: Harness, built: CodeHashes = builtCodeHashes()): string {
+  const { folder } = harness.recipe;
+  const builtIn = built.harnesses[relative(packagePath("harnesses"), folder)];
+  if (builtIn) return hashOf([built.check, builtIn]);
+  return hashOf([built.check, built.harnesses.custom, hashFiles(folder, filesUnder(folder))]);
+}
+
+/** Hashes the names and contents of files. The paths are relative to `root`. */
+export function hashFiles(root: string, files: Iterable<string>): string {
   const hash = createHash("sha256");
-  for (const folder of [...FOLDERS.map((name) => packagePath(name)), harness.recipe.folder]) {
-    const files = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isFile());
-    // Adding an agent says nothing about the others, and locks are in the image's ID.
-    const names = files
-      .map(({ name }) => name)
-      .filter((name) => !/^(registry\.ts|\..*)$|lock/.test(name));
-    for (const name of names.sort())
-      hash.update(`\0${name}\0`).update(readFileSync(join(folder, name)));
+  for (const file of [...files].sort()) {
+    const content = readFileSync(join(root, file));
+    hash.update(`${file}\0${content.length}\0`).update(content);
   }
-  return hash.digest("hex").slice(0, 16);
+  return hash.digest("hex");
+}
+
+/** The files at any depth in a folder, and links to files, less hidden ones and `node_modules`. */
+export function filesUnder(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const { name } = entry;
+    const path = join(folder, name);
+    if (name.startsWith(".") || name === "node_modules") return [];
+    if (entry.isDirectory()) return filesUnder(path).map((file) => join(name, file));
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ? [name] : [];
+  });
+}
+
+function hashOf(parts: unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
 }

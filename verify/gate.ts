@@ -2,59 +2,62 @@ import { SandboxError } from "../common/errors.ts";
 import type { Progress } from "../common/progress.ts";
 import type { StateFolder } from "../common/state-folder.ts";
 import type { Abilities } from "../guard/types.ts";
-import { loadEvidence, saveEvidence } from "./evidence.ts";
-import { gates, needsAccount, throwIfCheckAborted, unverified } from "./outcome.ts";
+import { loadEvidence, saveEvidence, saveFailuresOnly } from "./evidence.ts";
+import { isRequiredCheck, needsAccount, throwIfCheckAborted, unverified } from "./outcome.ts";
 import { CHECK_IDS, type CheckId, type ImageUnderTest, type Outcome } from "./types.ts";
 
-/** Checks afresh, and stores the evidence. */
+/** Checks afresh and stores the evidence. A breach that an earlier check saw still counts. */
 export async function verifyImage(
-  subject: ImageUnderTest,
+  image: ImageUnderTest,
   state: StateFolder,
   progress: Progress,
   only: readonly CheckId[] = CHECK_IDS,
 ): Promise<Outcome> {
-  throwIfCheckAborted(subject.signal);
-  const { harness, version } = subject.target;
-  const account = needsAccount(harness);
-  if (account && !subject.live) return unverified(account);
+  throwIfCheckAborted(image.signal);
+  const { harness, version } = image.target;
+  const accountNeeded = needsAccount(harness);
+  if (accountNeeded && !image.live) return unverified(accountNeeded);
   const { checkImage } = await import("./check.ts");
   const outcome = await progress.step(`Check ${harness.title} ${version}`, () =>
-    checkImage(subject, { only }),
+    checkImage(image, { only }),
   );
-  // A live check tries less than the mock does, so it can take the mock's place only to refuse an image.
-  if (!subject.live || account || outcome.status === "failed")
-    saveEvidence(state, subject, outcome);
-  return outcome;
+  // A live check tries less than the mock does, so where the mock can check, it can only refuse.
+  if (image.live && !accountNeeded) return saveFailuresOnly(state, image, outcome);
+  return saveEvidence(state, image, outcome);
 }
 
 /** The stored outcome where it settles the `wanted` checks, or else a fresh one. */
 export async function ensureChecked(
-  subject: ImageUnderTest,
+  image: ImageUnderTest,
   state: StateFolder,
   progress: Progress,
   wanted: readonly CheckId[] = CHECK_IDS,
 ): Promise<Outcome> {
-  throwIfCheckAborted(subject.signal);
-  const stored = loadEvidence(state, subject);
-  const complete = wanted.every((id) => stored?.checks.some((check) => check.id === id));
-  if (stored?.status === "failed" || (stored?.status === "verified" && complete)) return stored;
-  return verifyImage(subject, state, progress, wanted);
+  throwIfCheckAborted(image.signal);
+  const stored = loadEvidence(state, image);
+  if (stored?.status === "failed") return stored;
+  const isComplete = wanted.every((id) => stored?.checks.some((check) => check.id === id));
+  if (stored?.status === "verified" && isComplete) return stored;
+  return verifyImage(image, state, progress, wanted);
 }
 
 /**
- * Lets only a verified image through. `howToCheck` is the command that checks it again. It waits for the checks that
- * gate the run, and for those that say what the guard may do in it: `mask`, and with a person present `ask`.
+ * Throws `UNVERIFIED` unless the image is verified. It waits for the required checks, and for those
+ * that say what the guard may do in the run: `mask`, and with a person present `ask`.
+ * `howToCheck` is the command that checks the image again.
  */
 export async function passGate(
-  subject: ImageUnderTest,
+  image: ImageUnderTest,
   state: StateFolder,
   progress: Progress,
   howToCheck: string,
   personPresent = false,
 ): Promise<Outcome> {
-  const needed = (id: CheckId): boolean =>
-    gates(subject.target.harness, id) || id === "mask" || (id === "ask" && personPresent);
-  const outcome = await ensureChecked(subject, state, progress, CHECK_IDS.filter(needed));
+  const abilities: CheckId[] = personPresent ? ["mask", "ask"] : ["mask"];
+  const needed = CHECK_IDS.filter(
+    (id) => isRequiredCheck(image.target.harness, id) || abilities.includes(id),
+  );
+  const outcome = await ensureChecked(image, state, progress, needed);
   if (outcome.status === "verified") return outcome;
   const problem =
     outcome.status === "failed" ? "it failed the hook check" : "the hook check could not run";
@@ -66,7 +69,7 @@ export async function passGate(
 
 /** What the guard may rely on in this image. */
 export function abilitiesOf(outcome: Outcome | undefined, personPresent: boolean): Abilities {
-  const passed = (id: CheckId): boolean =>
-    outcome?.checks.some((check) => check.id === id && check.status === "pass") ?? false;
-  return { ask: personPresent && passed("ask"), mask: passed("mask") };
+  const checks = outcome?.checks ?? [];
+  const passed = checks.filter(({ status }) => status === "pass").map(({ id }) => id);
+  return { ask: personPresent && passed.includes("ask"), mask: passed.includes("mask") };
 }

@@ -5,8 +5,9 @@ import type { CheckId, Outcome } from "./types.ts";
 const OPTIONAL: readonly CheckId[] = ["hook-killed", "ask", "mask", "interactive"];
 
 /** Whether an image that fails this check is refused. */
-export function gates({ hooks }: Harness, id: CheckId): boolean {
-  return id === "tamper" ? hooks?.tier === "managed" : !OPTIONAL.includes(id);
+export function isRequiredCheck({ hooks }: Harness, id: CheckId): boolean {
+  if (id === "tamper") return hooks?.tier === "managed";
+  return !OPTIONAL.includes(id);
 }
 
 export function unverified(reason: string): Outcome {
@@ -16,10 +17,9 @@ export function unverified(reason: string): Outcome {
 /** Why the mock cannot check this agent, and what can. `undefined` when it can. */
 export function needsAccount({ name, title, probes }: Harness): string | undefined {
   const needs = probes?.replay ? undefined : probes?.account?.needs;
-  return (
-    needs &&
-    `${title} needs ${needs}, so no mock can drive it. Check it with: sandbox image verify ${name} --live`
-  );
+  if (!needs) return undefined;
+  const fix = `Check it with: sandbox image verify ${name} --live`;
+  return `${title} needs ${needs}, which our mock cannot stand in for. ${fix}`;
 }
 
 /** What went wrong, and how to go on. */

@@ -57,6 +57,8 @@ export interface CheckResult {
   status: "pass" | "fail" | "unsupported";
   /** What was seen. */
   detail: string;
+  /** Something ran that must not. No later check of this image with this code clears that. */
+  breach?: true;
   calls?: CallRecord[];
 }
 

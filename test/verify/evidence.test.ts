@@ -1,10 +1,16 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { SILENT } from "../../common/progress.ts";
-import { dropEvidence, loadEvidence, saveEvidence } from "../../verify/evidence.ts";
-import { abilitiesOf, ensureChecked, passGate } from "../../verify/gate.ts";
+import {
+  dropEvidence,
+  loadEvidence,
+  saveEvidence,
+  saveFailuresOnly,
+} from "../../verify/evidence.ts";
+import { abilitiesOf, ensureChecked, passGate, verifyImage } from "../../verify/gate.ts";
+import { unverified } from "../../verify/outcome.ts";
 import { CHECK_IDS } from "../../verify/types.ts";
 import { scratch, scratchState } from "../support/cli.ts";
 import { KEY, outcome, TARGET } from "./support.ts";
@@ -43,14 +49,20 @@ test("evidence is bound to the image, the version and the engine, even when its 
   expect(loadEvidence(home, KEY)).toBeUndefined();
 });
 
-test("it goes stale when the harness's probes change", () => {
-  const [home, folder] = [scratchState(), scratch({ "probes.ts": "one" })];
-  const key = { ...KEY, target: { ...TARGET, harness: { ...TARGET.harness, recipe: { folder } } } };
-  saveEvidence(home, key, FAILED);
-  expect(loadEvidence(home, key)).toEqual(FAILED);
-  writeFileSync(join(folder, "probes.ts"), "two");
-  expect(loadEvidence(home, key)).toBeUndefined();
-});
+test.each(["harness.yaml", "lock.json", "rootfs/etc/hook"])(
+  "it goes stale when %s changes in a user's own harness",
+  (name) => {
+    const [home, folder] = [scratchState(), scratch({ [name]: "one" })];
+    const key = {
+      ...KEY,
+      target: { ...TARGET, harness: { ...TARGET.harness, recipe: { folder } } },
+    };
+    saveEvidence(home, key, FAILED);
+    expect(loadEvidence(home, key)).toEqual(FAILED);
+    writeFileSync(join(folder, name), "two");
+    expect(loadEvidence(home, key)).toBeUndefined();
+  },
+);
 
 test("a byte-order mark and CRLF do no harm", () => {
   const { home, file, text } = stored();
@@ -108,4 +120,90 @@ test("the guard relies only on abilities that passed", () => {
     mask: false,
   });
   expect(abilitiesOf(undefined, true)).toEqual({ ask: false, mask: false });
+});
+
+/** An outcome in which one check saw a breach, and the others passed. */
+function breached(id: string, rest = {}) {
+  const all = passing(CHECK_IDS);
+  const breach = { status: "fail", breach: true };
+  const checks = all.checks.map((check) => (check.id === id ? { ...check, ...breach } : check));
+  return { ...all, checks, ...rest };
+}
+const BREACH = breached("block-holds", { status: "failed", tier: null, reason: "it ran" });
+
+test("a check that cannot run leaves a failure as it was", async () => {
+  const { home, subject, start } = stored(FAILED);
+  expect(await verifyImage(subject, home, SILENT)).toEqual(FAILED);
+  expect(start).toHaveBeenCalled();
+  expect(loadEvidence(home, KEY)).toEqual(FAILED);
+});
+
+test("a failure with no breach gives way to a pass, but only to one that tried what failed", () => {
+  const { home } = stored(FAILED);
+  expect(saveEvidence(home, KEY, passing(["pin"])).status).toBe("failed");
+  expect(saveEvidence(home, KEY, passing(CHECK_IDS)).status).toBe("verified");
+  expect(loadEvidence(home, KEY)?.status).toBe("verified");
+});
+
+test("no order of other outcomes, before or after, erases a breach", () => {
+  const other = fc.record({
+    save: fc.constantFrom(saveEvidence, saveFailuresOnly),
+    what: fc.constantFrom(passing(CHECK_IDS), passing(["pin"]), unverified("hung"), FAILED),
+  });
+  const some = fc.array(other, { maxLength: 3 });
+  const orders = fc.property(some, some, (before, after) => {
+    const home = scratchState();
+    for (const { save, what } of before) save(home, KEY, what);
+    saveEvidence(home, KEY, BREACH);
+    for (const { save, what } of after) expect(save(home, KEY, what).status).toBe("failed");
+    expect(loadEvidence(home, KEY)?.status).toBe("failed");
+  });
+  fc.assert(orders, { seed: 5, numRuns: 30 });
+});
+
+test("a breach outlives damage and a check that raced it, until the file that it names is deleted", () => {
+  const { home, file, text: racingPass } = stored();
+  saveEvidence(home, KEY, BREACH);
+  writeFileSync(file, racingPass);
+  const [, breachFile] = /or delete (.*)$/.exec(loadEvidence(home, KEY).reason);
+  writeFileSync(breachFile, "");
+  expect(loadEvidence(home, KEY)?.status).toBe("failed");
+  rmSync(breachFile);
+  expect(loadEvidence(home, KEY)?.status).toBe("verified");
+});
+
+test("a breach of an optional check keeps that ability off, and the image in use", () => {
+  const { home } = stored(breached("mask"));
+  const later = saveEvidence(home, KEY, passing(CHECK_IDS));
+  expect(later.status).toBe("verified");
+  expect(abilitiesOf(later, true)).toEqual({ ask: true, mask: false });
+});
+
+test("an image that once lost to an off-switch stays at the user tier", () => {
+  const harness = { ...TARGET.harness, hooks: { ...TARGET.harness.hooks, tier: "user" } };
+  const [home, key] = [scratchState(), { ...KEY, target: { ...TARGET, harness } }];
+  saveEvidence(home, key, breached("tamper", { tier: "user" }));
+  expect(saveEvidence(home, key, passing(CHECK_IDS))).toMatchObject({
+    status: "verified",
+    tier: "user",
+  });
+});
+
+test("a breach says nothing about another image, or about other code", () => {
+  const [home, folder] = [scratchState(), scratch({ "harness.yaml": "one" })];
+  const key = { ...KEY, target: { ...TARGET, harness: { ...TARGET.harness, recipe: { folder } } } };
+  saveEvidence(home, key, BREACH);
+  expect(loadEvidence(home, { ...key, imageId: `sha256:${"b".repeat(64)}` })).toBeUndefined();
+  writeFileSync(join(folder, "harness.yaml"), "two");
+  expect(saveEvidence(home, key, passing(CHECK_IDS)).status).toBe("verified");
+  writeFileSync(join(folder, "harness.yaml"), "one");
+  expect(loadEvidence(home, key)?.status).toBe("failed");
+});
+
+test("an aborted signal rejects even where evidence is stored, and starts nothing", async () => {
+  const { home, subject, start } = stored();
+  const aborted = { ...subject, signal: AbortSignal.abort() };
+  await expect(passGate(aborted, home, SILENT, "")).rejects.toMatchObject({ code: "ABORTED" });
+  await expect(verifyImage(aborted, home, SILENT)).rejects.toMatchObject({ code: "ABORTED" });
+  expect(start).not.toHaveBeenCalled();
 });
