@@ -4,19 +4,21 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { startTimeOf } from "../common/owner.ts";
 import type { Defer } from "../common/scope.ts";
 import type { Engine } from "../runtime/docker/engine.ts";
-import { asRoot, startPrivateEngine } from "../runtime/docker/install.ts";
+import { asRoot, startPrivateEngine, thisMachine } from "../runtime/docker/install.ts";
 import { unmountBelow } from "../test/support/mounts.ts";
 import { type Bench, duration, type Row, sandbox, timeOf } from "./measure.ts";
 
-/** An engine for this benchmark alone. It is stopped and its images are removed at the end. */
+const machine = thisMachine(process.env);
+
+/** Starts an engine for this benchmark alone. It is stopped and its images are removed at the end. */
 export async function startEmptyEngine(scratch: string, defer: Defer): Promise<Engine> {
   const [runDir, dataDir] = [join(scratch, "run"), join(scratch, "data")];
-  defer(() => asRoot(["rm", "-rf", runDir, dataDir]));
+  defer(() => asRoot(machine, ["rm", "-rf", runDir, dataDir]));
   defer(() => unmountBelow(scratch));
-  const engine = await startPrivateEngine({ runDir, dataDir });
+  const engine = await startPrivateEngine(machine, { runDir, dataDir });
   const pid = readFileSync(join(runDir, "pid"), "utf8").trim();
   defer(async () => {
-    await asRoot(["sh", "-c", `kill ${pid}`]);
+    await asRoot(machine, ["sh", "-c", `kill ${pid}`]);
     while (startTimeOf(Number(pid))) await sleep(100);
   });
   return engine;
@@ -30,7 +32,7 @@ export async function measureEmptyEngine(bench: Bench): Promise<Row[]> {
     sandbox(bench, "setup", "--install-engine", "--harness", "claudecode"),
   );
   const { DockerRootDir } = await bench.engine.api.info();
-  const usage = await asRoot([
+  const usage = await asRoot(machine, [
     "du",
     "-scx",
     "--block-size=1",

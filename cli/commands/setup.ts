@@ -5,7 +5,7 @@ import { editConfig } from "../../config/file.ts";
 import { buildBase } from "../../images/build.ts";
 import { planBase, ROOT_IMAGE } from "../../images/plan.ts";
 import { type Engine, findEngine } from "../../runtime/docker/engine.ts";
-import { installEngine, installPackages } from "../../runtime/docker/install.ts";
+import { installEngine, installPackages, thisMachine } from "../../runtime/docker/install.ts";
 import { NoEngineError } from "../../runtime/docker/no-engine.ts";
 import { INSTALL_OPENSHELL } from "../../runtime/openshell/cli.ts";
 import { hasGateway } from "../../runtime/openshell/configured.ts";
@@ -61,7 +61,7 @@ export function define(command: Command): void {
       if (options.skipImages) return options.json ? printJson([]) : undefined;
 
       const install = agreed
-        ? (packages: string[]) => installPackages(packages, progress)
+        ? (packages: string[]) => installPackages(thisMachine(context.env), packages, progress)
         : undefined;
       const builder = { ...(await openImageBuilder(context, progress, engine)), install };
       const { image } = context.config;
@@ -91,6 +91,6 @@ async function obtainEngine(
       options.installEngine ||
       (!options.yes && canAsk() && (await confirm(question, "--install-engine")));
     if (!agreed) throw error;
-    return { engine: await installEngine(env, progress), agreed };
+    return { engine: await installEngine(thisMachine(env), progress), agreed };
   }
 }

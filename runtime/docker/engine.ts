@@ -4,10 +4,13 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import Docker from "dockerode";
 import * as z from "zod";
+import { debugLog } from "../../common/debug.ts";
 import { readTextIfPresent } from "../../common/files.ts";
 import type { Env } from "../../common/paths.ts";
 import { type EngineAddress, listEngineAddresses } from "./addresses.ts";
-import { type Failure, NoEngineError } from "./no-engine.ts";
+import { type FailedAttempt, NoEngineError } from "./no-engine.ts";
+
+const debug = debugLog("engine");
 
 /** A Docker or Podman engine that answered. */
 export interface Engine {
@@ -20,18 +23,21 @@ export interface Engine {
 
 const ANSWER_TIMEOUT_MS = 10_000;
 
-/** The first engine that answers. The error lists all that was tried. */
+/** Finds the first engine that answers. The error lists all that were tried. */
 export async function findEngine(env: Env): Promise<Engine> {
-  const failures: Failure[] = [];
-  for (const endpoint of listEngineAddresses(env)) {
+  const attempts: FailedAttempt[] = [];
+  for (const address of listEngineAddresses(env)) {
     try {
-      const api = await clientFor(endpoint);
-      return { api, host: endpoint.host, product: await ping(api) };
+      const api = await clientFor(address);
+      const product = await ping(api);
+      debug(`found ${product} at ${address.host}`);
+      return { api, host: address.host, product };
     } catch (error) {
-      failures.push({ endpoint, error });
+      debug.dropped(`try ${address.host}`)(error);
+      attempts.push({ address, error });
     }
   }
-  throw new NoEngineError(failures);
+  throw new NoEngineError(attempts);
 }
 
 /** Resolves with the `Server` header of the engine's answer, which dockerode's own call drops. */

@@ -55,10 +55,10 @@ test("DOCKER_CLIENT_TIMEOUT, which other tools read as seconds, cuts no request 
 test("an engine that the user may not use is named alone", () => {
   const failures = [
     {
-      endpoint: { host: "unix:///absent.sock" },
+      address: { host: "unix:///absent.sock" },
       error: Object.assign(new Error(), { code: "ENOENT" }),
     },
-    { endpoint: { host: "unix:///d.sock" }, error: Object.assign(new Error(), { code: "EACCES" }) },
+    { address: { host: "unix:///d.sock" }, error: Object.assign(new Error(), { code: "EACCES" }) },
   ];
   expect(new NoEngineError(failures)).toMatchObject({
     message: "You may not use the engine at unix:///d.sock: permission denied.",

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { asRoot } from "../../runtime/docker/install.ts";
+import { asRoot, thisMachine } from "../../runtime/docker/install.ts";
 
 /** Detaches what a stopped engine left mounted. Lazily, because its last processes may still hold files there. */
 export async function unmountBelow(folder: string): Promise<void> {
@@ -7,5 +7,6 @@ export async function unmountBelow(folder: string): Promise<void> {
     .split("\n")
     .map((line) => line.split(" ")[1] ?? "")
     .filter((target) => target.startsWith(`${folder}/`));
-  for (const target of targets.reverse()) await asRoot(["umount", "--lazy", target]);
+  for (const target of targets.reverse())
+    await asRoot(thisMachine(process.env), ["umount", "--lazy", target]);
 }
