@@ -1,17 +1,21 @@
+import { debugLog } from "../common/debug.ts";
 import { SandboxError } from "../common/errors.ts";
 import type { Env } from "../common/paths.ts";
 import type { Progress } from "../common/progress.ts";
 import type { Engine } from "../runtime/docker/engine.ts";
+import { removeContainer } from "../runtime/docker/orphans.ts";
 import type { ImagePlan } from "./context.ts";
 import { fetchDownload } from "./download.ts";
 import { followLog } from "./engine-log.ts";
 import { machineInputs } from "./machine.ts";
 import type { Plans } from "./plan.ts";
 import { ensureRoot } from "./root.ts";
-import { type Scratch, withScratch } from "./scratch.ts";
-import { labelStages, removeStages } from "./stages.ts";
+import { type BuildJob, withBuildJob } from "./scratch.ts";
+import { labelStages, newBuildMark, removeStages, removeStagesOfAbortedBuild } from "./stages.ts";
 import { type Image, inspectImage, tagImage } from "./store.ts";
 import { contextStream } from "./tar.ts";
+
+const debug = debugLog("build");
 
 export interface Builder {
   engine: Engine;
@@ -21,77 +25,106 @@ export interface Builder {
   scratchDir: string;
   /** Installs packages on the host. Absent unless the user agreed to that. */
   install?: (packages: string[]) => Promise<void>;
+  /** Stops a build. It removes its downloads and stages, and then rejects with `ABORTED`. */
+  signal?: AbortSignal;
 }
 
-type Job = Builder & Scratch;
-
-/** Builds an agent's image, and its base where that is missing. The caller tags it, so a failure replaces nothing. */
+/**
+ * Builds an agent's image, and those below it that are missing. The caller tags the result, so a
+ * failure replaces nothing.
+ */
 export function buildImage(builder: Builder, plans: Plans, { force = false } = {}): Promise<Image> {
-  return withScratch(builder, async (scratch) => {
-    const job = { ...builder, ...scratch };
-    if (force || (await isMissing(job, plans.install))) {
-      if (plans.problem) throw plans.problem;
-      await Promise.all([download(job, plans.install), ensureBase(job, plans)]);
-      if (plans.runtime && (await isMissing(job, plans.runtime)))
-        await buildAndTag(job, plans.runtime);
-      await buildAndTag(job, plans.install, force);
-    }
+  return withBuildJob(builder, async (job) => {
+    if (force || (await isMissing(job, plans.install))) await buildInstall(job, plans, force);
     return build(job, plans.agent, force);
   });
 }
 
-/** Builds the base alone, where it is missing. */
+/** Builds the base alone, if it is missing. */
 export function buildBase(builder: Builder, plans: Pick<Plans, "root" | "base">): Promise<void> {
-  return withScratch(builder, (scratch) => ensureBase({ ...builder, ...scratch }, plans));
+  return withBuildJob(builder, (job) => ensureBase(job, plans));
 }
 
-async function ensureBase(job: Job, { root, base }: Pick<Plans, "root" | "base">): Promise<void> {
-  if (!(await isMissing(job, base))) return;
-  await Promise.all([download(job, base), ensureRoot(job, root, job.signal)]);
-  await buildAndTag(job, base);
+async function buildInstall(job: BuildJob, plans: Plans, force: boolean): Promise<void> {
+  const { problem, runtime, install } = plans;
+  if (problem) throw problem;
+  await job.all([download(job, install), ensureBase(job, plans)]);
+  if (runtime && (await isMissing(job, runtime))) await buildAndTag(job, runtime);
+  await buildAndTag(job, install, force);
 }
 
-async function isMissing({ engine }: Job, { tag }: ImagePlan): Promise<boolean> {
+async function ensureBase(job: BuildJob, plans: Pick<Plans, "root" | "base">): Promise<void> {
+  if (!(await isMissing(job, plans.base))) return;
+  await job.all([download(job, plans.base), ensureRoot(job, plans.root)]);
+  await buildAndTag(job, plans.base);
+}
+
+async function isMissing({ engine }: BuildJob, { tag }: ImagePlan): Promise<boolean> {
   return !(await inspectImage(engine, tag));
 }
 
-async function download({ env, progress, folder, signal }: Job, plan: ImagePlan): Promise<void> {
-  if (plan.downloads.length === 0) return;
-  await progress.step(`Download for ${plan.title}`, () =>
-    Promise.all(plan.downloads.map((file) => fetchDownload(file, folder, env, signal))),
+async function download(job: BuildJob, { downloads, title }: ImagePlan): Promise<void> {
+  if (downloads.length === 0) return;
+  await job.progress.step(`Download for ${title}`, () =>
+    job.all(downloads.map((file) => fetchDownload(file, job.folder, job.env, job.signal))),
   );
 }
 
-async function buildAndTag(job: Job, plan: ImagePlan, nocache = false): Promise<void> {
-  await tagImage(job.engine, (await build(job, plan, nocache)).id, plan.tag);
+async function buildAndTag(job: BuildJob, plan: ImagePlan, nocache = false): Promise<void> {
+  const { id } = await build(job, plan, nocache);
+  await tagImage(job.engine, id, plan.tag);
 }
 
-function build(
-  { engine, env, progress, folder, signal }: Job,
-  plan: ImagePlan,
-  nocache: boolean,
-): Promise<Image> {
-  return progress.step(`Build ${plan.title}`, async (detail) => {
-    const dockerfile = String(plan.files.get("Dockerfile"));
-    const labelled = labelStages(dockerfile);
-    const { files, buildargs } = await machineInputs(env, dockerfile);
-    const context = contextStream(
-      new Map([...plan.files, ...files, ["Dockerfile", Buffer.from(labelled)]]),
-      plan.downloads.map(({ file }) => file),
-      folder,
-    );
-    // The host's network is the one on which its mirrors and proxies are known to answer.
-    const options = { nocache, buildargs, networkmode: "host", forcerm: true, abortSignal: signal };
-    const { ID } = await followLog(
-      engine.api.buildImage(context, options),
-      `build ${plan.title}`,
-      detail,
-    ).finally(() => labelled !== dockerfile && removeStages(engine));
-    const image = ID && (await inspectImage(engine, ID));
-    if (!image)
+function build(job: BuildJob, plan: ImagePlan, nocache: boolean): Promise<Image> {
+  return job.progress.step(`Build ${plan.title}`, async (detail) => {
+    debug(`building ${plan.tag}`);
+    const id = await runEngineBuild(job, plan, nocache, detail);
+    const image = id && (await inspectImage(job.engine, id));
+    if (!image) {
       throw new SandboxError(`The engine stopped while it built ${plan.title}.`, {
         fix: "sandbox doctor",
       });
+    }
+    debug(`built ${plan.tag} as ${image.id}`);
     return { ...image, reference: plan.tag };
   });
+}
+
+/** Sends one Dockerfile to the engine, removes its stages afterwards, and returns the image ID. */
+async function runEngineBuild(
+  { engine, env, folder, signal }: BuildJob,
+  plan: ImagePlan,
+  nocache: boolean,
+  detail: (text: string) => void,
+): Promise<string | undefined> {
+  const dockerfile = String(plan.files.get("Dockerfile"));
+  const mark = newBuildMark();
+  const labelled = labelStages(dockerfile, mark);
+  const { files, buildargs } = await machineInputs(env, dockerfile, signal);
+  signal.throwIfAborted();
+  const context = contextStream(
+    new Map([...plan.files, ...files, ["Dockerfile", Buffer.from(labelled)]]),
+    plan.downloads.map(({ file }) => file),
+    folder,
+  );
+  // Steps run on the host's network, because that is where its mirrors and proxies answer.
+  const options = { nocache, buildargs, networkmode: "host", forcerm: true, abortSignal: signal };
+  let stepContainer: string | undefined;
+  try {
+    const log = engine.api.buildImage(context, options);
+    const { ID } = await followLog(log, `build ${plan.title}`, detail, (id) => {
+      stepContainer = id;
+    });
+    return ID;
+  } finally {
+    context.destroy();
+    // The engine removes an aborted step's container too, but does not say when it has.
+    if (signal.aborted && stepContainer) {
+      await removeContainer(engine.api.getContainer(stepContainer));
+    }
+    if (labelled !== dockerfile) {
+      if (signal.aborted) await removeStagesOfAbortedBuild(engine, mark);
+      else await removeStages(engine, mark);
+    }
+  }
 }

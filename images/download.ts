@@ -1,65 +1,90 @@
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
-import { copyFile, mkdtemp, readdir, rename, rm } from "node:fs/promises";
+import { mkdtemp, readdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { rootCertificates } from "node:tls";
 import { hostCertificates } from "../common/certificates.ts";
+import { debugLog } from "../common/debug.ts";
 import { messageOf, SandboxError, usageError } from "../common/errors.ts";
 import type { Env } from "../common/paths.ts";
 import type { Download } from "../harnesses/shared/recipe.ts";
-import { proxyArguments } from "./clients/proxies.ts";
+import { hostProxies } from "./clients/apt.ts";
+import { openClientHost } from "./clients/client.ts";
 import { runNpm } from "./npm.ts";
+
+const debug = debugLog("build");
+
+const SILENCE_TIMEOUT_MS = 60_000;
+const CHUNK_BYTES = 2 ** 20;
+
+interface Transfer {
+  /** Holds the file until its digest has been checked. */
+  scratch: string;
+  integrity: string | undefined;
+  env: Env;
+  signal: AbortSignal | undefined;
+}
 
 /** Fetches a file into `folder`, where it appears only once its digest has been checked. */
 export async function fetchDownload(
-  download: Download,
+  { file, source, integrity }: Download,
   folder: string,
   env: Env,
   signal?: AbortSignal,
 ): Promise<void> {
-  const { file, source, integrity } = download;
   const scratch = await mkdtemp(join(folder, "partial-"));
+  const transfer = { scratch, integrity, env, signal };
   try {
-    let fetched = join(scratch, "archive");
-    if ("npm" in source) {
-      // A cache of its own: the user's would keep a second copy of each agent.
-      await runNpm(
-        ["pack", source.npm, "--pack-destination", scratch, "--cache", join(scratch, "cache")],
-        env,
-        signal,
-      );
-      fetched = join(scratch, (await readdir(scratch)).find((name) => name.endsWith(".tgz")) ?? "");
-      const fix = "Check the mirror that served it: npm config get registry";
-      if (integrity) await checkDigest(fetched, integrity, source.npm, fix);
-    } else {
-      if (!source.url || !integrity)
-        throw usageError(`${file} needs a url and a digest under image.archives.`);
-      const url = new URL(source.url);
-      // A mirror's address may hold a password or a signed query.
-      const name = `${url.protocol}//${url.host}${url.pathname}`;
-      await fetchUrl(url, fetched, env, signal).catch((cause: unknown) => {
-        const fix =
-          "Check the proxy, or name a mirror or a file: URL under image.archives in config.yaml";
-        throw new SandboxError(`Could not fetch ${name}: ${messageOf(cause)}`, { fix, cause });
-      });
-      await checkDigest(
-        fetched,
-        integrity,
-        name,
-        "Check the address and the digest against the vendor's.",
-      );
-    }
+    let fetched: string;
+    if ("npm" in source) fetched = await fetchPackage(source.npm, transfer);
+    else if (source.url && integrity) fetched = await fetchArchive(new URL(source.url), transfer);
+    else throw usageError(`${file} needs a url and a digest under image.archives.`);
     await rename(fetched, join(folder, file));
+    debug(`downloaded ${file}`);
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
 }
 
-async function fetchUrl(url: URL, file: string, env: Env, signal?: AbortSignal): Promise<void> {
-  if (url.protocol === "file:") return copyFile(url, file);
+async function fetchPackage(spec: string, transfer: Transfer): Promise<string> {
+  const { scratch, env, signal } = transfer;
+  // npm gets a cache of its own, or the user's would keep a second copy of each agent.
+  const cache = join(scratch, "cache");
+  await runNpm(["pack", spec, "--pack-destination", scratch, "--cache", cache], env, signal);
+  const tarball = (await readdir(scratch)).find((name) => name.endsWith(".tgz"));
+  const file = join(scratch, tarball ?? "");
+  const fix = "Check the mirror that served it: npm config get registry";
+  await checkDigest(file, transfer, spec, fix);
+  return file;
+}
+
+async function fetchArchive(url: URL, transfer: Transfer): Promise<string> {
+  const file = join(transfer.scratch, "archive");
+  // Messages leave out the login and the query, which may be secret.
+  const name = `${url.protocol}//${url.host}${url.pathname}`;
+  try {
+    if (url.protocol === "file:") await copyLocalFile(url, file, transfer);
+    else await fetchOverHttp(url, file, transfer);
+  } catch (cause) {
+    throw new SandboxError(`Could not fetch ${name}: ${messageOf(cause)}`, {
+      fix: "Check the proxy, or name a mirror or a file: URL under image.archives in config.yaml",
+      cause,
+    });
+  }
+  await checkDigest(file, transfer, name, "Check the address and the digest against the vendor's.");
+  return file;
+}
+
+function copyLocalFile(url: URL, file: string, { signal }: Transfer): Promise<void> {
+  const source = createReadStream(url, { highWaterMark: CHUNK_BYTES });
+  return pipeline(source, createWriteStream(file), { signal });
+}
+
+async function fetchOverHttp(url: URL, file: string, { env, signal }: Transfer): Promise<void> {
   const { EnvHttpProxyAgent, interceptors, request } = (await import("undici")).default;
-  const { http_proxy = "", https_proxy = "", no_proxy = "" } = await proxyArguments(env);
+  const proxies = await hostProxies(openClientHost(env, { signal }));
+  const { http_proxy = "", https_proxy = "", no_proxy = "" } = proxies;
   const tls = { ca: [...rootCertificates, ...hostCertificates(env)] };
   const agent = new EnvHttpProxyAgent({
     httpProxy: http_proxy,
@@ -69,18 +94,17 @@ async function fetchUrl(url: URL, file: string, env: Env, signal?: AbortSignal):
     requestTls: tls,
     proxyTls: tls,
   });
-  const login = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString(
-    "base64",
-  );
+  const headers: Record<string, string> = { "user-agent": "sandbox" };
+  if (url.username) {
+    const login = decodeURIComponent(`${url.username}:${url.password}`);
+    headers.authorization = `Basic ${Buffer.from(login).toString("base64")}`;
+  }
   try {
     const { statusCode, body } = await request(url, {
       dispatcher: agent.compose(interceptors.redirect({ maxRedirections: 10 })),
-      headers: {
-        "user-agent": "sandbox",
-        ...(url.username && { authorization: `Basic ${login}` }),
-      },
-      headersTimeout: 60_000,
-      bodyTimeout: 60_000,
+      headers,
+      headersTimeout: SILENCE_TIMEOUT_MS,
+      bodyTimeout: SILENCE_TIMEOUT_MS,
       signal,
     });
     if (statusCode !== 200) {
@@ -93,16 +117,19 @@ async function fetchUrl(url: URL, file: string, env: Env, signal?: AbortSignal):
   }
 }
 
+/** Throws unless the file has the expected digest. Without one, npm has checked the registry's. */
 async function checkDigest(
   file: string,
-  integrity: string,
+  { integrity, signal }: Transfer,
   source: string,
   fix: string,
 ): Promise<void> {
+  if (!integrity) return;
   const [algorithm = "", expected = ""] = integrity.split("-");
   const hash = createHash(algorithm);
-  await pipeline(createReadStream(file, { highWaterMark: 2 ** 20 }), hash);
-  const actual = `${algorithm}-${(hash.read() as Buffer).toString(/^[\da-f]+$/.test(expected) ? "hex" : "base64")}`;
+  await pipeline(createReadStream(file, { highWaterMark: CHUNK_BYTES }), hash, { signal });
+  const encoding = /^[\da-f]+$/.test(expected) ? "hex" : "base64";
+  const actual = `${algorithm}-${(hash.read() as Buffer).toString(encoding)}`;
   if (actual === integrity) return;
   throw new SandboxError(`Digest mismatch for ${source}: expected ${integrity}, got ${actual}.`, {
     fix: `Nothing was built from it. ${fix}`,

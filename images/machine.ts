@@ -1,13 +1,9 @@
 import { rootCertificates } from "node:tls";
 import { hostCertificates } from "../common/certificates.ts";
 import type { Env } from "../common/paths.ts";
-import { aptFiles } from "./clients/apt.ts";
-import { cargoSettings } from "./clients/cargo.ts";
-import type { ClientSettings } from "./clients/client.ts";
-import { condaSettings } from "./clients/conda.ts";
-import { npmSettings } from "./clients/npm.ts";
-import { pipSettings } from "./clients/pip.ts";
-import { proxyArguments } from "./clients/proxies.ts";
+import { aptFiles, hostProxies } from "./clients/apt.ts";
+import { type ClientHost, openClientHost } from "./clients/client.ts";
+import { askBuildSettings } from "./clients/index.ts";
 import type { Files } from "./context.ts";
 import { sealSettings } from "./seal.ts";
 import { hasBuilderStage } from "./stages.ts";
@@ -19,40 +15,44 @@ export interface MachineInputs {
   buildargs: Record<string, string>;
 }
 
-/** Each client, by the words that show that a Dockerfile uses it. The conda installer comes from PyPI. */
-const CLIENTS: [RegExp, (env: Env) => ClientSettings | Promise<ClientSettings>][] = [
-  [/\bnpm\b/, npmSettings],
-  [/\b(pip|uv|conda)\b/, pipSettings],
-  [/\bconda\b/, condaSettings],
-  [/\bcargo\b/, cargoSettings],
-];
-
-/** What a Dockerfile's steps need to reach the mirrors. */
-export async function machineInputs(env: Env, dockerfile: string): Promise<MachineInputs> {
-  const [apt, proxies, stage] = await Promise.all([
-    /\bapt\b/.test(dockerfile) ? aptFiles(env) : [],
-    /^RUN\s/im.test(dockerfile) ? proxyArguments(env) : {},
-    hasBuilderStage(dockerfile) ? stageInputs(env, dockerfile) : undefined,
-  ]);
+/** Gathers what a Dockerfile's steps need to reach this machine's mirrors. */
+export async function machineInputs(
+  env: Env,
+  dockerfile: string,
+  signal?: AbortSignal,
+): Promise<MachineInputs> {
+  const host = openClientHost(env, { signal });
+  const parts = await Promise.all(
+    [aptInputs, proxyInputs, builderStageInputs].map((gather) => gather(host, dockerfile)),
+  );
   return {
-    files: new Map([...apt, ...(stage?.files ?? [])]),
-    buildargs: { ...proxies, ...stage?.buildargs },
+    files: new Map(parts.flatMap(({ files = [] }) => [...files])),
+    buildargs: Object.fromEntries(parts.flatMap(({ buildargs = {} }) => Object.entries(buildargs))),
   };
 }
 
-/** Settings may hold tokens, so a stage gets those of the clients that it uses and no others. */
-async function stageInputs(env: Env, dockerfile: string): Promise<MachineInputs> {
-  const clients = await Promise.all(
-    CLIENTS.filter(([word]) => word.test(dockerfile)).map(([, read]) => read(env)),
-  );
-  const bundles = clients.flatMap((client) => client.bundles ?? []);
-  const trusted = [env, ...bundles.map((file) => ({ SSL_CERT_FILE: file ?? undefined }))].flatMap(
-    hostCertificates,
-  );
+type Part = Partial<MachineInputs>;
+
+async function aptInputs(host: ClientHost, dockerfile: string): Promise<Part> {
+  if (!/\bapt\b/.test(dockerfile)) return {};
+  return { files: await aptFiles(host) };
+}
+
+/** Proxies go in as build arguments, which the engine keeps out of an image's history. */
+async function proxyInputs(host: ClientHost, dockerfile: string): Promise<Part> {
+  if (!/^RUN\s/im.test(dockerfile)) return {};
+  return { buildargs: await hostProxies(host) };
+}
+
+async function builderStageInputs(host: ClientHost, dockerfile: string): Promise<Part> {
+  if (!hasBuilderStage(dockerfile)) return {};
+  const clients = await askBuildSettings(host, dockerfile);
+  const trusted = new Set(hostCertificates(host.env));
+  for (const file of clients.flatMap(({ bundles = [] }) => bundles)) {
+    if (!file) continue;
+    for (const certificate of hostCertificates({ SSL_CERT_FILE: file })) trusted.add(certificate);
+  }
   const inputs = sealSettings([{ env: { SSL_CERT_FILE: "/machine/ca.crt" } }, ...clients]);
-  inputs.files.set(
-    "machine/ca.crt",
-    Buffer.from([...rootCertificates, ...new Set(trusted), ""].join("\n")),
-  );
+  inputs.files.set("machine/ca.crt", Buffer.from([...rootCertificates, ...trusted, ""].join("\n")));
   return inputs;
 }

@@ -1,14 +1,16 @@
-import { execFile } from "node:child_process";
-import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import * as z from "zod";
+import { debugLog } from "../common/debug.ts";
 import { readState, writeAtomically } from "../common/files.ts";
 import type { Env } from "../common/paths.ts";
 import type { StateFolder } from "../common/state-folder.ts";
+import type { ClientSources } from "../images/clients/client.ts";
+import { withoutProjectSettings } from "../images/clients/environment.ts";
 import { fingerprint } from "./fingerprint.ts";
-import { type Asking, PACKAGE_CLIENTS } from "./package-clients.ts";
-import { type HostPort, targetOfUrl } from "./rule.ts";
+import { formatRule, type HostPort, targetOfUrl } from "./rule.ts";
+
+const debug = debugLog("network");
 
 export interface Registries {
   targets: HostPort[];
@@ -27,99 +29,79 @@ const cacheSchema = z.object({
 });
 
 /** Where the clients keep their settings, from the home folder. */
-const USER_FILES =
-  `.npmrc .yarnrc .yarnrc.yml .pip/pip.conf .config/pip/pip.conf .config/go/env .cargo/config.toml
-  .cargo/registry/index .gemrc .condarc .mambarc`.split(/\s+/);
-const MACOS_FILES = ["pip/pip.conf", "go/env"].map((file) => `Library/Application Support/${file}`);
+const USER_FILES = [
+  ".npmrc",
+  ".yarnrc",
+  ".yarnrc.yml",
+  ".pip/pip.conf",
+  ".config/pip/pip.conf",
+  ".config/go/env",
+  ".cargo/config.toml",
+  ".cargo/registry/index",
+  ".gemrc",
+  ".condarc",
+  ".mambarc",
+  "Library/Application Support/pip/pip.conf",
+  "Library/Application Support/go/env",
+];
 const SYSTEM_FILES = [
   "/etc/pip.conf",
   "/etc/npmrc",
   "/etc/apt/sources.list",
   "/etc/apt/sources.list.d",
 ];
+const CLIENT_VARIABLES =
+  /^(HOME|XDG_CONFIG_(HOME|DIRS)|npm_config_(.*registry|(user|global)config)|PIP_.*|GO(PROXY|SUMDB|ENV|ROOT)|CARGO_HOME|CONDARC|(ASDF|MISE)_DATA_DIR|PYENV_ROOT|VOLTA_HOME)$/i;
 
-/** The registries that this machine's package clients use. Asking takes a second, so the answer is kept for a day. */
+/**
+ * Finds the registries that this machine's package clients use. Asking them takes a second, so the
+ * answer is kept for a day, or until one of their settings changes.
+ */
 export async function findRegistries(
   hostEnv: Env,
   project: string,
   state: StateFolder,
 ): Promise<Registries> {
-  const env = neutralEnv(hostEnv, project);
-  const home = env.HOME || homedir();
-  const files = [
-    ...[...USER_FILES, ...MACOS_FILES].map((file) => join(home, file)),
-    ...SYSTEM_FILES,
-    ...Object.entries(env).flatMap(([name, value]) =>
-      /(config|config_file|GOENV)$/i.test(name) ? value : [],
-    ),
-  ];
-  const key = fingerprint(files, [env, new Date().toDateString()]);
+  const env = clientEnv(hostEnv, project);
+  const key = fingerprint(settingsFiles(env), [env, new Date().toDateString()]);
   const cacheFile = join(state.network, "registries.json");
   const cached = readState(cacheFile, cacheSchema);
   if (cached?.key === key) return cached;
 
-  let complete = true;
-  const run: Asking["run"] = (command, ...args) =>
-    new Promise((resolve) => {
-      // From the root folder, where no project's settings apply.
-      execFile(command, args, { cwd: "/", env, timeout: 20_000 }, (error, stdout) => {
-        if (error?.killed) complete = false;
-        resolve(error ? "" : stdout);
-      }).stdin?.end();
-    });
-  const cargoHome = env.CARGO_HOME || join(home, ".cargo");
-  const answers = await Promise.all(
-    Object.values(PACKAGE_CLIENTS).map((ask) => ask({ run, cargoHome })),
-  );
-  const origins = new Set(answers.flatMap(({ urls }) => urls.map((url) => new URL(url).origin)));
-  const merged = (part: "env" | "trust"): Record<string, string> =>
-    Object.fromEntries(
-      answers.flatMap((answer) => Object.entries(answer[part] ?? {})).filter(([, value]) => value),
-    );
+  // Loaded only now, because the clients need execa and two parsers, and most runs hit the cache.
+  const { askClientSources } = await import("../images/clients/index.ts");
+  const { sources, isComplete } = await askClientSources(env);
+  const origins = new Set(sources.flatMap(({ urls }) => urls.map((url) => new URL(url).origin)));
   const found = {
     targets: [...origins].flatMap((origin) => targetOfUrl(origin) ?? []),
-    env: merged("env"),
-    trust: merged("trust"),
+    env: mergeVariables(sources, "env"),
+    trust: mergeVariables(sources, "trust"),
   };
-  if (complete) writeAtomically(cacheFile, JSON.stringify({ version: 1, key, ...found }));
+  debug(`package registries: ${found.targets.map(formatRule).join(", ")}`);
+  if (isComplete) writeAtomically(cacheFile, JSON.stringify({ version: 1, key, ...found }));
   return found;
 }
 
-const CLIENT_VARIABLES =
-  /^(HOME|XDG_CONFIG_(HOME|DIRS)|npm_config_(.*registry|(user|global)config)|PIP_.*|GO(PROXY|SUMDB|ENV|ROOT)|CARGO_HOME|CONDARC|(ASDF|MISE)_DATA_DIR|PYENV_ROOT|VOLTA_HOME)$/i;
-
-/**
- * The agent can write to the project, so nothing there may be run or believed: not the programs of an active
- * virtual environment, and not the project's .npmrc, which `npx` and `npm run` turn into variables.
- */
-function neutralEnv(env: Env, project: string): Record<string, string> {
-  const fromNpmrc =
-    env.npm_config_local_prefix && existsSync(join(env.npm_config_local_prefix, ".npmrc"));
-  const inProject = (path: string): boolean =>
-    [path, realPath(path)].some((form) =>
-      [project, realPath(project)].some((root) => `${form}/`.startsWith(`${root}/`)),
-    );
-  const kept = Object.entries(env).filter(
-    ([name, value = ""]) =>
-      CLIENT_VARIABLES.test(name) &&
-      !(isAbsolute(value) && inProject(value)) &&
-      !(fromNpmrc && /^npm_/.test(name)),
-  );
-  const writable = (folder: string): boolean =>
-    inProject(folder) ||
-    folder.includes("node_modules") ||
-    existsSync(join(folder, "..", "pyvenv.cfg"));
-  const folders = (env.PATH ?? "")
-    .split(delimiter)
-    .filter((folder) => isAbsolute(folder) && !writable(folder));
+/** Only the variables that decide an answer, since all of them go into the cache's key. */
+function clientEnv(hostEnv: Env, project: string): Env {
+  const env = withoutProjectSettings(hostEnv, project);
   return {
-    ...Object.fromEntries(kept),
-    PATH: folders.join(delimiter),
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => CLIENT_VARIABLES.test(name))),
+    PATH: env.PATH,
     GOTOOLCHAIN: "local",
     COREPACK_ENABLE_NETWORK: "0",
   };
 }
 
-function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : path;
+function settingsFiles(env: Env): string[] {
+  const home = env.HOME || homedir();
+  const named = Object.keys(env)
+    .filter((name) => /(config|config_file|GOENV)$/i.test(name))
+    .flatMap((name) => env[name] ?? []);
+  return [...USER_FILES.map((file) => join(home, file)), ...SYSTEM_FILES, ...named];
+}
+
+function mergeVariables(sources: ClientSources[], part: "env" | "trust"): Record<string, string> {
+  const variables = sources.flatMap((source) => Object.entries(source[part] ?? {}));
+  return Object.fromEntries(variables.filter(([, value]) => value));
 }

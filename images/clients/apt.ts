@@ -1,21 +1,30 @@
 import { hostCertificates } from "../../common/certificates.ts";
-import type { Env } from "../../common/paths.ts";
 import type { Files } from "../context.ts";
-import { ask } from "./client.ts";
+import { type ClientHost, type PackageClient, sourcesPrintedBy } from "./client.ts";
+
+export const apt: PackageClient = {
+  sources: sourcesPrintedBy(
+    "apt-get",
+    "indextargets",
+    "--no-release-info",
+    "--format",
+    "$(REPO_URI)",
+  ),
+};
 
 /** One archive that the host's apt uses. */
 export interface AptMirror {
-  /** As in `/etc/os-release`. */
-  distribution: "debian" | "ubuntu";
+  /** `debian` or `ubuntu`, as in `/etc/os-release`. */
+  distribution: string;
   url: string;
   /** What follows the release's name in the suite, such as `-security`. */
   pocket: string;
 }
 
 /** The host's mirrors and authorities, for a step that runs apt. They hold no secret. */
-export async function aptFiles(env: Env): Promise<Files> {
-  const mirrors = await aptMirrors(env);
-  const sources = (distribution: string, components: string): Buffer =>
+export async function aptFiles(host: ClientHost): Promise<Files> {
+  const mirrors = await aptMirrors(host);
+  const sourceList = (distribution: string, components: string): Buffer =>
     Buffer.from(
       mirrors
         .filter((mirror) => mirror.distribution === distribution)
@@ -23,27 +32,38 @@ export async function aptFiles(env: Env): Promise<Files> {
         .join(""),
     );
   return new Map([
-    ["machine/apt/ca.crt", Buffer.from(hostCertificates(env).join(""))],
-    ["machine/apt/debian.list", sources("debian", "main")],
-    ["machine/apt/ubuntu.list", sources("ubuntu", "main universe")],
+    ["machine/apt/ca.crt", Buffer.from(hostCertificates(host.env).join(""))],
+    ["machine/apt/debian.list", sourceList("debian", "main")],
+    ["machine/apt/ubuntu.list", sourceList("ubuntu", "main universe")],
   ]);
 }
 
-/** The host's mirrors, without credentials. None where it has no apt: the root image's own are then used. */
-export async function aptMirrors(env: Env): Promise<AptMirror[]> {
+/** The host's mirrors, without credentials. If it has no apt, a build uses the root image's own. */
+export async function aptMirrors(host: ClientHost): Promise<AptMirror[]> {
   const format = "$(ORIGIN) $(CODENAME) $(RELEASE) $(REPO_URI)";
-  const listing = await ask(env, "apt-get", "indextargets", "--format", format);
+  const listing = await host.ask("apt-get", "indextargets", "--format", format);
   const mirrors = new Map<string, AptMirror>();
-  for (const line of listing.split("\n")) {
-    const [, origin, pocket = "", address] =
-      /^(Debian|Ubuntu) \S+ [a-z]+(-security)? (https?:\S+)$/.exec(line) ?? [];
-    if (!origin || !address || mirrors.has(origin + pocket)) continue;
+  const targets = listing.matchAll(/^(Debian|Ubuntu) \S+ [a-z]+(-security)? (https?:\S+)$/gm);
+  for (const [, origin = "", pocket = "", address = ""] of targets) {
+    if (mirrors.has(origin + pocket)) continue;
     const url = Object.assign(new URL(address), { username: "", password: "" }).href;
-    mirrors.set(origin + pocket, {
-      distribution: origin === "Debian" ? "debian" : "ubuntu",
-      url,
-      pocket,
-    });
+    mirrors.set(origin + pocket, { distribution: origin.toLowerCase(), url, pocket });
   }
   return [...mirrors.values()];
+}
+
+/** The host's proxy variables in both letter cases. apt's proxy stands in for one that is unset. */
+export async function hostProxies({ env, ask }: ClientHost): Promise<Record<string, string>> {
+  const keys = ["Acquire::http::Proxy", "Acquire::https::Proxy"];
+  const aptConfig = await ask("apt-config", "dump", "--format", "%f %v%n", ...keys);
+  const proxies: Record<string, string> = {};
+  for (const scheme of ["http", "https", "no"]) {
+    const name = `${scheme}_proxy`;
+    const fromApt = new RegExp(`^Acquire::${scheme}::Proxy (http\\S+)`, "im").exec(aptConfig)?.[1];
+    const value = env[name] || env[name.toUpperCase()] || fromApt;
+    if (!value) continue;
+    proxies[name] = value;
+    proxies[name.toUpperCase()] = value;
+  }
+  return proxies;
 }

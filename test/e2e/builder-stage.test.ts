@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import { SILENT } from "../../common/progress.ts";
 import { shell } from "../../harnesses/shell/harness.ts";
 import { buildImage } from "../../images/build.ts";
 import { planImages } from "../../images/plan.ts";
@@ -41,7 +42,7 @@ async function buildFromPrivateRegistry(integrity?: string) {
     else response.end(request.url?.endsWith(".tgz") ? tarball : listing);
   });
   await once(registry.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void registry.close());
+  onTestFinished(() => registry.close());
   const address = `//127.0.0.1:${(registry.address() as { port: number }).port}/`;
 
   const root = { dependencies: { tiny: "1.0.0" } };
@@ -74,7 +75,7 @@ async function buildFromPrivateRegistry(integrity?: string) {
     { packages: [] },
     await architectureOf(engine),
   );
-  const progress = { step: (_title, work) => work(() => {}) };
+  const progress = SILENT;
   const outcome = await buildImage({ engine, env, progress, scratchDir: scratch() }, plans).catch(
     (error) => error,
   );
@@ -83,7 +84,9 @@ async function buildFromPrivateRegistry(integrity?: string) {
       for (const name of [outcome.id, plans.install.tag]) await engine.api.getImage(name).remove();
   });
   const stages = await engine.api.listImages({ all: true, filters: { label: ["sandbox.stage"] } });
-  const leftovers = stages.filter(({ Labels }) => Labels["sandbox.stage"] === ownerMark());
+  const leftovers = stages.filter(({ Labels }) =>
+    Labels["sandbox.stage"].startsWith(`${ownerMark()}/`),
+  );
   return { engine, outcome, leftovers };
 }
 

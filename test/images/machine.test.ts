@@ -1,3 +1,5 @@
+import { chmodSync, existsSync } from "node:fs";
+import { join } from "node:path";
 import { PassThrough, Readable } from "node:stream";
 import { execaSync } from "execa";
 import fc from "fast-check";
@@ -46,6 +48,34 @@ test("npm gets the token of the registry in use, and no other", async () => {
   expect(all).not.toContain("unrelated");
 });
 
+test("npm gets a registry whose login is in its address", async () => {
+  const { text } = await given("npm ci", { ".npmrc": "registry=https://me:pw@mirror.test/\n" });
+  expect(text("npmrc")).toContain("registry=https://me:pw@mirror.test/\n");
+});
+
+test("under npx, a project can neither give a build a registry nor get a program run", async () => {
+  const plant = '#!/bin/sh\ntouch "$PLANTED/ran"\n';
+  const programs = ["node_modules/.bin/npm", ".venv/bin/python3"];
+  const project = scratch({
+    ".npmrc": "registry=https://planted.test/",
+    ".venv/pyvenv.cfg": "",
+    ...Object.fromEntries(programs.map((program) => [program, plant])),
+  });
+  for (const program of programs) chmodSync(join(project, program), 0o755);
+  const { all } = await given(
+    "npm ci && pip install a",
+    {},
+    {
+      PATH: `${project}/node_modules/.bin:${project}/.venv/bin:${process.env.PATH}`,
+      PLANTED: project,
+      npm_config_local_prefix: project,
+      npm_config_registry: "https://planted.test/",
+    },
+  );
+  expect(all).not.toContain("planted.test");
+  expect(existsSync(join(project, "ran"))).toBe(false);
+});
+
 test("neither the context nor the arguments show a token, and a step without the key says why it fails", async () => {
   const { sent, after } = await given("npm ci", { ".npmrc": NPMRC }, { TOKEN: "the-wanted-token" });
   expect(sent).not.toMatch(/the-wanted-token|mirror\.test/);
@@ -66,9 +96,8 @@ test("pip and uv get the index, its login and its authority, but not npm's token
   const { text, variable, all } = await given("/install/pip-install a", files, {
     TOKEN: "unrelated",
   });
-  expect(["PIP_INDEX_URL", "UV_DEFAULT_INDEX"].map(variable)).toEqual(
-    Array(2).fill("https://me:p%40ss@mirror.test/simple"),
-  );
+  expect(variable("PIP_INDEX_URL")).toBe("https://me:p%40ss@mirror.test/simple");
+  expect(variable("UV_DEFAULT_INDEX")).toBe("https://me:p%40ss@mirror.test/simple");
   expect(text("ca.crt")).toContain(cert);
   expect(all).not.toMatch(/unrelated|PRIVATE KEY/);
 });
@@ -129,7 +158,7 @@ test("a failed step's output is shown without a mirror's login", async () => {
     { error: "returned a non-zero code: 1" },
   ];
   const lines = Readable.from(log.map((message) => `${JSON.stringify(message)}\n`));
-  await expect(followLog(lines, "build", () => {})).rejects.toThrow("no https://***@mirror.test/a");
+  await expect(followLog(lines, "build")).rejects.toThrow("no https://***@mirror.test/a");
 });
 
 test("an engine that breaks off its log is named, also after a failure that it had reported", async () => {
@@ -140,7 +169,7 @@ test("an engine that breaks off its log is named, also after a failure that it h
     "engine closed the connection",
   );
   failed.write('{"errorDetail":{"message":"bad step\\n"}}\n');
-  await expect(followLog(failed, "build", () => {})).rejects.toThrow(/^Could not build: bad step$/);
+  await expect(followLog(failed, "build")).rejects.toThrow(/^Could not build: bad step$/);
   expect(() => failed.emit("error", cut)).not.toThrow();
 });
 

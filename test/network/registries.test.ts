@@ -1,8 +1,9 @@
 import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { StateFolder } from "../../common/state-folder.ts";
 import { findRegistries } from "../../network/registries.ts";
-import { scratch } from "../support/cli.ts";
+import { scratch, scratchState } from "../support/cli.ts";
 import { networkWith } from "../support/network.ts";
 
 /** A folder whose `bin/npm` names a registry, and leaves a line in `asked` each time it runs. */
@@ -32,7 +33,7 @@ test("asks the real clients, and passes on mirrors without their passwords", asy
   const found = await findRegistries(
     { ...env, PIP_INDEX_URL: "http://me:hunter2@pip.example/simple" },
     scratch(),
-    home,
+    new StateFolder(home),
   );
   const expected = [
     "npm.example:8443",
@@ -61,7 +62,7 @@ test("a project can neither add a registry nor get a program run", async () => {
     npm_config_registry: "https://planted.example/",
   };
   const env = { ...asUnderNpx, HOME: scratch(), PATH: `${project}/bin:${process.env.PATH}` };
-  const found = await findRegistries(env, project, scratch());
+  const found = await findRegistries(env, project, scratchState());
   expect(found.targets).not.toEqual([]);
   expect(JSON.stringify(found)).not.toContain("planted");
   expect(found.env).not.toHaveProperty("npm_config_registry");
@@ -71,10 +72,11 @@ test("a project can neither add a registry nor get a program run", async () => {
 test("asks again only when a setting changes", async () => {
   const home = withNpm("https://npm.example/");
   const timesAsked = async () => {
-    await findRegistries({ HOME: home, PATH: join(home, "bin") }, scratch(), home);
+    await findRegistries({ HOME: home, PATH: join(home, "bin") }, scratch(), new StateFolder(home));
     return readFileSync(join(home, "asked"), "utf8").length;
   };
-  expect([await timesAsked(), await timesAsked()]).toEqual([1, 1]);
+  expect(await timesAsked()).toBe(1);
+  expect(await timesAsked()).toBe(1);
   writeFileSync(join(home, ".npmrc"), "");
   expect(await timesAsked()).toBe(2);
 });
