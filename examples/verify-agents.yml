@@ -15,7 +15,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     env:
-      # Where you install sandbox from: a git URL with a commit, or a tarball from `npm pack`.
+      # Where you install sandbox from: the URL of a tarball from `npm pack`.
       SANDBOX_SOURCE: ${{ vars.SANDBOX_SOURCE }}
       RELEASE: ${{ github.event_name == 'schedule' && '@latest' || '' }}
     steps:
@@ -24,7 +24,9 @@ jobs:
           node-version: 22
 
       - name: Install sandbox
-        run: npm install --global "${SANDBOX_SOURCE:?set the repository variable SANDBOX_SOURCE}"
+        run: |
+          curl -fsSL -o sandbox.tgz "${SANDBOX_SOURCE:?set the repository variable SANDBOX_SOURCE}"
+          npm install --global --ignore-scripts ./sandbox.tgz
 
       # It needs no key: the agents talk to a mock model. The results also go to the job summary.
       - name: Build the images, and check their hooks

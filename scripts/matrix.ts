@@ -1,112 +1,133 @@
-// Usage: matrix.ts [--check] [--changed] [HARNESS...]. Builds and checks the agents, and writes docs/harnesses.md's rows.
-// --check writes nothing, and fails when a row differs from what was measured.
-// --changed takes only the agents whose image, checks or row differ from when the row was written.
-import { createHash } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
+// Usage: matrix.ts [--check] [HARNESS...]
+// Builds the agents, checks each one afresh, and writes their rows in docs/harnesses.md.
+// With --check it writes nothing, and fails when a row differs from what it measured.
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { execa } from "execa";
 import { packagePath } from "../common/paths.ts";
-import { HARNESSES } from "../harnesses/registry.ts";
+import { findHarness, HARNESSES } from "../harnesses/registry.ts";
 import type { Target } from "../harnesses/types.ts";
 import { planImages } from "../images/plan.ts";
-import { BIN, cleanEnv, SHARED_HOME } from "../test/support/cli.ts";
-import { codeVersion } from "../verify/code-version.ts";
+import { cleanEnv } from "../test/support/clean-env.ts";
+import { needsAccount } from "../verify/outcome.ts";
 
 const PAGE = packagePath("docs/harnesses.md");
-const INPUTS = packagePath("scripts/matrix-inputs.json");
 const MATRIX = /(?<=<!-- matrix -->\n)[\s\S]*(?=<!-- \/matrix -->)/;
-/** Measured beside the pins, to show what a release changes. */
-const OLDER: Record<string, string[]> = { claudecode: ["2.1.156"], codex: ["0.146.0"] };
-/** Compiled from source, which takes longer than CI has. */
-const SLOW = ["zeptoclaw"];
 
-const flags = { check: { type: "boolean" }, changed: { type: "boolean" } } as const;
-const { values, positionals: names } = parseArgs({ options: flags, allowPositionals: true });
-const page = readFileSync(PAGE, "utf8");
-const written = rowsOf(MATRIX.exec(page)?.[0] ?? "");
-const inputs: Record<string, string> = JSON.parse(readFileSync(INPUTS, "utf8"));
-const all = HARNESSES.filter(({ probes }) => probes).flatMap((harness) =>
-  [harness.pin, ...(OLDER[harness.name] ?? [])].map((version) => ({ harness, version })),
-);
-const unknown = names.find((name) => !all.some(({ harness }) => harness.name === name));
-if (unknown) throw new Error(`There is no agent named ${unknown}.`);
+/** Versions that are measured beside the pins, to show what a release changes. */
+const OLDER_VERSIONS: Record<string, string[]> = { claudecode: ["2.1.156"], codex: ["0.146.0"] };
 
-const chosen = all.filter((target) => {
-  const { name } = target.harness;
-  if (names.length > 0) return names.includes(name);
-  const unchanged = inputs[specOf(target)] === inputsOf(target, written);
-  return !values.changed || !(unchanged || (values.check && SLOW.includes(name)));
+const ALL_TARGETS: Target[] = HARNESSES.filter(({ probes }) => probes).flatMap((harness) => {
+  const versions = [harness.pin, ...(OLDER_VERSIONS[harness.name] ?? [])];
+  return versions.map((version) => ({ harness, version }));
 });
-// A vendor's own host is contacted only for an agent that is named.
-const built = chosen.filter(
-  (target) =>
-    names.length > 0 || !planOf(target).install.downloads.some(({ source }) => "url" in source),
-);
-// A failed build shows in its row.
-if (built.length > 0) await sandbox(["image", "build", ...built.map(specOf)], "inherit");
-const table =
-  chosen.length > 0
-    ? await sandbox(["coverage", "--format=markdown", ...chosen.map(specOf)], "pipe")
-    : "";
-const measured = rowsOf(table);
 
-if (values.check) {
-  const drifted = chosen
-    .map(specOf)
-    .filter((spec) => !measured.has(spec) || measured.get(spec) !== written.get(spec));
-  for (const spec of drifted)
-    console.error(`docs:     ${written.get(spec)}\nmeasured: ${measured.get(spec)}`);
-  console.log(`${drifted.length} of the ${chosen.length} rows that were looked at have drifted.`);
-  if (drifted.length > 0) console.log("If that is meant, run: npm run docs:matrix -- --changed");
-  process.exitCode = drifted.length > 0 ? 1 : 0;
-} else if (measured.size > 0) {
-  const rows = all.flatMap(
-    (target) => measured.get(specOf(target)) ?? written.get(specOf(target)) ?? [],
-  );
-  writeFileSync(
-    PAGE,
-    page.replace(MATRIX, () => `${[...table.split("\n", 2), ...rows].join("\n")}\n`),
-  );
-  const hashes = all.map((target) => [
-    specOf(target),
-    chosen.includes(target) ? inputsOf(target, measured) : inputs[specOf(target)],
-  ]);
-  writeFileSync(INPUTS, `${JSON.stringify(Object.fromEntries(hashes), null, 2)}\n`);
+// The state folder is new, so no row can come from stored evidence.
+const home = mkdtempSync(join(tmpdir(), "sandbox-matrix-"));
+const sandbox = execa({ env: cleanEnv({ SANDBOX_HOME: home }), extendEnv: false, stdin: "ignore" });
+try {
+  await main();
+} finally {
+  rmSync(home, { recursive: true, force: true });
 }
 
-async function sandbox(args: string[], stdout: "inherit" | "pipe"): Promise<string> {
-  const options = {
-    env: cleanEnv({ SANDBOX_HOME: SHARED_HOME }),
-    extendEnv: false,
-    stdout,
-    stderr: "inherit",
-  } as const;
-  return (
-    (
-      await execa(process.execPath, [BIN, ...args, "--runtime=docker"], {
-        ...options,
-        reject: stdout === "pipe",
-      })
-    ).stdout ?? ""
+async function main(): Promise<void> {
+  const options = { check: { type: "boolean" } } as const;
+  const { values, positionals } = parseArgs({ options, allowPositionals: true });
+  const named = positionals.map((name) => findHarness(name));
+  const targets = ALL_TARGETS.filter(
+    ({ harness }) => named.length === 0 || named.includes(harness),
   );
+
+  const checkable: string[] = [];
+  for (const target of targets) {
+    const obstacle = whyNotChecked(target, named.length > 0);
+    if (obstacle) console.log(`Not checked: ${specOf(target)}. ${obstacle}`);
+    else checkable.push(specOf(target));
+  }
+  await buildAndCheck(checkable);
+
+  const specs = targets.map(specOf);
+  const args = commandLine("coverage", "--format=markdown", ...specs);
+  const { stdout: table } = await sandbox(process.execPath, args);
+  if (values.check) compareRows(specs, table);
+  else writeRows(table);
+}
+
+function whyNotChecked(target: Target, isNamed: boolean): string | undefined {
+  const accountNeeded = needsAccount(target.harness);
+  if (accountNeeded || isNamed) return accountNeeded;
+  const { downloads } = planImages(target, { packages: [] }, "x64").install;
+  if (!downloads.some(({ source }) => "url" in source)) return undefined;
+  return "It comes from its vendor's own host, which is contacted only for an agent that you name.";
+}
+
+/** Builds one image at a time and checks one at a time, with the builds running ahead. */
+async function buildAndCheck(specs: string[]): Promise<void> {
+  let checks = Promise.resolve();
+  for (const spec of specs) {
+    if (!(await runStep("build", spec, "--no-verify"))) continue;
+    checks = checks.then(async () => {
+      await runStep("verify", spec);
+    });
+  }
+  await checks;
+}
+
+/** Runs one `sandbox image` command, and prints its time. A failure prints all, and fails the run. */
+async function runStep(verb: string, spec: string, ...flags: string[]): Promise<boolean> {
+  const args = commandLine("image", verb, spec, ...flags);
+  const { failed, all, durationMs } = await sandbox(process.execPath, args, {
+    all: true,
+    reject: false,
+  });
+  console.log(`${verb} ${spec}: ${failed ? "FAILED" : "ok"}, ${Math.round(durationMs / 1000)} s`);
+  if (failed) {
+    console.log(all);
+    process.exitCode = 1;
+  }
+  return !failed;
+}
+
+function commandLine(...args: string[]): string[] {
+  return [packagePath("dist/sandbox.js"), ...args, "--runtime=docker"];
+}
+
+function compareRows(specs: string[], table: string): void {
+  const written = rowsBySpec(readFileSync(PAGE, "utf8"));
+  const measured = rowsBySpec(table);
+  const drifted = specs.filter(
+    (spec) => !measured.has(spec) || measured.get(spec) !== written.get(spec),
+  );
+  for (const spec of drifted) {
+    console.error(`docs:     ${written.get(spec)}\nmeasured: ${measured.get(spec)}`);
+  }
+  console.log(`${drifted.length} of ${specs.length} rows differ from docs/harnesses.md.`);
+  if (drifted.length === 0) return;
+  console.log("If that is meant, run: npm run docs:matrix -- HARNESS...");
+  process.exitCode = 1;
+}
+
+/** Replaces the rows that were measured, and keeps the others. */
+function writeRows(table: string): void {
+  const page = readFileSync(PAGE, "utf8");
+  const known = new Map([...rowsBySpec(page), ...rowsBySpec(table)]);
+  const heading = table.split("\n", 2);
+  const rows = ALL_TARGETS.flatMap((target) => known.get(specOf(target)) ?? []);
+  writeFileSync(
+    PAGE,
+    page.replace(MATRIX, () => `${[...heading, ...rows].join("\n")}\n`),
+  );
+}
+
+/** The rows of a Markdown table, by `name@version`. */
+function rowsBySpec(markdown: string): Map<string, string> {
+  const rows = markdown.split("\n").filter((line) => line.startsWith("| "));
+  return new Map(rows.map((row) => [row.slice(2).split(" | ", 2).join("@"), row]));
 }
 
 function specOf({ harness, version }: Target): string {
   return `${harness.name}@${version}`;
-}
-
-function planOf(target: Target): ReturnType<typeof planImages> {
-  return planImages(target, { packages: [] }, "x64");
-}
-
-/** Holds the row too, so that a row edited by hand is measured again. */
-function inputsOf(target: Target, rows: Map<string, string>): string {
-  const parts = [planOf(target).agent.tag, codeVersion(target.harness), rows.get(specOf(target))];
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
-}
-
-/** The rows of a Markdown table, by `name@version`. */
-function rowsOf(markdown: string): Map<string, string> {
-  const rows = markdown.split("\n").filter((line) => line.startsWith("| "));
-  return new Map(rows.map((row) => [row.slice(2).split(" | ", 2).join("@"), row]));
 }

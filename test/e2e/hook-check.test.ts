@@ -1,12 +1,13 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packagePath } from "../../common/paths.ts";
 import { SILENT } from "../../common/progress.ts";
+import { loadEvidence } from "../../verify/evidence.ts";
 import { verifyImage } from "../../verify/gate.ts";
 import { CHECK_IDS } from "../../verify/types.ts";
 import { containersOf, statuses, subjectOf } from "../support/check.ts";
-import { SHARED_HOME, sandboxAt, scratch, scratchState } from "../support/cli.ts";
+import { sandboxAt, scratch, scratchState } from "../support/cli.ts";
 import { deriveImage } from "../support/images.ts";
 
 const ALL_PASS = Object.fromEntries(CHECK_IDS.map((id) => [id, "pass"]));
@@ -19,9 +20,11 @@ test.each([
 ])(
   "%s builds, is verified at the managed tier, and matches its row in the docs",
   async (spec, exceptions) => {
-    const sandbox = sandboxAt(SHARED_HOME);
+    // A new state folder has no evidence to reuse.
+    const sandbox = sandboxAt();
     const built = await sandbox(["image", "build", spec, "--json"]);
     expect(built.exitCode, built.stdout + built.stderr).toBe(0);
+    expect(built.stderr).toMatch(/^Check /m);
     const [report] = JSON.parse(built.stdout);
     expect(report).toMatchObject({ status: "verified", tier: "managed" });
     expect(statuses(report)).toEqual({ ...ALL_PASS, ...exceptions });
@@ -73,7 +76,8 @@ test.each([
   const args = ["image", "verify", spec, "--image", image, "--json", "--junit", junit];
   const checked = await sandbox(args, { env: { GITHUB_STEP_SUMMARY: summary } });
   const [report] = JSON.parse(checked.stdout);
-  expect([checked.exitCode, report.status, report.tier]).toEqual([1, "failed", null]);
+  expect(checked.exitCode).toBe(1);
+  expect(report).toMatchObject({ status: "failed", tier: null });
   expect(statuses(report)[check]).toBe("fail");
   expect(readFileSync(junit, "utf8")).toMatch(new RegExp(`name="${check}">\\s*<failure`));
   expect(readFileSync(summary, "utf8")).toContain(`| ${check} | fail |`);
@@ -88,7 +92,7 @@ test.each([
     "-p",
     "$ touch ran",
   ]);
-  expect([run.exitCode, run.stdout]).toEqual([4, ""]);
+  expect(run).toMatchObject({ exitCode: 4, stdout: "" });
   expect(run.stderr).toContain("it failed the hook check");
 });
 
@@ -105,7 +109,7 @@ test("run checks an extended image without its TUI, and image verify completes t
     "-p",
     "$ cat /etc/extended",
   ]);
-  expect([run.exitCode, run.stdout], run.stderr).toEqual([0, expect.stringContaining("mine")]);
+  expect(run, run.stderr).toMatchObject({ exitCode: 0, stdout: expect.stringContaining("mine") });
   const [file = ""] = readdirSync(join(home, "evidence"));
   const stored = () =>
     statuses(JSON.parse(readFileSync(join(home, "evidence", file), "utf8")).outcome);
@@ -137,4 +141,27 @@ test.each([
   expect(Date.now() - abortedAt).toBeLessThan(10_000);
   expect(await containersOf(image.imageId)).toEqual([]);
   expect(readdirSync(state.root)).toEqual([]);
+});
+
+test("a breach that comes and goes keeps the image refused, until its record is deleted", async () => {
+  const hook = '#!/bin/bash\n[[ -e /tmp/asleep ]] || exec /opt/sandbox/hook-real "$@"\n';
+  const steps = ["RUN mv /opt/sandbox/hook /opt/sandbox/hook-real", "COPY hook /opt/sandbox/hook"];
+  const image = await subjectOf("claudecode", await deriveImage("claudecode", steps, { hook }));
+  const state = scratchState();
+  const check = (what) => verifyImage(what, state, SILENT, ["block-holds"]);
+  async function startAsleep(plan) {
+    const box = await image.backend.start(plan);
+    const touch = await box.exec({ argv: ["/bin/touch", "/tmp/asleep"], cwd: "/", env: {} });
+    touch.stdout.resume();
+    touch.stderr.resume();
+    await touch.exited;
+    return box;
+  }
+
+  const first = await check({ ...image, backend: { ...image.backend, start: startAsleep } });
+  expect(first).toMatchObject({ status: "failed", checks: [{ breach: true }] });
+  const second = await check(image);
+  expect(second).toMatchObject({ status: "failed", reason: expect.stringContaining("later pass") });
+  rmSync(second.reason.replace(/.* or delete /, ""));
+  expect(loadEvidence(state, image)?.status).toBe("verified");
 });
