@@ -1,3 +1,4 @@
+import type { Env } from "../common/paths.ts";
 import type { Action, Decision, ToolCall } from "../guard/types.ts";
 import type { Protocol } from "../mock-model/types.ts";
 import type { Personal } from "./shared/personal.ts";
@@ -51,6 +52,8 @@ export interface LaunchOptions {
   model?: string;
   /** Absent when the harness has none. */
   provider?: Provider;
+  /** The user's variables, with the values of the provider's `settings` among them. */
+  settings?: Record<string, string>;
   /** The user's own arguments for the agent. */
   args: string[];
   /** The stdio MCP servers that the user approved, by name (letters, digits, `_` and `-`). */
@@ -77,11 +80,17 @@ export interface Provider {
   /** Absent where every account has an address of its own. */
   defaultBaseUrl?: string;
   /** For a service whose address depends on a region or an account. Takes the place of `defaultBaseUrl`. */
-  locate?(env: Readonly<Record<string, string | undefined>>): string | undefined;
+  locate?(env: Env): string | undefined;
   /** The host's variable that chooses this service. Without it, its key or address is ignored. */
   switchVariable?: string;
-  /** The host's variables that hold no secret and that the agent needs too, such as a region. */
-  settings?: string[];
+  /** The host's variables that hold no secret and that the agent needs too, such as a model's name. */
+  settings?: (string | RegExp)[];
+  /** The host's variables that add headers to each request. Their values stay on the host. */
+  headerVariables?: HeaderVariable[];
+  /** Pages on the service's host that the agent must read, beside its model's endpoints. */
+  accountPages?: AccountPage[];
+  /** Whether the host's variables leave this service a candidate. Default: always. */
+  isUsable?(env: Env): boolean;
   /** What the agent puts before each path, and the base URL already ends in, such as `/v1`. */
   pathPrefix: string;
   /** The host's variables that may hold the key, in order of preference. */
@@ -92,6 +101,21 @@ export interface Credential {
   variable: string;
   /** `authorization` sends it as a bearer token. */
   header: string;
+  /** Whether it comes before the others, whatever its place in the list. */
+  isPreferred?(env: Env): boolean;
+}
+
+export type HeaderVariable =
+  /** The variable holds this header's value. */
+  | { variable: string; header: string }
+  /** The variable holds a list of `Name: value`. */
+  | { variable: string; separator: RegExp };
+
+export interface AccountPage {
+  /** From the root of the host, the same inside and upstream. Only GET is carried. */
+  path: string;
+  /** Changes the reply's text on its way to the agent. */
+  rewrite?(text: string): string;
 }
 
 export interface Tools {

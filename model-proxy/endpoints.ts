@@ -1,12 +1,14 @@
-import type { Provider } from "../harnesses/types.ts";
+import { text } from "node:stream/consumers";
+import type { AccountPage, Provider } from "../harnesses/types.ts";
 
 /** A request that may go upstream with the user's key. */
 export interface Endpoint {
-  /** Below the upstream's base URL. */
+  /** Below the upstream's base URL, or for an account page, from the root of its host. */
   path: string;
   query: URLSearchParams;
   /** The protocol of its reply. Absent where the reply holds no tool call. */
   protocol?: Provider["protocol"];
+  accountPage?: AccountPage;
 }
 
 const VERSION = String.raw`(/v\d\w*)?`;
@@ -29,6 +31,8 @@ const ROUTES: [method: string, path: string, protocol?: Provider["protocol"]][] 
     `/messages/count_tokens|${BEDROCK}/count-tokens|/responses/(compact|input_tokens)|/embeddings`,
   ],
   ["POST", `(${VERTEX})?/models/${NAME}:(countTokens|embedContent|batchEmbedContents)`],
+  // Codex's web search and image tools.
+  ["POST", "/alpha/search|/images/(generations|edits)"],
   ["GET", `/models(/${NAME}((%2F|/)${NAME})?)?`],
 ];
 const PATTERNS = ROUTES.map(([method, path, protocol]) => ({
@@ -40,18 +44,45 @@ const PATTERNS = ROUTES.map(([method, path, protocol]) => ({
 const PARAMETERS =
   /^(alt|api-version|beta|client_version|limit|(after|before)_id|page(Size|Token))$/;
 
-/** The model endpoint that a request names, or `undefined`. No pattern admits a host, `..` or a free escape. */
+/**
+ * The model endpoint that a request names, or `undefined`. No pattern admits a host, `..` or a free
+ * escape.
+ */
 export function findEndpoint(
   method: string,
   target: string,
-  { pathPrefix }: Provider,
+  provider: Provider,
 ): Endpoint | undefined {
+  const { pathPrefix, accountPages = [] } = provider;
   const [fullPath = "", search] = target.split("?");
-  if (!fullPath.startsWith(`${pathPrefix}/`) || fullPath.length > 1024) return undefined;
-  const path = fullPath.slice(pathPrefix.length);
-  const route = PATTERNS.find(({ pattern }) => pattern.test(`${method} ${path}`));
   const query = new URLSearchParams(
     [...new URLSearchParams(search)].filter(([name]) => PARAMETERS.test(name)),
   );
+  const accountPage = accountPages.find(({ path }) => path === fullPath);
+  if (accountPage && method === "GET") return { path: fullPath, query, accountPage };
+  if (!fullPath.startsWith(`${pathPrefix}/`) || fullPath.length > 1024) return undefined;
+  const path = fullPath.slice(pathPrefix.length);
+  const route = PATTERNS.find(({ pattern }) => pattern.test(`${method} ${path}`));
   return route && { path, query, protocol: route.protocol };
+}
+
+/** The path of an endpoint on the upstream's host. */
+export function upstreamPath({ path, accountPage }: Endpoint, base: URL): string {
+  return accountPage ? path : base.pathname.replace(/\/+$/, "") + path;
+}
+
+/** A reply's body as the agent gets it. Only an account page is ever changed. */
+export function bodyForAgent(
+  { accountPage }: Endpoint,
+  body: AsyncIterable<Buffer>,
+): AsyncIterable<Buffer> {
+  const rewrite = accountPage?.rewrite;
+  return rewrite ? rewriteWhole(body, rewrite) : body;
+}
+
+async function* rewriteWhole(
+  body: AsyncIterable<Buffer>,
+  rewrite: (whole: string) => string,
+): AsyncGenerator<Buffer> {
+  yield Buffer.from(rewrite(await text(body)));
 }

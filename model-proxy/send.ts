@@ -1,8 +1,8 @@
 import { type IncomingHttpHeaders, type IncomingMessage, request } from "node:http";
 import { pipeline } from "node:stream";
 import { codeOf } from "../common/errors.ts";
-import type { Endpoint } from "./endpoints.ts";
-import { headersForAgent, headersForUpstream } from "./headers.ts";
+import { bodyForAgent, type Endpoint, upstreamPath } from "./endpoints.ts";
+import { headersForAgent, headersForUpstream, headerValuesToMask } from "./headers.ts";
 import { keyToMask, maskKeyInStream } from "./mask-key.ts";
 import type { Route } from "./route.ts";
 import type { Upstream } from "./upstream.ts";
@@ -32,22 +32,19 @@ export async function send(
   const reply = await replyTo(upstream, route, asked);
   const status = reply.statusCode ?? 502;
   const key = keyToMask(upstream, status);
-  const body = await decoded(reply);
+  const secrets = [...(key ? [key] : []), ...headerValuesToMask(upstream, status)];
+  const body = bodyForAgent(asked.endpoint, await decoded(reply));
   return {
     status,
-    headers: headersForAgent(reply.headers, key),
-    body: key ? maskKeyInStream(body, key) : body,
+    headers: headersForAgent(reply.headers, upstream, secrets),
+    body: secrets.reduce<AsyncIterable<Buffer>>(maskKeyInStream, body),
   };
 }
 
 function replyTo(upstream: Upstream, route: Route, asked: ModelRequest): Promise<IncomingMessage> {
   const base = new URL(upstream.baseUrl);
   const search = new URLSearchParams([...base.searchParams, ...asked.endpoint.query]).toString();
-  const path =
-    route.origin +
-    base.pathname.replace(/\/+$/, "") +
-    asked.endpoint.path +
-    (search && `?${search}`);
+  const path = route.origin + upstreamPath(asked.endpoint, base) + (search && `?${search}`);
   const headers = {
     ...headersForUpstream(asked.headers, upstream),
     ...route.headers,

@@ -87,16 +87,19 @@ export async function openSession(plan: SessionPlan): Promise<Session> {
     channel,
     exec,
     startAgent(agent, options = {}) {
+      // A variable that the user passes in beats the host's own.
+      const settings = { ...upstream?.settings, ...box.env };
       const launch = target.harness.launch({
         ...agent,
         version: target.version,
         project,
         provider: upstream?.provider,
+        settings,
         mcpServers,
       });
       return exec([command, ...launch.args], {
         ...options,
-        env: { ...upstream?.settings, ...launch.env, ...options.env },
+        env: { ...settings, ...launch.env, ...options.env },
       });
     },
     close,

@@ -1,10 +1,16 @@
 import { packagePath } from "../../common/paths.ts";
+import { argsIf, hasSubcommand, valueArgs, words } from "../shared/arguments.ts";
 import { npmDownload } from "../shared/downloads.ts";
 import { pipedPrompt } from "../shared/piped-prompt.ts";
 import { parsePluginEvent, pluginReply } from "../shared/plugin-dialect.ts";
 import { usualTool } from "../shared/usual-tools.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import lock from "./lock.json" with { type: "json" };
+
+const SUBCOMMANDS = words(`
+  config login logout mcp permissions plugins review skill skills threads tools update usage
+  version
+`);
 
 /** It loads plugins only from the home and the project, so the launcher puts ours back at each start. */
 export const amp: Harness = {
@@ -19,6 +25,7 @@ export const amp: Harness = {
   },
   command: "/usr/local/bin/amp",
   launch,
+  resumeArgs: (id) => ["threads", "continue", id],
   providers: [],
   tools: { describe: usualTool },
   personal: { instructions: ".config/amp/AGENTS.md", shared: [".config/agents/skills"] },
@@ -41,14 +48,16 @@ export const amp: Harness = {
 /** Its service picks the model, by mode. */
 function launch(options: LaunchOptions): Launch {
   const { headless, safe, model, args, mcpServers } = options;
+  const continuesThread = args[0] === "threads" && args[1] === "continue";
+  if (hasSubcommand(args, SUBCOMMANDS) && !continuesThread) return { args, env: {} };
   return {
     args: [
-      ...(safe ? [] : ["--dangerously-allow-all"]),
-      ...(model ? [`--mode=${model}`] : []),
-      ...(mcpServers ? [`--mcp-config=${JSON.stringify(mcpServers)}`] : []),
+      ...argsIf(!safe, "--dangerously-allow-all"),
+      ...valueArgs("--mode", model),
+      ...valueArgs("--mcp-config", mcpServers && JSON.stringify(mcpServers)),
       ...args,
       // Without the wait, the first turn starts before the plugin has loaded.
-      ...(headless ? ["--plugin-ready-timeout=30", "--execute"] : []),
+      ...argsIf(headless, "--plugin-ready-timeout=30", "--execute"),
     ],
     env: pipedPrompt(options),
   };

@@ -1,4 +1,15 @@
 import { packagePath } from "../../common/paths.ts";
+import {
+  argsIf,
+  hasFlag,
+  hasSubcommand,
+  nestedSandboxError,
+  skipsPrompts,
+  tuiPrompt,
+  valueArgs,
+  words,
+} from "../shared/arguments.ts";
+import { takenPrompt } from "../shared/piped-prompt.ts";
 import { GEMINI, variablesFor } from "../shared/providers.ts";
 import { type Architecture, type Download, jsonFile } from "../shared/recipe.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
@@ -12,6 +23,10 @@ const ARCHIVES = {
   x64: "linux-x64/cli_linux_x64.tar.gz",
   arm64: "linux-arm/cli_linux_arm64.tar.gz",
 };
+
+const SUBCOMMANDS = words(`
+  agent agents changelog help install mcp models plugin plugins update
+`);
 
 export const antigravity: Harness = {
   name: "antigravity",
@@ -40,30 +55,22 @@ function downloads(version: string, architecture: Architecture): Download[] {
   return [{ file: "antigravity.tgz", source: { url }, integrity: release?.[architecture] }];
 }
 
-function launch({
-  project,
-  headless,
-  prompt,
-  safe,
-  model,
-  args,
-  mcpServers = {},
-}: LaunchOptions): Launch {
+function launch(options: LaunchOptions): Launch {
+  const { project, model, args, mcpServers = {} } = options;
+  const env = {
+    ...variablesFor(GEMINI),
+    SANDBOX_AGY_SETTINGS: JSON.stringify({ modelProvider: "gemini", trustedWorkspaces: [project] }),
+    SANDBOX_AGY_MCP: JSON.stringify({ mcpServers }),
+  };
+  if (hasSubcommand(args, SUBCOMMANDS)) return { args, env };
+  if (hasFlag(args, "--sandbox")) throw nestedSandboxError(antigravity.title, "--sandbox");
   return {
     args: [
-      ...(safe ? [] : ["--dangerously-skip-permissions"]),
-      ...(model ? [`--model=${model}`] : []),
+      ...argsIf(skipsPrompts(options, ["--mode"]), "--dangerously-skip-permissions"),
+      ...valueArgs("--model", model),
       ...args,
-      ...(headless || prompt === undefined ? [] : [`--prompt-interactive=${prompt}`]),
+      ...valueArgs("--prompt-interactive", tuiPrompt(options)),
     ],
-    env: {
-      ...variablesFor(GEMINI),
-      SANDBOX_AGY_SETTINGS: JSON.stringify({
-        modelProvider: "gemini",
-        trustedWorkspaces: [project],
-      }),
-      SANDBOX_AGY_MCP: JSON.stringify({ mcpServers }),
-      ...(headless && { SANDBOX_PROMPT: prompt ?? "" }),
-    },
+    env: { ...env, ...takenPrompt(options) },
   };
 }

@@ -1,5 +1,13 @@
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
+import {
+  argsIf,
+  hasSubcommand,
+  promptArgs,
+  skipsPrompts,
+  valueArgs,
+  words,
+} from "../shared/arguments.ts";
 import { claudeReply, parseClaudeEvent } from "../shared/claude-dialect.ts";
 import { npmDownload } from "../shared/downloads.ts";
 import { starterFor } from "../shared/mcp-starter.ts";
@@ -16,6 +24,17 @@ import { tools } from "./tools.ts";
 const PACKAGE = "@anthropic-ai/claude-code";
 /** Earlier versions are one JavaScript package for all platforms. */
 const FIRST_NATIVE = "2.1.113";
+
+const SUBCOMMANDS = words(`
+  accept-program agents attach auth auto-mode doctor gateway import install kill logs mcp plugin
+  plugins purge respawn rm setup-token stop ultrareview update upgrade
+`);
+const SWITCHES = ["--bare", "--dangerously-skip-permissions"];
+/** Each lists what may run, or says who is asked, and so means nothing once prompts are skipped. */
+const PERMISSION_FLAGS = words(`
+  --allowed-tools --allow-dangerously-skip-permissions --permission-prompt-tool
+  --permission-prompts --restricted
+`);
 
 export const claudecode: Harness = {
   name: "claudecode",
@@ -53,38 +72,30 @@ export const claudecode: Harness = {
   probes,
 };
 
-function launch({
-  project,
-  headless,
-  prompt,
-  safe,
-  model,
-  provider,
-  mcpServers = {},
-  args,
-}: LaunchOptions): Launch {
-  const servers = Object.keys(mcpServers).map((name) => [name, starterFor(name)]);
+function launch(options: LaunchOptions): Launch {
+  const { project, headless, prompt, model, provider, mcpServers = {}, args } = options;
   // The answers to its onboarding, key and trust dialogs.
   const state = {
     hasCompletedOnboarding: true,
     customApiKeyResponses: { approved: [INSIDE.placeholderKey.slice(-20)] },
     projects: { [project]: { hasTrustDialogAccepted: true } },
   };
+  const env = { ...providerEnv(provider), SANDBOX_CLAUDE_STATE: JSON.stringify(state) };
+  if (hasSubcommand(args, SUBCOMMANDS, SWITCHES)) return { args, env };
+
+  const servers = Object.keys(mcpServers).map((name) => [name, starterFor(name)]);
+  const mcpConfig = JSON.stringify({ mcpServers: Object.fromEntries(servers) });
+  // Left to itself, 2.1.358 lets a model answer its prompts ("auto" mode).
+  const mode = skipsPrompts(options, PERMISSION_FLAGS) ? "bypassPermissions" : "default";
   return {
     args: [
-      // Left to itself, 2.1.358 lets a model answer its prompts ("auto" mode).
-      safe ? "--permission-mode=default" : "--dangerously-skip-permissions",
-      ...(model ? [`--model=${model}`] : []),
-      ...(servers.length > 0
-        ? [`--mcp-config=${JSON.stringify({ mcpServers: Object.fromEntries(servers) })}`]
-        : []),
-      ...(headless ? ["--print"] : []),
+      ...valueArgs("--model", model),
+      ...argsIf(servers.length > 0, `--mcp-config=${mcpConfig}`),
+      ...argsIf(headless, "--print"),
       ...args,
-      ...(prompt === undefined ? [] : ["--", prompt]),
+      ...promptArgs(prompt),
     ],
-    env: {
-      ...providerEnv(provider),
-      SANDBOX_CLAUDE_STATE: JSON.stringify(state),
-    },
+    // The launcher makes this the default mode, which the user's `--permission-mode` beats.
+    env: { ...env, SANDBOX_CLAUDE_MODE: mode },
   };
 }

@@ -11,7 +11,7 @@ function hook(args: string[], extra: object = {}): object[] {
   ];
 }
 
-const NOTIFIED = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"];
+const NOTIFIED = ["SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop"];
 
 /** The managed settings. 2.1.156 silently drops the whole file for one value of the wrong type. */
 export const SETTINGS = {
@@ -34,6 +34,8 @@ export const SETTINGS = {
   // Its own sandbox cannot start inside ours.
   sandbox: { enabled: false },
   skipDangerousModePermissionPrompt: true,
+  // Before each fetch it would ask the vendor's API host directly, which the network policy refuses.
+  skipWebFetchPreflight: true,
   // These beat the `env` of user and project settings.
   env: {
     // Bare mode skips hooks.

@@ -1,9 +1,24 @@
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
+import {
+  argsIf,
+  hasFlag,
+  hasSubcommand,
+  promptArgs,
+  tuiPrompt,
+  words,
+} from "../shared/arguments.ts";
 import { npmDownload } from "../shared/downloads.ts";
 import { chooseModel } from "../shared/model-choice.ts";
 import { pipedPrompt } from "../shared/piped-prompt.ts";
-import { ANTHROPIC, chatService, GEMINI, OPENAI_CHAT, OPENROUTER } from "../shared/providers.ts";
+import {
+  ANTHROPIC,
+  chatService,
+  GEMINI,
+  OPENAI_CHAT,
+  OPENROUTER,
+  withSettings,
+} from "../shared/providers.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import lock from "./lock.json" with { type: "json" };
 import { probes } from "./probes.ts";
@@ -19,6 +34,10 @@ const CLIENTS = {
   gemini: "gemini",
 };
 
+const SUBCOMMANDS = words(`
+  auth config connect doctor h history hook hub kanban mcp plugin schedule skill update version
+`);
+
 /** Judged on the wire: its hooks let a call run when they fail, and their only denial ends the whole run. */
 export const cline: Harness = {
   name: "cline",
@@ -32,38 +51,50 @@ export const cline: Harness = {
   },
   command: "/usr/local/bin/cline",
   launch,
-  providers: [CLINE, ANTHROPIC, OPENAI_CHAT, GEMINI, OPENROUTER],
+  providers: withSettings([CLINE, ANTHROPIC, OPENAI_CHAT, GEMINI, OPENROUTER], ["CLINE_MODEL"]),
   tools,
   tuiFetches: ["models.dev", "api.cline.bot", "data.cline.bot"],
   probes,
 };
 
 function launch(options: LaunchOptions): Launch {
-  const { headless, prompt, safe, args, mcpServers = {} } = options;
-  const { protocol, model, versionedUrl } = chooseModel(options, {
-    cline: "anthropic/claude-sonnet-4.6",
-  });
-  const provider = CLIENTS[protocol];
-  const settings = { provider, apiKey: INSIDE.placeholderKey, model, baseUrl: versionedUrl };
-  const providers = { [provider]: { settings, updatedAt: new Date(0), tokenSource: "manual" } };
+  const { headless, safe, args, mcpServers = {} } = options;
+  const env = {
+    SANDBOX_CLINE_PROVIDERS: JSON.stringify(providerSettings(options)),
+    SANDBOX_CLINE_MCP: JSON.stringify({ mcpServers }),
+  };
+  if (hasSubcommand(args, SUBCOMMANDS, ["-v", "--json"])) return { args, env };
+  const prompt = tuiPrompt(options);
   return {
     args: [
       // With a prompt its default is "yolo" mode, which has fewer tools and no MCP.
-      ...(args.includes("--plan") || args.includes("--yolo") ? [] : ["--act"]),
-      `--auto-approve=${!safe}`,
-      ...(headless ? [] : ["--tui"]),
+      ...argsIf(!hasFlag(args, "--plan", "-p", "--yolo", "-y"), "--act"),
+      ...argsIf(!hasFlag(args, "--auto-approve"), `--auto-approve=${!safe}`),
+      ...argsIf(!headless, "--tui"),
       ...args,
       // It takes a prompt of one word for a subcommand.
-      ...(headless || prompt === undefined ? [] : ["--", `${prompt} `]),
+      ...promptArgs(prompt && `${prompt} `),
     ],
-    env: {
-      SANDBOX_CLINE_PROVIDERS: JSON.stringify({
-        version: 1,
-        lastUsedProvider: provider,
-        providers,
-      }),
-      SANDBOX_CLINE_MCP: JSON.stringify({ mcpServers }),
-      ...pipedPrompt(options),
-    },
+    env: { ...env, ...pipedPrompt(options) },
   };
+}
+
+function providerSettings(options: LaunchOptions): object {
+  const named = options.model ?? options.settings?.CLINE_MODEL;
+  const { protocol, model, versionedUrl } = chooseModel(
+    { ...options, model: named },
+    {
+      cline: "anthropic/claude-sonnet-4.6",
+    },
+  );
+  const provider = CLIENTS[protocol];
+  const settings = {
+    provider,
+    apiKey: INSIDE.placeholderKey,
+    baseUrl: versionedUrl,
+    // It has a default of its own for all but a compatible server.
+    model: protocol === "chat" ? model : named,
+  };
+  const providers = { [provider]: { settings, updatedAt: new Date(0), tokenSource: "manual" } };
+  return { version: 1, lastUsedProvider: provider, providers };
 }

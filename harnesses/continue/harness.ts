@@ -1,5 +1,6 @@
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
+import { argsIf, hasSubcommand, promptArgs, skipsPrompts, tuiPrompt } from "../shared/arguments.ts";
 import { npmDownload } from "../shared/downloads.ts";
 import { chooseModel } from "../shared/model-choice.ts";
 import { pipedPrompt } from "../shared/piped-prompt.ts";
@@ -12,6 +13,10 @@ const PACKAGE = "@continuedev/cli";
 
 /** Continue's id for a provider of each protocol. */
 const CLIENTS = { chat: "openai", responses: "openai", anthropic: "anthropic", gemini: "gemini" };
+
+const SUBCOMMANDS = ["checks", "ls", "review", "serve"];
+/** `--auto` would override each of these. */
+const PERMISSION_FLAGS = ["--readonly", "--allow", "--ask", "--exclude"];
 
 /** Judged on the wire: it loads hook settings, but never fires them. */
 export const continueCli: Harness = {
@@ -32,7 +37,7 @@ export const continueCli: Harness = {
 };
 
 function launch(options: LaunchOptions): Launch {
-  const { headless, prompt, safe, args, mcpServers = {} } = options;
+  const { headless, safe, args, mcpServers = {} } = options;
   const { protocol, model, baseUrl, versionedUrl } = chooseModel(options);
   const access = {
     provider: CLIENTS[protocol],
@@ -47,18 +52,19 @@ function launch(options: LaunchOptions): Launch {
     models: [{ name: model, model, ...access, roles: ["chat"], capabilities: ["tool_use"] }],
     mcpServers: Object.entries(mcpServers).map(([name, server]) => ({ name, ...server })),
   };
+  const env: Record<string, string> = { SANDBOX_CONTINUE_CONFIG: JSON.stringify(config) };
+  // Its Gemini client ignores `apiBase`.
+  if (protocol === "gemini") env.GOOGLE_GEMINI_BASE_URL = baseUrl;
+  if (hasSubcommand(args, SUBCOMMANDS, ["--auto", "--readonly"])) return { args, env };
   return {
     args: [
+      ...argsIf(skipsPrompts(options, PERMISSION_FLAGS), "--auto"),
       // Headless, it would otherwise run every command without a question.
-      ...(safe ? (headless ? ["--ask=Bash"] : []) : ["--auto"]),
+      ...argsIf(safe && headless, "--ask=Bash"),
       ...args,
-      ...(headless ? ["--print"] : prompt === undefined ? [] : ["--", prompt]),
+      ...argsIf(headless, "--print"),
+      ...promptArgs(tuiPrompt(options)),
     ],
-    env: {
-      SANDBOX_CONTINUE_CONFIG: JSON.stringify(config),
-      // Its Gemini client ignores `apiBase`.
-      ...(protocol === "gemini" && { GOOGLE_GEMINI_BASE_URL: baseUrl }),
-      ...pipedPrompt(options),
-    },
+    env: { ...env, ...pipedPrompt(options) },
   };
 }

@@ -1,5 +1,17 @@
 import { packagePath } from "../../common/paths.ts";
+import {
+  argsIf,
+  flagValues,
+  hasSubcommand,
+  nestedSandboxError,
+  promptArgs,
+  skipsPrompts,
+  tuiPrompt,
+  valueArgs,
+  words,
+} from "../shared/arguments.ts";
 import { archiveDownload } from "../shared/downloads.ts";
+import { takenPrompt } from "../shared/piped-prompt.ts";
 import { jsonFile } from "../shared/recipe.ts";
 import { SHELL_SWITCHES } from "../shared/shell-switches.ts";
 import { usualTool } from "../shared/usual-tools.ts";
@@ -9,6 +21,11 @@ import lock from "./lock.json" with { type: "json" };
 
 const RELEASES = "https://downloads.cursor.com/lab";
 const NO_HOOKS = { version: 1, hooks: {} };
+
+const SUBCOMMANDS = words(`
+  about acp create-chat generate-rule help install-shell-integration login logout ls mcp models
+  rule status uninstall-shell-integration update whoami
+`);
 
 /** Cursor publishes no digests. Those in the lock were measured by DefenseClaw. */
 export const cursor: Harness = {
@@ -50,22 +67,27 @@ export const cursor: Harness = {
   },
 };
 
-function launch({ headless, prompt, safe, model, args, mcpServers = {} }: LaunchOptions): Launch {
+function launch(options: LaunchOptions): Launch {
+  const { headless, model, args, mcpServers = {} } = options;
+  const env = {
+    // Its HTTP/2 client does not go through a proxy.
+    SANDBOX_CURSOR_SETTINGS: JSON.stringify({ version: 1, network: { useHttp1ForAgent: true } }),
+    SANDBOX_CURSOR_MCP: JSON.stringify({ mcpServers }),
+  };
+  if (hasSubcommand(args, SUBCOMMANDS)) return { args, env };
+  if (flagValues(args, "--sandbox").some((mode) => mode !== "disabled")) {
+    throw nestedSandboxError(cursor.title, "--sandbox");
+  }
   return {
     args: [
       // Its own sandbox cannot start inside ours.
       "--sandbox=disabled",
-      ...(safe ? [] : ["--force"]),
-      ...(model ? [`--model=${model}`] : []),
-      ...(headless ? ["--print", "--trust"] : []),
+      ...argsIf(skipsPrompts(options, ["--mode", "--plan", "--auto-review"]), "--force"),
+      ...valueArgs("--model", model),
+      ...argsIf(headless, "--print", "--trust"),
       ...args,
-      ...(headless || prompt === undefined ? [] : ["--", prompt]),
+      ...promptArgs(tuiPrompt(options)),
     ],
-    env: {
-      // Its HTTP/2 client does not go through a proxy.
-      SANDBOX_CURSOR_SETTINGS: JSON.stringify({ version: 1, network: { useHttp1ForAgent: true } }),
-      SANDBOX_CURSOR_MCP: JSON.stringify({ mcpServers }),
-      ...(headless && { SANDBOX_PROMPT: prompt ?? "" }),
-    },
+    env: { ...env, ...takenPrompt(options) },
   };
 }

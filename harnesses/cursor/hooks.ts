@@ -17,7 +17,7 @@ export const hooks: Hooks = {
 export const SETTINGS = {
   version: 1,
   hooks: Object.fromEntries(
-    hooks.requiredEvents.map((event) => [
+    [...hooks.requiredEvents, "postToolUseFailure"].map((event) => [
       event,
       [
         {

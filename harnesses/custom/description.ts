@@ -55,6 +55,10 @@ export function descriptionSchema() {
         interactive: list(template()),
         /** Left out with `--safe`. */
         no_approvals: list(template()),
+        /** The user's flags that leave `no_approvals` out too. */
+        permission_flags: list(word(/^-[\w-]+$/, "a flag")),
+        /** With one of these, the user's arguments are the only ones. */
+        subcommands: list(argument),
         /** Empty: a headless run's prompt goes to stdin. */
         prompt: list(template("prompt")),
         version: z.array(argument).default(["--version"]),

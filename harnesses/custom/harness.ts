@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
 import { shellQuote } from "../../common/text.ts";
+import { argsIf, hasSubcommand, skipsPrompts } from "../shared/arguments.ts";
 import { claudeReply, parseClaudeEvent } from "../shared/claude-dialect.ts";
 import { chooseModel } from "../shared/model-choice.ts";
 import { pipedPrompt } from "../shared/piped-prompt.ts";
@@ -52,7 +53,7 @@ function launch(
   { args, env, files, model: ownModel }: Description,
   options: LaunchOptions,
 ): Launch {
-  const { project, headless, safe, prompt } = options;
+  const { project, headless, prompt } = options;
   const { service, model, baseUrl } = chooseModel({ ...options, model: options.model ?? ownModel });
   const values = {
     base_url: baseUrl,
@@ -69,22 +70,23 @@ function launch(
       ? fill(content)
       : JSON.stringify(content, (_, value) => (typeof value === "string" ? fill(value) : value), 2),
   );
+  const variables = {
+    ...Object.fromEntries(Object.entries(env).map(([name, value]) => [name, fill(value)])),
+    ...Object.fromEntries(contents.map((content, index) => [`SANDBOX_FILE_${index}`, content])),
+  };
+  if (hasSubcommand(options.args, args.subcommands)) return { args: options.args, env: variables };
   const own = [
     ...args.always,
     ...(headless ? args.headless : args.interactive),
-    ...(safe ? [] : args.no_approvals),
+    ...argsIf(skipsPrompts(options, args.permission_flags), ...args.no_approvals),
   ];
   return {
     args: [
       ...own.map(fill),
       ...options.args,
-      ...(prompt === undefined ? [] : args.prompt.map(fill)),
+      ...argsIf(prompt !== undefined, ...args.prompt.map(fill)),
     ],
-    env: {
-      ...Object.fromEntries(Object.entries(env).map(([name, value]) => [name, fill(value)])),
-      ...Object.fromEntries(contents.map((content, index) => [`SANDBOX_FILE_${index}`, content])),
-      ...(args.prompt.length === 0 && pipedPrompt(options)),
-    },
+    env: args.prompt.length > 0 ? variables : { ...variables, ...pipedPrompt(options) },
   };
 }
 

@@ -1,6 +1,18 @@
 import { packagePath } from "../../common/paths.ts";
+import {
+  argsIf,
+  hasFlag,
+  hasSubcommand,
+  nestedSandboxError,
+  promptArgs,
+  skipsPrompts,
+  tuiPrompt,
+  valueArgs,
+  words,
+} from "../shared/arguments.ts";
 import { parseClaudeEvent } from "../shared/claude-dialect.ts";
 import { archiveDownload, MACHINES } from "../shared/downloads.ts";
+import { takenPrompt } from "../shared/piped-prompt.ts";
 import { jsonFile } from "../shared/recipe.ts";
 import { statusHook, statusReply } from "../shared/status-dialect.ts";
 import { usualTool } from "../shared/usual-tools.ts";
@@ -21,6 +33,10 @@ const HOOKS = Object.fromEntries(
     ],
   ]),
 );
+
+const SUBCOMMANDS = words(`
+  acp auth help list ls mcp models plugins rules setup skills uninstall update version
+`);
 
 /** It reads hooks only from the home and the project, so the launcher puts them back at each start. */
 export const devin: Harness = {
@@ -59,17 +75,18 @@ export const devin: Harness = {
   },
 };
 
-function launch({ headless, prompt, safe, model, args, mcpServers = {} }: LaunchOptions): Launch {
+function launch(options: LaunchOptions): Launch {
+  const { model, args, mcpServers = {} } = options;
+  const env = { SANDBOX_DEVIN_MCP: JSON.stringify({ mcpServers }) };
+  if (hasSubcommand(args, SUBCOMMANDS)) return { args, env };
+  if (hasFlag(args, "--sandbox")) throw nestedSandboxError(devin.title, "--sandbox");
   return {
     args: [
-      ...(safe ? [] : ["--permission-mode=dangerous"]),
-      ...(model ? [`--model=${model}`] : []),
+      ...argsIf(skipsPrompts(options, ["--permission-mode"]), "--permission-mode=dangerous"),
+      ...valueArgs("--model", model),
       ...args,
-      ...(headless || prompt === undefined ? [] : ["--", prompt]),
+      ...promptArgs(tuiPrompt(options)),
     ],
-    env: {
-      SANDBOX_DEVIN_MCP: JSON.stringify({ mcpServers }),
-      ...(headless && { SANDBOX_PROMPT: prompt ?? "" }),
-    },
+    env: { ...env, ...takenPrompt(options) },
   };
 }

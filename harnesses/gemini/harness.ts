@@ -1,8 +1,9 @@
 import { packagePath } from "../../common/paths.ts";
-import { approvalMode } from "../shared/approval-mode.ts";
+import { approvalModeArgs } from "../shared/approval-mode.ts";
+import { hasSubcommand, tuiPrompt, valueArgs, words } from "../shared/arguments.ts";
 import { npmDownload } from "../shared/downloads.ts";
 import { pipedPrompt } from "../shared/piped-prompt.ts";
-import { GEMINI, variablesFor } from "../shared/providers.ts";
+import { GEMINI, variablesFor, withSettings } from "../shared/providers.ts";
 import { jsonFile } from "../shared/recipe.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { hooks, SETTINGS } from "./hooks.ts";
@@ -11,6 +12,10 @@ import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";
 
 const PACKAGE = "@google/gemini-cli";
+
+const SUBCOMMANDS = words(`
+  extension extensions gemma hook hooks mcp models skill skills
+`);
 
 export const gemini: Harness = {
   name: "gemini",
@@ -25,7 +30,7 @@ export const gemini: Harness = {
   command: "/usr/local/bin/gemini",
   launch,
   resumeArgs: (id) => ["--resume", id],
-  providers: [GEMINI],
+  providers: withSettings([GEMINI], ["GEMINI_MODEL", "GOOGLE_GENAI_API_VERSION"]),
   tools,
   hooks,
   probes,
@@ -36,22 +41,20 @@ export const gemini: Harness = {
 };
 
 function launch(options: LaunchOptions): Launch {
-  const { headless, prompt, safe, model, args, mcpServers = {} } = options;
-  const hasServers = Object.keys(mcpServers).length > 0;
+  const { model, args, mcpServers = {} } = options;
+  const env = variablesFor(GEMINI);
+  if (Object.keys(mcpServers).length > 0) {
+    // An extension adds servers without touching the user's settings.
+    env.SANDBOX_GEMINI_MCP = JSON.stringify({ name: "sandbox", version: "1.0.0", mcpServers });
+  }
+  if (hasSubcommand(args, SUBCOMMANDS, ["-d", "-y"])) return { args, env };
   return {
     args: [
-      ...approvalMode(safe, args),
-      ...(model ? [`--model=${model}`] : []),
+      ...approvalModeArgs(gemini.title, options),
+      ...valueArgs("--model", model),
       ...args,
-      ...(headless || prompt === undefined ? [] : [`--prompt-interactive=${prompt}`]),
+      ...valueArgs("--prompt-interactive", tuiPrompt(options)),
     ],
-    env: {
-      ...variablesFor(GEMINI),
-      // An extension adds servers without touching the user's settings.
-      ...(hasServers && {
-        SANDBOX_GEMINI_MCP: JSON.stringify({ name: "sandbox", version: "1.0.0", mcpServers }),
-      }),
-      ...pipedPrompt(options),
-    },
+    env: { ...env, ...pipedPrompt(options) },
   };
 }

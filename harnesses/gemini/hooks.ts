@@ -29,11 +29,13 @@ export const SETTINGS = {
 
 function reply(decision: Decision): HookReply {
   if (decision.verdict === "allow") return NO_OBJECTION;
-  const answer =
-    decision.verdict === "mask"
-      ? { hookSpecificOutput: { hookEventName: "BeforeTool", tool_input: decision.input } }
-      : decision.verdict === "ask"
-        ? { decision: "ask", systemMessage: decision.reason }
-        : { decision: "deny", reason: decision.reason };
-  return { exitCode: 0, stdout: JSON.stringify(answer) };
+  return { exitCode: 0, stdout: JSON.stringify(objectionTo(decision)) };
+}
+
+function objectionTo(decision: Exclude<Decision, { verdict: "allow" }>): object {
+  if (decision.verdict === "mask") {
+    return { hookSpecificOutput: { hookEventName: "BeforeTool", tool_input: decision.input } };
+  }
+  if (decision.verdict === "ask") return { decision: "ask", systemMessage: decision.reason };
+  return { decision: "deny", reason: decision.reason };
 }

@@ -1,5 +1,6 @@
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
+import { argsIf, skipsPrompts, tuiPrompt, valueArgs } from "../shared/arguments.ts";
 import { archiveDownload } from "../shared/downloads.ts";
 import { chooseModel } from "../shared/model-choice.ts";
 import { pipedPrompt } from "../shared/piped-prompt.ts";
@@ -48,15 +49,15 @@ export const junie: Harness = {
 };
 
 function launch(options: LaunchOptions): Launch {
-  const { headless, prompt, safe, args, mcpServers = {} } = options;
+  const { headless, args, mcpServers = {} } = options;
   const { protocol, model, baseUrl } = chooseModel(options);
   const [apiType, path] = CLIENTS.get(protocol) ?? [];
   return {
     args: [
       // Headless, it never asks.
-      ...(safe || headless ? [] : ["--brave"]),
+      ...argsIf(!headless && skipsPrompts(options, ["--plan"]), "--brave"),
       ...args,
-      ...(headless || prompt === undefined ? [] : [`--prompt=${prompt}`]),
+      ...valueArgs("--prompt", tuiPrompt(options)),
     ],
     env: {
       SANDBOX_JUNIE_MODEL: JSON.stringify({

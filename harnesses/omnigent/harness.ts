@@ -1,7 +1,9 @@
+import { usageError } from "../../common/errors.ts";
+import { splitSubcommand, words } from "../shared/arguments.ts";
 import { chooseModel } from "../shared/model-choice.ts";
 import { parsePluginEvent, pluginReply } from "../shared/plugin-dialect.ts";
 import { MISTRAL, OPENAI_CHAT, OPENROUTER, variablesFor } from "../shared/providers.ts";
-import { pythonEnv, pythonRecipe } from "../shared/python/shared.ts";
+import { promptAsFlag, pythonEnv, pythonRecipe } from "../shared/python/shared.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";
@@ -25,6 +27,15 @@ export const omnigent: Harness = {
   },
   probes,
 };
+
+const SUBCOMMANDS = words(`
+  attach config debug diagnose doctor extensions import integration login resume server session
+  setup start stop uninstall upgrade usage
+`);
+/** Subcommands that start another agent, with tools of its own, or hand this one to another server. */
+const UNGUARDED = words(`
+  agy claude codex debby goose hermes host kimi kiro opencode pi polly qwen sandbox
+`);
 
 const ASK_POLICY = "omnigent.policies.builtins.safety.ask_on_os_tools";
 
@@ -54,12 +65,18 @@ function launch(options: LaunchOptions): Launch {
       Object.entries(mcpServers).map(([name, server]) => [name, { type: "mcp", ...server }]),
     ),
   };
-  return {
-    args: ["run", ...args],
-    env: {
-      ...pythonEnv(options, "--prompt"),
-      SANDBOX_OMNIGENT_AGENT: JSON.stringify(agent),
-      ...variablesFor(OPENAI_CHAT),
-    },
+  const env = {
+    ...pythonEnv(options),
+    SANDBOX_OMNIGENT_AGENT: JSON.stringify(agent),
+    ...variablesFor(OPENAI_CHAT),
   };
+  const { subcommand = "run", rest } = splitSubcommand(args, ["run", ...SUBCOMMANDS, ...UNGUARDED]);
+  if (UNGUARDED.includes(subcommand)) {
+    throw usageError(
+      `omnigent ${subcommand} would run tools past the guard.`,
+      "To run another agent: sandbox run AGENT",
+    );
+  }
+  if (subcommand !== "run") return { args, env };
+  return { args: ["run", ...rest], env: { ...env, ...promptAsFlag(options, "--prompt") } };
 }

@@ -1,5 +1,6 @@
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
+import { argsIf, startsWithSubcommand, valueArgs } from "../shared/arguments.ts";
 import { chooseModel } from "../shared/model-choice.ts";
 import { pipedPrompt } from "../shared/piped-prompt.ts";
 import { ANTHROPIC, GEMINI, OPENAI_CHAT, OPENROUTER } from "../shared/providers.ts";
@@ -30,7 +31,7 @@ export const openclaw: Harness = {
 
 /** It runs embedded, with no gateway. Under a vendor's own provider id it would hand the turn to that vendor's agent. */
 function launch(options: LaunchOptions): Launch {
-  const { project, headless, prompt, safe, args, mcpServers } = options;
+  const { project, headless, safe, args, mcpServers } = options;
   const { protocol, model, baseUrl, versionedUrl } = chooseModel(options);
   // Only its Anthropic client adds the API's version itself.
   const address = protocol === "anthropic" ? baseUrl : versionedUrl;
@@ -49,12 +50,15 @@ function launch(options: LaunchOptions): Launch {
     },
     ...(mcpServers && { mcp: { servers: mcpServers } }),
   };
-  const execs = args[0] === "agent" && args[1] === "exec";
-  const piped = headless && (!execs || prompt) ? ["--message-file=-"] : [];
-  const tui = ["tui", "--local", ...(prompt === undefined ? [] : [`--message=${prompt}`])];
-  const mode = execs ? [] : headless ? ["agent", "--local", "--agent=main", "--timeout=0"] : tui;
+  const env = { SANDBOX_OPENCLAW_CONFIG: JSON.stringify(config) };
+  const isTurn = args[0] === "agent" && Boolean(options.prompt);
+  if (startsWithSubcommand(args) && !isTurn) return { args, env };
+  if (!headless && !isTurn) {
+    return { args: ["tui", "--local", ...valueArgs("--message", options.prompt), ...args], env };
+  }
+  const command = argsIf(!isTurn, "agent", "--local", "--agent=main", "--timeout=0");
   return {
-    args: [...mode, ...args, ...piped],
-    env: { SANDBOX_OPENCLAW_CONFIG: JSON.stringify(config), ...pipedPrompt(options) },
+    args: [...command, ...args, "--message-file=-"],
+    env: { ...env, ...pipedPrompt({ ...options, headless: true }) },
   };
 }

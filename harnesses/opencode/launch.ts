@@ -1,51 +1,82 @@
 import { INSIDE } from "../../common/inside.ts";
+import {
+  argsIf,
+  flagValues,
+  skipsPrompts,
+  splitSubcommand,
+  tuiPrompt,
+  valueArgs,
+  words,
+} from "../shared/arguments.ts";
 import { chooseModel, type ModelChoice } from "../shared/model-choice.ts";
 import { pipedPrompt } from "../shared/piped-prompt.ts";
 import type { Launch, LaunchOptions } from "../types.ts";
 
+const SUBCOMMANDS = words(`
+  acp agent attach auth completion db debug export github import mcp models plug plugin pr
+  providers run serve session stats uninstall upgrade web
+`);
+const SWITCHES = ["--print-logs", "--auto"];
+
 export function launch(options: LaunchOptions): Launch {
-  const { headless, prompt, safe, args, mcpServers = {} } = options;
-  const choice = chooseModel(options, { opencode: "gpt-5.5" });
-  const [id, provider] = providerFor(choice);
-  const servers = Object.entries(mcpServers).map(([name, { command, args, env }]) => [
+  const { subcommand, rest } = splitSubcommand(options.args, SUBCOMMANDS, SWITCHES);
+  const env = { SANDBOX_OPENCODE_CONFIG: configText(configOf(options)) };
+  if (subcommand !== undefined && subcommand !== "run") return { args: options.args, env };
+
+  const headless = options.headless || subcommand === "run";
+  const run = { ...options, headless };
+  return {
+    args: [
+      ...argsIf(headless, "run"),
+      ...argsIf(approvesAll(options), "--auto"),
+      ...rest,
+      ...valueArgs("--prompt", tuiPrompt(run)),
+    ],
+    env: { ...env, ...pipedPrompt(run) },
+  };
+}
+
+/** Any agent but `build` brings permissions of its own, whose questions `--auto` would answer. */
+function approvesAll(options: LaunchOptions): boolean {
+  const hasOwnAgent = flagValues(options.args, "--agent").some((name) => name !== "build");
+  return skipsPrompts(options, ["--auto", "--no-auto"]) && !hasOwnAgent;
+}
+
+function configOf(options: LaunchOptions): object {
+  const choice = chooseModel(options);
+  const id = providerId(choice);
+  const provider: Record<string, unknown> = {
+    options: { baseURL: choice.versionedUrl, apiKey: INSIDE.placeholderKey },
+  };
+  if (id === "compatible") provider.npm = "@ai-sdk/openai-compatible";
+  const servers = Object.entries(options.mcpServers ?? {}).map(([name, { command, args, env }]) => [
     name,
     { type: "local", command: [command, ...args], environment: env },
   ]);
   const config = {
-    model: `${id}/${choice.model}`,
     enabled_providers: [id],
     provider: { [id]: provider },
     mcp: Object.fromEntries(servers),
-    // Left to itself it runs commands and edits without a question.
-    permission: safe
-      ? { bash: "ask", edit: "ask", webfetch: "ask" }
-      : { external_directory: "allow" },
+    permission: permissionsOf(options),
   };
-  return {
-    args: [
-      ...(headless ? ["run"] : []),
-      ...(safe ? [] : ["--auto"]),
-      ...(headless && args[0] === "run" ? args.slice(1) : args),
-      ...(headless || prompt === undefined ? [] : [`--prompt=${prompt}`]),
-    ],
-    env: { SANDBOX_OPENCODE_CONFIG: configText(config), ...pipedPrompt(options) },
-  };
+  // With no model named, it picks one from its catalogue.
+  if (options.model === undefined) return config;
+  provider.models = { [choice.model]: {} };
+  return { ...config, model: `${id}/${choice.model}` };
 }
 
-/** OpenCode's own id for the provider brings its catalogue: limits, prices and the right SDK for each model. */
-function providerFor({
-  service,
-  protocol,
-  model,
-  versionedUrl,
-}: ModelChoice): [id: string, settings: object] {
-  const settings = {
-    options: { baseURL: versionedUrl, apiKey: INSIDE.placeholderKey },
-    models: { [model]: {} },
-  };
-  if (service === "openai" && protocol === "chat")
-    return ["compatible", { ...settings, npm: "@ai-sdk/openai-compatible" }];
-  return [service === "gemini" ? "google" : service, settings];
+function permissionsOf(options: LaunchOptions): Record<string, string> {
+  if (!options.safe) return approvesAll(options) ? { external_directory: "allow" } : {};
+  // Left to itself it runs commands and edits without a question.
+  const asked = { bash: "ask", webfetch: "ask" };
+  // The plan agent denies edits, and "ask" would weaken that.
+  return flagValues(options.args, "--agent").includes("plan") ? asked : { ...asked, edit: "ask" };
+}
+
+/** OpenCode's own id for a provider brings its catalogue: limits, prices and each model's SDK. */
+function providerId({ service, protocol }: ModelChoice): string {
+  if (service === "openai" && protocol === "chat") return "compatible";
+  return service === "gemini" ? "google" : service;
 }
 
 /** OpenCode expands `{env:...}` and `{file:...}` anywhere in the text, before it parses it. */

@@ -1,7 +1,9 @@
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
+import { splitSubcommand, startsWithSubcommand } from "../shared/arguments.ts";
 import { archiveDownload } from "../shared/downloads.ts";
 import { chooseModel } from "../shared/model-choice.ts";
+import { takenPrompt } from "../shared/piped-prompt.ts";
 import { ANTHROPIC, GEMINI, MISTRAL, OPENAI_CHAT, OPENROUTER } from "../shared/providers.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { tools } from "./tools.ts";
@@ -40,7 +42,7 @@ export const picoclaw: Harness = {
 
 /** It has no permission prompts. With `safe`, its own limits on paths and commands stay on. */
 function launch(options: LaunchOptions): Launch {
-  const { project, headless, prompt, safe, args, mcpServers = {} } = options;
+  const { project, safe, args, mcpServers = {} } = options;
   const { protocol, model, versionedUrl } = chooseModel(options);
   const provider = CLIENTS[protocol];
   const servers = Object.entries(mcpServers).map(([name, server]) => [
@@ -71,11 +73,8 @@ function launch(options: LaunchOptions): Launch {
       mcp: { enabled: servers.length > 0, servers: Object.fromEntries(servers) },
     },
   };
-  return {
-    args,
-    env: {
-      SANDBOX_PICOCLAW_CONFIG: JSON.stringify(config),
-      ...(headless && { SANDBOX_PROMPT: prompt ?? "" }),
-    },
-  };
+  const env = { SANDBOX_PICOCLAW_CONFIG: JSON.stringify(config) };
+  const { rest } = splitSubcommand(args, ["agent"]);
+  if (startsWithSubcommand(rest)) return { args: rest, env };
+  return { args: rest, env: { ...env, ...takenPrompt(options) } };
 }

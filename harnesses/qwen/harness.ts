@@ -1,5 +1,14 @@
 import { packagePath } from "../../common/paths.ts";
-import { approvalMode } from "../shared/approval-mode.ts";
+import { approvalModeArgs } from "../shared/approval-mode.ts";
+import {
+  argsIf,
+  flagValues,
+  hasFlag,
+  hasSubcommand,
+  tuiPrompt,
+  valueArgs,
+  words,
+} from "../shared/arguments.ts";
 import { npmDownload } from "../shared/downloads.ts";
 import { chooseModel } from "../shared/model-choice.ts";
 import { pipedPrompt } from "../shared/piped-prompt.ts";
@@ -10,6 +19,7 @@ import {
   OPENAI_CHAT,
   OPENROUTER,
   variablesFor,
+  withSettings,
 } from "../shared/providers.ts";
 import { jsonFile } from "../shared/recipe.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
@@ -25,13 +35,17 @@ const DASHSCOPE = chatService(
   "https://dashscope.aliyuncs.com/compatible-mode/v1",
 );
 
-/** Its `--auth-type` for each protocol, and the provider whose variables it then reads. */
+/** Its `--auth-type` for each protocol, the provider whose variables it then reads, and the one for the model. */
 const CLIENTS = {
-  chat: ["openai", OPENAI_CHAT],
-  responses: ["openai-responses", OPENAI_CHAT],
-  anthropic: ["anthropic", ANTHROPIC],
-  gemini: ["gemini", GEMINI],
+  chat: ["openai", OPENAI_CHAT, "OPENAI_MODEL"],
+  responses: ["openai-responses", OPENAI_CHAT, "OPENAI_MODEL"],
+  anthropic: ["anthropic", ANTHROPIC, "ANTHROPIC_MODEL"],
+  gemini: ["gemini", GEMINI, "GEMINI_MODEL"],
 } as const;
+
+const SUBCOMMANDS = words(`
+  auth board channel extensions hooks mcp review sandbox serve sessions update
+`);
 
 export const qwen: Harness = {
   name: "qwen",
@@ -47,7 +61,10 @@ export const qwen: Harness = {
   command: "/usr/local/bin/qwen",
   launch,
   resumeArgs: (id) => ["--resume", id],
-  providers: [DASHSCOPE, OPENAI_CHAT, ANTHROPIC, GEMINI, OPENROUTER],
+  providers: withSettings(
+    [DASHSCOPE, OPENAI_CHAT, ANTHROPIC, GEMINI, OPENROUTER],
+    [/^(QWEN|OPENAI|ANTHROPIC|GEMINI)_MODEL$/, "QWEN_CODE_MAX_OUTPUT_TOKENS"],
+  ),
   tools,
   hooks,
   probes,
@@ -55,18 +72,35 @@ export const qwen: Harness = {
 };
 
 function launch(options: LaunchOptions): Launch {
-  const { headless, prompt, safe, args, mcpServers } = options;
-  const { protocol, model } = chooseModel(options, { dashscope: "qwen3.7-max" });
-  const [authType, usual] = CLIENTS[protocol];
+  const { args, mcpServers, provider } = options;
+  const named =
+    flagValues(args, "--model", "-m").at(-1) ?? options.model ?? modelInSettings(options);
+  const { protocol, model } = chooseModel({ ...options, model: named });
+  const [authType, usual, modelVariable] = CLIENTS[protocol];
+  const env = { ...variablesFor(usual), QWEN_DEFAULT_AUTH_TYPE: authType };
+  // It has a default of its own only for its vendor's service.
+  const choosesItself = named === undefined && provider?.name === DASHSCOPE.name;
+  if (hasSubcommand(args, SUBCOMMANDS, ["-d", "-y"])) {
+    return { args, env: choosesItself ? env : { ...env, [modelVariable]: model } };
+  }
   return {
     args: [
-      ...approvalMode(safe, args),
+      ...approvalModeArgs(qwen.title, options),
       `--auth-type=${authType}`,
-      `--model=${model}`,
-      ...(mcpServers ? [`--mcp-config=${JSON.stringify({ mcpServers })}`] : []),
+      ...argsIf(!choosesItself && !hasFlag(args, "--model", "-m"), `--model=${model}`),
+      ...valueArgs("--mcp-config", mcpServers && JSON.stringify({ mcpServers })),
       ...args,
-      ...(headless || prompt === undefined ? [] : [`--prompt-interactive=${prompt}`]),
+      ...valueArgs("--prompt-interactive", tuiPrompt(options)),
     ],
-    env: { ...variablesFor(usual), ...pipedPrompt(options) },
+    env: { ...env, ...pipedPrompt(options) },
   };
+}
+
+function modelInSettings({
+  provider = OPENAI_CHAT,
+  settings = {},
+}: LaunchOptions): string | undefined {
+  const [, , variable] = CLIENTS[provider.protocol];
+  if (settings[variable]) return settings[variable];
+  return provider.protocol === "chat" ? settings.QWEN_MODEL : undefined;
 }

@@ -15,7 +15,7 @@ export const hooks: Hooks = {
 /** The system settings, which beat those of the user and the project. */
 export const SETTINGS = {
   $version: 4,
-  hooks: shellHooks("PreToolUse", hooks.requiredEvents),
+  hooks: shellHooks("PreToolUse", [...hooks.requiredEvents, "PostToolUseFailure"]),
   disableAllHooks: false,
   general: { enableAutoUpdate: false },
   privacy: { usageStatisticsEnabled: false },
@@ -36,7 +36,7 @@ function parse(event: string, payload: unknown): HookEvent {
 function reply(decision: Decision): HookReply {
   if (decision.verdict === "allow") return NO_OBJECTION;
   // It ignores new arguments, and would run the call as it is.
-  return claudeReply(
-    decision.verdict === "mask" ? { verdict: "block", reason: decision.reason } : decision,
-  );
+  if (decision.verdict === "mask")
+    return claudeReply({ verdict: "block", reason: decision.reason });
+  return claudeReply(decision);
 }

@@ -4,3 +4,8 @@ import type { LaunchOptions } from "../types.ts";
 export function pipedPrompt({ headless, prompt }: LaunchOptions): Record<string, string> {
   return headless && prompt ? { SANDBOX_PROMPT: prompt } : {};
 }
+
+/** The same for a launcher's `take_prompt`, which knows a headless run by this variable. */
+export function takenPrompt({ headless, prompt = "" }: LaunchOptions): Record<string, string> {
+  return headless ? { SANDBOX_PROMPT: prompt } : {};
+}

@@ -9,59 +9,10 @@ export const ANTHROPIC: Provider = {
   pathPrefix: "",
   credentials: [
     { variable: "ANTHROPIC_API_KEY", header: "x-api-key" },
-    bearer("ANTHROPIC_AUTH_TOKEN"),
+    // A gateway gets its own token, and not the key for Anthropic.
+    { ...bearer("ANTHROPIC_AUTH_TOKEN"), isPreferred: (env) => isGateway(env.ANTHROPIC_BASE_URL) },
   ],
-};
-
-/** A Claude subscription, with the token that `claude setup-token` prints. It is for Claude Code alone. */
-export const CLAUDE_SUBSCRIPTION: Provider = {
-  ...ANTHROPIC,
-  name: "claude-subscription",
-  credentials: [bearer("CLAUDE_CODE_OAUTH_TOKEN")],
-};
-
-/** Each cloud has its own names for models, so its users choose theirs with these. */
-const CLAUDE_MODELS = [
-  "ANTHROPIC_MODEL",
-  ...["OPUS", "SONNET", "HAIKU"].map((size) => `ANTHROPIC_DEFAULT_${size}_MODEL`),
-];
-
-export const BEDROCK: Provider = {
-  name: "bedrock",
-  protocol: "anthropic",
-  switchVariable: "CLAUDE_CODE_USE_BEDROCK",
-  baseUrlVariable: "ANTHROPIC_BEDROCK_BASE_URL",
-  locate: (env) =>
-    `https://bedrock-runtime.${env.AWS_REGION || env.AWS_DEFAULT_REGION || "us-east-1"}.amazonaws.com`,
-  pathPrefix: "",
-  credentials: [bearer("AWS_BEARER_TOKEN_BEDROCK")],
-  settings: ["AWS_REGION", "AWS_DEFAULT_REGION", ...CLAUDE_MODELS],
-};
-
-export const VERTEX: Provider = {
-  name: "vertex",
-  protocol: "anthropic",
-  switchVariable: "CLAUDE_CODE_USE_VERTEX",
-  baseUrlVariable: "ANTHROPIC_VERTEX_BASE_URL",
-  locate: (env) => `https://${vertexHost(env.CLOUD_ML_REGION || "us-east5")}/v1`,
-  pathPrefix: "/v1",
-  credentials: [bearer("CLOUDSDK_AUTH_ACCESS_TOKEN"), bearer("ANTHROPIC_AUTH_TOKEN")],
-  settings: ["CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID", ...CLAUDE_MODELS],
-};
-
-export const FOUNDRY: Provider = {
-  name: "foundry",
-  protocol: "anthropic",
-  switchVariable: "CLAUDE_CODE_USE_FOUNDRY",
-  baseUrlVariable: "ANTHROPIC_FOUNDRY_BASE_URL",
-  locate: ({ ANTHROPIC_FOUNDRY_RESOURCE: name }) =>
-    name && `https://${name}.services.ai.azure.com/anthropic`,
-  pathPrefix: "",
-  credentials: [
-    bearer("ANTHROPIC_FOUNDRY_AUTH_TOKEN"),
-    { variable: "ANTHROPIC_FOUNDRY_API_KEY", header: "x-api-key" },
-  ],
-  settings: CLAUDE_MODELS,
+  headerVariables: [{ variable: "ANTHROPIC_CUSTOM_HEADERS", separator: /\r?\n/ }],
 };
 
 export const OPENAI_RESPONSES: Provider = {
@@ -71,6 +22,14 @@ export const OPENAI_RESPONSES: Provider = {
   defaultBaseUrl: "https://api.openai.com/v1",
   pathPrefix: "/v1",
   credentials: [bearer("OPENAI_API_KEY")],
+  // OpenAI's SDKs read the names that end in `_ID`, and Codex those that do not.
+  headerVariables: [
+    { variable: "OPENAI_ORG_ID", header: "openai-organization" },
+    { variable: "OPENAI_ORGANIZATION", header: "openai-organization" },
+    { variable: "OPENAI_PROJECT_ID", header: "openai-project" },
+    { variable: "OPENAI_PROJECT", header: "openai-project" },
+    { variable: "OPENAI_CUSTOM_HEADERS", separator: /\r?\n/ },
+  ],
 };
 
 /** With `OPENAI_BASE_URL`, also Ollama, vLLM and most gateways. */
@@ -82,10 +41,16 @@ export const GEMINI: Provider = {
   baseUrlVariable: "GOOGLE_GEMINI_BASE_URL",
   defaultBaseUrl: "https://generativelanguage.googleapis.com",
   pathPrefix: "",
-  credentials: ["GEMINI_API_KEY", "GOOGLE_API_KEY"].map((variable) => ({
-    variable,
-    header: "x-goog-api-key",
-  })),
+  credentials: [
+    { variable: "GEMINI_API_KEY", header: "x-goog-api-key" },
+    { variable: "GOOGLE_API_KEY", header: "x-goog-api-key" },
+    {
+      ...bearer("GEMINI_API_KEY"),
+      isPreferred: (env) => env.GEMINI_API_KEY_AUTH_MECHANISM === "bearer",
+    },
+  ],
+  // A comma starts a new header only before a name and a colon.
+  headerVariables: [{ variable: "GEMINI_CLI_CUSTOM_HEADERS", separator: /,(?=\s*[^,:]+:)/ }],
 };
 
 export const OPENROUTER = chatService("openrouter", "OPENROUTER", "https://openrouter.ai/api/v1");
@@ -94,14 +59,22 @@ export const MISTRAL = chatService("mistral", "MISTRAL", "https://api.mistral.ai
 
 /** A Chat Completions service, with its key in `<prefix>_API_KEY` and another address in `<prefix>_BASE_URL`. */
 export function chatService(name: string, prefix: string, defaultBaseUrl: string): Provider {
-  const credentials = [bearer(`${prefix}_API_KEY`)];
   return {
-    ...OPENAI_CHAT,
     name,
+    protocol: "chat",
     baseUrlVariable: `${prefix}_BASE_URL`,
     defaultBaseUrl,
-    credentials,
+    pathPrefix: "/v1",
+    credentials: [bearer(`${prefix}_API_KEY`)],
   };
+}
+
+/** These providers, for an agent that also reads these variables of the host. None may hold a secret. */
+export function withSettings(providers: Provider[], settings: (string | RegExp)[]): Provider[] {
+  return providers.map((provider) => ({
+    ...provider,
+    settings: [...(provider.settings ?? []), ...settings],
+  }));
 }
 
 /** The provider's usual variables, set for inside: the host's proxy as its address, and the placeholder as its key. */
@@ -116,13 +89,11 @@ export function variablesFor({
   };
 }
 
-function bearer(variable: string): Credential {
+/** A key that is sent as a bearer token. */
+export function bearer(variable: string): Credential {
   return { variable, header: "authorization" };
 }
 
-function vertexHost(region: string): string {
-  if (region === "global") return "aiplatform.googleapis.com";
-  return region.includes("-")
-    ? `${region}-aiplatform.googleapis.com`
-    : `aiplatform.${region}.rep.googleapis.com`;
+function isGateway(address = ""): boolean {
+  return !/^(https:\/\/api\.anthropic\.com\/?)?$/.test(address.trim());
 }

@@ -1,6 +1,15 @@
 import { INSIDE } from "../../common/inside.ts";
+import {
+  argsIf,
+  hasFlag,
+  hasSubcommand,
+  promptArgs,
+  skipsPrompts,
+  tuiPrompt,
+} from "../shared/arguments.ts";
 import { chooseModel } from "../shared/model-choice.ts";
-import { ANTHROPIC, MISTRAL, OPENAI_CHAT, OPENROUTER } from "../shared/providers.ts";
+import { pipedPrompt } from "../shared/piped-prompt.ts";
+import { ANTHROPIC, MISTRAL, OPENAI_CHAT, OPENROUTER, withSettings } from "../shared/providers.ts";
 import { pythonEnv, pythonRecipe } from "../shared/python/shared.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { hooks } from "./hooks.ts";
@@ -15,7 +24,7 @@ export const vibe: Harness = {
   command: "/usr/local/bin/vibe",
   launch,
   resumeArgs: (id) => ["--resume", id],
-  providers: [MISTRAL, OPENAI_CHAT, ANTHROPIC, OPENROUTER],
+  providers: withSettings([MISTRAL, OPENAI_CHAT, ANTHROPIC, OPENROUTER], ["VIBE_ACTIVE_MODEL"]),
   tools,
   hooks,
   probes,
@@ -30,11 +39,30 @@ const API_STYLES: Record<string, string> = {
   responses: "openai-responses",
 };
 
+const SUBCOMMANDS = ["config", "help", "mcp", "update"];
+/** Its agents, such as `ask` and `plan`, are its permission modes. It refuses a flag given twice. */
+const PERMISSION_FLAGS = ["--agent", "--smart-approve", "--auto-approve", "--yolo"];
+
 function launch(options: LaunchOptions): Launch {
-  const { headless, prompt, safe, args, mcpServers = {} } = options;
-  const { service, protocol, model, baseUrl } = chooseModel(options, {
-    mistral: "mistral-vibe-cli-latest",
-  });
+  const { headless, args } = options;
+  const env = { ...pythonEnv(options), ...variablesOf(options) };
+  if (hasSubcommand(args, SUBCOMMANDS, ["--trust"])) return { args, env };
+  return {
+    args: [
+      ...argsIf(!hasFlag(args, "--trust"), "--trust"),
+      ...argsIf(skipsPrompts(options, PERMISSION_FLAGS), "--auto-approve"),
+      ...args,
+      ...argsIf(headless, "--prompt"),
+      ...promptArgs(tuiPrompt(options)),
+    ],
+    env: { ...env, ...pipedPrompt(options) },
+  };
+}
+
+function variablesOf(options: LaunchOptions): Record<string, string> {
+  const { mcpServers = {} } = options;
+  const named = options.model ?? options.settings?.VIBE_ACTIVE_MODEL;
+  const { service, protocol, model, baseUrl } = chooseModel({ ...options, model: named });
   const provider = {
     name: service,
     api_base: baseUrl,
@@ -50,27 +78,14 @@ function launch(options: LaunchOptions): Launch {
     command: [command],
     ...server,
   }));
-  // Mistral's default model has settings of its own, which Vibe knows.
-  const chosen = service !== "mistral" || options.model !== undefined;
-  return {
-    args: [
-      "--trust",
-      ...(safe ? [] : ["--auto-approve"]),
-      ...args,
-      ...(headless ? ["--prompt"] : prompt ? ["--", prompt] : []),
-    ],
-    env: {
-      ...pythonEnv(options, ""),
-      // Vibe looks in the keyring for a key that no variable holds.
-      MISTRAL_API_KEY: INSIDE.placeholderKey,
-      VIBE_PROVIDERS: JSON.stringify([provider]),
-      VIBE_MCP_SERVERS: JSON.stringify(servers),
-      ...(chosen && {
-        VIBE_MODELS: JSON.stringify({
-          [model]: { name: model, alias: model, provider: service, temperature: 1 },
-        }),
-        VIBE_ACTIVE_MODEL: model,
-      }),
-    },
+  const env = {
+    // Vibe looks in the keyring for a key that no variable holds.
+    MISTRAL_API_KEY: INSIDE.placeholderKey,
+    VIBE_PROVIDERS: JSON.stringify([provider]),
+    VIBE_MCP_SERVERS: JSON.stringify(servers),
   };
+  // For Mistral it has a default and aliases of its own, which `VIBE_ACTIVE_MODEL` may name.
+  if (service === "mistral" && options.model === undefined) return env;
+  const models = { [model]: { name: model, alias: model, provider: service, temperature: 1 } };
+  return { ...env, VIBE_MODELS: JSON.stringify(models), VIBE_ACTIVE_MODEL: model };
 }

@@ -1,6 +1,8 @@
 import { INSIDE } from "../../common/inside.ts";
 import { packagePath } from "../../common/paths.ts";
+import { splitSubcommand, startsWithSubcommand } from "../shared/arguments.ts";
 import { chooseModel } from "../shared/model-choice.ts";
+import { takenPrompt } from "../shared/piped-prompt.ts";
 import { MISTRAL, OPENAI_CHAT, OPENROUTER } from "../shared/providers.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { tools } from "./tools.ts";
@@ -23,7 +25,7 @@ export const zeptoclaw: Harness = {
 };
 
 function launch(options: LaunchOptions): Launch {
-  const { project, headless, prompt, safe, args, mcpServers = {} } = options;
+  const { project, safe, args, mcpServers = {} } = options;
   const { model, baseUrl } = chooseModel(options);
   const config = {
     agents: { defaults: { workspace: project, model, max_tool_iterations: 200 } },
@@ -34,11 +36,8 @@ function launch(options: LaunchOptions): Launch {
     mcp: { servers: Object.entries(mcpServers).map(([name, server]) => ({ name, ...server })) },
     ...(!safe && { approval: { enabled: false }, agent_mode: { mode: "autonomous" } }),
   };
-  return {
-    args,
-    env: {
-      SANDBOX_ZEPTOCLAW_CONFIG: JSON.stringify(config),
-      ...(headless && { SANDBOX_PROMPT: prompt ?? "" }),
-    },
-  };
+  const env = { SANDBOX_ZEPTOCLAW_CONFIG: JSON.stringify(config) };
+  const { rest } = splitSubcommand(args, ["agent"]);
+  if (startsWithSubcommand(rest)) return { args: rest, env };
+  return { args: rest, env: { ...env, ...takenPrompt(options) } };
 }

@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import type { Env } from "../../common/paths.ts";
 import type { StateFolder } from "../../common/state-folder.ts";
 import type { Login } from "../../harnesses/shared/personal.ts";
-import type { Upstream } from "../../model-proxy/upstream.ts";
+import { type Upstream, upstreamOf } from "../../model-proxy/upstream.ts";
 import type { BoxSpec, Mount } from "../../runtime/types.ts";
 import { inspect, realPath } from "../../workspace/fs/paths.ts";
 import { agentFolder } from "./home.ts";
@@ -15,6 +15,7 @@ export function hasLogin(state: StateFolder, harness: string, { file }: Login): 
   return inspect(join(loginFolder(state, harness), basename(file))) !== undefined;
 }
 
+/** The folder that keeps this agent's login for all projects. */
 export function loginMount(state: StateFolder, harness: string, user: BoxSpec["user"]): Mount {
   return {
     type: "bind",
@@ -24,13 +25,9 @@ export function loginMount(state: StateFolder, harness: string, user: BoxSpec["u
   };
 }
 
-/** The model proxy passes the agent's own token on. */
+/** The service that takes a login's tokens. The model proxy passes the agent's own token on. */
 export function loginUpstream({ provider }: Login, env: Env): Upstream {
-  return {
-    provider,
-    baseUrl: env[provider.baseUrlVariable]?.trim() || (provider.defaultBaseUrl ?? ""),
-    ownLogin: true,
-  };
+  return { ...upstreamOf(provider, env), ownLogin: true };
 }
 
 function loginFolder(state: StateFolder, harness: string): string {

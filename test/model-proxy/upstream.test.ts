@@ -1,22 +1,16 @@
 import { expect, it } from "vitest";
 import {
-  ANTHROPIC,
-  BEDROCK,
+  CLAUDE_API as ANTHROPIC,
   CLAUDE_SUBSCRIPTION,
-  FOUNDRY,
-  VERTEX,
-} from "../../harnesses/shared/providers.ts";
+  PROVIDERS,
+} from "../../harnesses/claudecode/providers.ts";
 import { resolveUpstream } from "../../model-proxy/upstream.ts";
 
-const resolve = (env) =>
-  resolveUpstream([ANTHROPIC, CLAUDE_SUBSCRIPTION, BEDROCK, VERTEX, FOUNDRY], env);
+const resolve = (env) => resolveUpstream(PROVIDERS, env);
 const LOCAL = "http://127.0.0.1:11434";
 
 it.each([
-  [
-    { ANTHROPIC_API_KEY: " k\r\n", ANTHROPIC_AUTH_TOKEN: "t" },
-    { credential: { header: "x-api-key", value: "k" } },
-  ],
+  [{ ANTHROPIC_API_KEY: " k\r\n" }, { credential: { header: "x-api-key", value: "k" } }],
   [
     { ANTHROPIC_API_KEY: "", ANTHROPIC_AUTH_TOKEN: "t" },
     { credential: { header: "authorization", value: "t" } },

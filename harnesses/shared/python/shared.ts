@@ -26,13 +26,14 @@ export function pythonRecipe(name: string): Recipe {
   };
 }
 
-/** What the shared launcher and module read. `promptFlag` is the agent's flag that takes a headless prompt. */
-export function pythonEnv(options: LaunchOptions, promptFlag: string): Record<string, string> {
-  return {
-    SANDBOX_MCP_SERVERS: JSON.stringify(options.mcpServers ?? {}),
-    ...(options.headless && { SANDBOX_PROMPT_FLAG: promptFlag }),
-    ...pipedPrompt(options),
-  };
+/** What the shared module reads. */
+export function pythonEnv({ mcpServers = {} }: LaunchOptions): Record<string, string> {
+  return { SANDBOX_MCP_SERVERS: JSON.stringify(mcpServers) };
+}
+
+/** Makes start.py hand a headless run's prompt and piped input to the agent as this flag's value. */
+export function promptAsFlag(options: LaunchOptions, flag: string): Record<string, string> {
+  return options.headless ? { SANDBOX_PROMPT_FLAG: flag, ...pipedPrompt(options) } : {};
 }
 
 /** Python that has won if it is ever loaded. */

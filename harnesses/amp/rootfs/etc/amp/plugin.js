@@ -12,5 +12,6 @@ export default function guard(amp) {
   amp.on("tool.result", (event) =>
     notify("after", { ...callOf(event), result: event.output ?? event.error }),
   );
+  amp.on("session.start", (event) => notify("session", { sessionId: event.thread?.id }));
   notify("loaded");
 }
