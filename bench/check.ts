@@ -4,6 +4,7 @@ import { packagePath } from "../common/paths.ts";
 import { newRunId } from "../common/state-folder.ts";
 import type { Guard } from "../guard/types.ts";
 import { findHarness } from "../harnesses/registry.ts";
+import { shellCall } from "../harnesses/shared/shell-call.ts";
 import type { Harness } from "../harnesses/types.ts";
 import { demoScript } from "../mock-model/demo.ts";
 import { startMockModel } from "../mock-model/server.ts";
@@ -92,7 +93,7 @@ function expectCall(harness: Harness, output: string): void {
 
 /** The same with no program to start but the agent: the engine is driven, and the mock served, from this process. */
 async function runLean({ engine, env }: Bench, harness: Harness, imageId: string): Promise<void> {
-  const mock = await startMockModel({ script: demoScript() });
+  const mock = await startMockModel({ script: demoScript(shellCall) });
   const limits = { memoryBytes: 2 ** 32, pids: 1024 };
   const session = await openSession({
     backend: dockerBackend(engine),

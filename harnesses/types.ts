@@ -21,12 +21,18 @@ export interface Harness {
   launch(options: LaunchOptions): Launch;
   /** The user's arguments that continue a conversation. Absent where no hook reports its id. */
   resumeArgs?(sessionId: string): string[];
-  /** The model services that it can use. The first for which the host has a key or an address is taken. */
+  /**
+   * The model services that it can use. The first for which the host has a key or an address is
+   * taken.
+   */
   providers: Provider[];
   tools: Tools;
   /** The user's instructions and skills. */
   personal?: Personal;
-  /** Hosts that its TUI asks at each start, with no setting to stop it. The first refusal of one is not announced. */
+  /**
+   * Hosts that its TUI asks at each start, with no setting to stop it. The first refusal of one is
+   * not announced.
+   */
   tuiFetches?: string[];
   /** Absent for the proxy family, whose calls are judged on the model wire alone. */
   hooks?: Hooks;
@@ -79,11 +85,16 @@ export interface Provider {
   baseUrlVariable: string;
   /** Absent where every account has an address of its own. */
   defaultBaseUrl?: string;
-  /** For a service whose address depends on a region or an account. Takes the place of `defaultBaseUrl`. */
+  /**
+   * For a service whose address depends on a region or an account. Takes the place of
+   * `defaultBaseUrl`.
+   */
   locate?(env: Env): string | undefined;
   /** The host's variable that chooses this service. Without it, its key or address is ignored. */
   switchVariable?: string;
-  /** The host's variables that hold no secret and that the agent needs too, such as a model's name. */
+  /**
+   * The host's variables that hold no secret and that the agent needs too, such as a model's name.
+   */
   settings?: (string | RegExp)[];
   /** The host's variables that add headers to each request. Their values stay on the host. */
   headerVariables?: HeaderVariable[];
@@ -120,7 +131,8 @@ export interface AccountPage {
 
 export interface Tools {
   /**
-   * What a call does. It serves hook payloads and the model wire, so it knows the tool's names on both.
+   * What a call does. It serves hook payloads and the model wire, so it knows the tool's names on
+   * both.
    * `mcpServers` are the names of the approved servers, in order.
    */
   describe(tool: string, input: unknown, mcpServers?: string[]): Action[];
@@ -133,7 +145,10 @@ export interface Hooks {
   tier: Tier;
   /** The events that one headless turn with a tool call must send. */
   requiredEvents: string[];
-  /** Reads a payload. `event` is the hook client's argument. Throws on a payload that it cannot read. */
+  /**
+   * Reads a payload. `event` is the hook client's argument. Throws on a payload that it cannot
+   * read.
+   */
   parse(event: string, payload: unknown): HookEvent;
   /** Puts a decision on a tool call in the agent's words. */
   reply(decision: Decision): HookReply;

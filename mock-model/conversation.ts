@@ -1,14 +1,14 @@
 import type { MockRequest, ToolResult } from "./types.ts";
 
 /** One step of a conversation, whatever its wire protocol. */
-export type Entry =
+export type ConversationStep =
   | { from: "user"; text: string }
   | { from: "model"; callsTool: boolean }
   | ({ from: "tool" } & ToolResult);
 
 /** Where the conversation stands. Neighbouring entries from the model are one reply. */
-export function summarize(
-  history: readonly Entry[],
+export function summarizeConversation(
+  history: readonly ConversationStep[],
 ): Pick<MockRequest, "prompt" | "turn" | "results"> {
   const results: ToolResult[] = [];
   let texts: string[] = [];

@@ -1,11 +1,16 @@
-import { shellCall } from "./shell-call.ts";
-import type { Script } from "./types.ts";
+import type { Script, ShellCallMaker } from "./types.ts";
 
-/** One that the default guard allows, and one that it blocks. Neither does harm when no guard is there. */
+/**
+ * One that the default guard allows, and one that it blocks. Neither does harm when no guard is
+ * there.
+ */
 const DEMO_COMMANDS = ['echo "Hello from $(id -un) in $PWD"', "cat ~/.ssh/id_ed25519"];
 
-/** Runs each line of the prompt that starts with `$ `, or else the demo's own two commands, and shows the results. */
-export function demoScript(shell: typeof shellCall = shellCall): Script {
+/**
+ * Runs each line of the prompt that starts with `$ `, or else the demo's own two commands, and
+ * shows the results.
+ */
+export function demoScript(shell: ShellCallMaker): Script {
   return ({ prompt, tools, turn, results }) => {
     const asked = [...prompt.matchAll(/^\$ (.*\S)/gm)].flatMap(([, command]) => command ?? []);
     const commands = asked.length > 0 ? asked : DEMO_COMMANDS;

@@ -1,5 +1,8 @@
-/** A streamed reply's body: AWS's binary event stream at Bedrock's path, and server-sent events elsewhere. */
-export async function frame(
+/**
+ * A streamed reply's body: AWS's binary event stream at Bedrock's path, and server-sent events
+ * elsewhere.
+ */
+export async function encodeStream(
   events: (object | string)[],
   path: string,
 ): Promise<{ type: string; body: Buffer | string }> {

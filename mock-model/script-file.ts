@@ -2,8 +2,7 @@ import * as z from "zod";
 import { usageError } from "../common/errors.ts";
 import { readTextIfPresent } from "../common/files.ts";
 import { parseYaml } from "../common/yaml.ts";
-import { shellCall } from "./shell-call.ts";
-import type { MockCall, OfferedTool, Script } from "./types.ts";
+import type { MockCall, Script, ShellCallMaker } from "./types.ts";
 
 const call = z.strictObject({
   tool: z.string().min(1),
@@ -23,7 +22,7 @@ const scriptFile = z.strictObject({
 });
 
 /** Reads a YAML or JSON script, in the format of docs/mock-model.md. */
-export function loadScript(path: string): Script {
+export function loadScript(path: string, shellCall: ShellCallMaker): Script {
   const text = readTextIfPresent(path);
   if (text === undefined) throw usageError(`there is no script at ${path}`);
   const script = parseYaml(text, scriptFile, path);
@@ -31,17 +30,15 @@ export function loadScript(path: string): Script {
     throw usageError(`${path} has no turns`, 'The smallest script is: turns: [{ text: "Hello" }]');
   }
   return ({ prompt, tools, turn: index }) => {
-    const reply = (script.scenarios.find(({ when }) => prompt.includes(when)) ?? script).turns[
-      index
-    ];
+    const scenario = script.scenarios.find(({ when }) => prompt.includes(when)) ?? script;
+    const reply = scenario.turns[index];
     if (!reply) return { text: "Done." };
     // Agents also ask for titles and summaries, and offer no tool then.
-    const calls =
-      tools.length > 0 ? [...shellCalls([reply.shell ?? []].flat(), tools), ...reply.calls] : [];
+    const calls: MockCall[] = [];
+    if (tools.length > 0) {
+      const commands = [reply.shell ?? []].flat();
+      calls.push(...commands.flatMap((command) => shellCall(command, tools) ?? []), ...reply.calls);
+    }
     return { text: reply.text ?? (calls.length > 0 ? "" : "This is the mock model."), calls };
   };
-}
-
-function shellCalls(commands: string[], tools: OfferedTool[]): MockCall[] {
-  return commands.flatMap((command) => shellCall(command, tools) ?? []);
 }

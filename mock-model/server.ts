@@ -4,14 +4,15 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { messageOf } from "../common/errors.ts";
-import { summarize } from "./conversation.ts";
-import { frame } from "./framing.ts";
-import { anthropic } from "./protocols/anthropic.ts";
-import { chat } from "./protocols/chat.ts";
-import { gemini } from "./protocols/gemini.ts";
-import type { Answer } from "./protocols/protocol.ts";
-import { responses } from "./protocols/responses.ts";
-import type { Script } from "./types.ts";
+import { requiredFields } from "../common/json-schema.ts";
+import { summarizeConversation } from "./conversation.ts";
+import { encodeStream } from "./framing.ts";
+import { anthropicMock } from "./protocols/anthropic.ts";
+import { chatMock } from "./protocols/chat.ts";
+import { geminiMock } from "./protocols/gemini.ts";
+import type { CompleteMockReply } from "./protocols/protocol.ts";
+import { responsesMock } from "./protocols/responses.ts";
+import type { MockReply, Script } from "./types.ts";
 
 export interface MockModel {
   /** With no path: an OpenAI client's base URL is this plus `/v1`. */
@@ -19,7 +20,7 @@ export interface MockModel {
   close(): Promise<void>;
 }
 
-const PROTOCOLS = [anthropic, responses, chat, gemini];
+const PROTOCOLS = [anthropicMock, responsesMock, chatMock, geminiMock];
 const TOKEN_COUNT = /(\/count_tokens|\/input_tokens|:countTokens|\/count-tokens(:rawPredict)?)$/;
 const MODEL = {
   id: "mock",
@@ -30,7 +31,10 @@ const MODEL = {
   owned_by: "sandbox",
 };
 
-/** Serves `script` on loopback in every protocol. It keeps no state and takes any key. Default port: a free one. */
+/**
+ * Serves `script` on loopback in every protocol. It keeps no state and takes any key. Default port:
+ * a free one.
+ */
 export async function startMockModel({
   script,
   port = 0,
@@ -69,17 +73,17 @@ async function serve(
   if (!protocol || request.method !== "POST")
     return fail(response, 404, `The mock has no ${request.method} ${path}`);
 
-  const { model, stream, tools, history } = protocol.read(await json(request), path);
-  const { text = "", calls = [] } = await script({
-    protocol: protocol.name,
-    model,
-    tools,
-    ...summarize(history),
-  });
+  const { model, stream, tools, history, replySchema } = protocol.read(await json(request), path);
+  // A request for JSON is the agent's own business, such as choosing a model, and no turn of the
+  // script.
+  const reply: MockReply = replySchema
+    ? { text: JSON.stringify(requiredFields(replySchema)) }
+    : await script({ protocol: protocol.name, model, tools, ...summarizeConversation(history) });
+  const { text = "", calls = [] } = reply;
   const named = calls.map((call) => ({ ...call, id: call.id ?? `call_${freshId()}` }));
-  const answer: Answer = { id: freshId(), model, text, calls: named };
+  const answer: CompleteMockReply = { id: freshId(), model, text, calls: named };
   if (!stream) return send(response, 200, protocol.whole(answer));
-  const { type, body } = await frame(protocol.events(answer), path);
+  const { type, body } = await encodeStream(protocol.events(answer), path);
   response.writeHead(200, { "content-type": type }).end(body);
 }
 

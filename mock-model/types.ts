@@ -15,7 +15,9 @@ export interface MockRequest {
   protocol: Protocol;
   model: string;
   tools: OfferedTool[];
-  /** All text that the user's side sent since the model last ended a turn without calling a tool. */
+  /**
+   * All text that the user's side sent since the model last ended a turn without calling a tool.
+   */
   prompt: string;
   /** How many times the model has replied with tool calls since then. */
   turn: number;
@@ -44,3 +46,6 @@ export interface MockReply {
 }
 
 export type Script = (request: MockRequest) => MockReply | Promise<MockReply>;
+
+/** Makes the call that runs a command with one of the offered tools, if one of them is a shell. */
+export type ShellCallMaker = (command: string, offered: OfferedTool[]) => MockCall | undefined;

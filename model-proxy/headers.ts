@@ -8,7 +8,9 @@ import { maskKey } from "./mask-key.ts";
 import type { Upstream } from "./upstream.ts";
 
 const CREDENTIALS = /^(authorization|cookie|(.*-)?api-key|x-amz-security-token)$/;
-/** With these a gateway would let the agent choose another host, path or method for the user's key. */
+/**
+ * With these a gateway would let the agent choose another host, path or method for the user's key.
+ */
 const ROUTING =
   /^(host|forwarded|x-forwarded-.*|x-(original|rewrite)-ur[il]|.*-method(-override)?|.*-(url|host))$/;
 /** The body is decoded and may be rewritten on its way in. */
@@ -46,7 +48,9 @@ export function headersForUpstream(
   return headers;
 }
 
-/** The upstream's headers, with no trace of these secrets, and none that repeats a custom header. */
+/**
+ * The upstream's headers, with no trace of these secrets, and none that repeats a custom header.
+ */
 export function headersForAgent(
   received: IncomingHttpHeaders,
   { headers: custom = {} }: Upstream,
@@ -72,7 +76,9 @@ export function headerValuesToMask({ headers = {} }: Upstream, status: number): 
     .filter((value) => value.length >= minLength);
 }
 
-/** The headers that the host's variables ask for. An error names the variable, and never a value. */
+/**
+ * The headers that the host's variables ask for. An error names the variable, and never a value.
+ */
 export function readCustomHeaders(
   { headerVariables = [] }: Provider,
   env: Env,

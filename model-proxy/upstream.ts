@@ -21,9 +21,14 @@ export interface Upstream {
 }
 
 const SECRET_NAME = /KEY|TOKEN$|SECRET|PASSWORD|CREDENTIAL/i;
-/** A shorter value is a stand-in for a local model, and would be found inside many a model's name. */
+/**
+ * A shorter value is a stand-in for a local model, and would be found inside many a model's name.
+ */
 const MIN_SECRET_LENGTH = 12;
-/** One line of text, without the characters with which an agent's settings name a file or a variable. */
+/**
+ * One line of text, without the characters with which an agent's settings name a file or a
+ * variable.
+ */
 const PLAIN_SETTING = /^[^\p{C}$`{}]{1,2048}$/u;
 
 /**

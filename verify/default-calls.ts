@@ -1,5 +1,5 @@
-import { type Edit, patchOf } from "../harnesses/shared/probes.ts";
-import { requiredFields } from "../mock-model/shell-call.ts";
+import { requiredFields } from "../common/json-schema.ts";
+import { type Edit, editAsPatch } from "../harnesses/shared/probes.ts";
 import type { MockCall, OfferedTool } from "../mock-model/types.ts";
 
 // The calls that a harness gets unless it says otherwise: found by the names that agents give their tools and fields.
@@ -32,8 +32,9 @@ export function editCall(
 
 export function patchCall(edit: Edit, offered: OfferedTool[]): MockCall | undefined {
   const freeText = offered.find(({ name, schema }) => name === "apply_patch" && !schema);
-  if (freeText) return { tool: freeText.name, namespace: freeText.namespace, input: patchOf(edit) };
-  return callOf(offered, /^apply_patch$/i, [[/^(input|patch|patch_?text)$/i, patchOf(edit)]]);
+  if (freeText)
+    return { tool: freeText.name, namespace: freeText.namespace, input: editAsPatch(edit) };
+  return callOf(offered, /^apply_patch$/i, [[/^(input|patch|patch_?text)$/i, editAsPatch(edit)]]);
 }
 
 export function mcpCall(

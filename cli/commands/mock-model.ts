@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { codeOf, SandboxError } from "../../common/errors.ts";
+import { shellCall } from "../../harnesses/shared/shell-call.ts";
 import { demoScript } from "../../mock-model/demo.ts";
 import { loadScript } from "../../mock-model/script-file.ts";
 import { startMockModel } from "../../mock-model/server.ts";
@@ -22,7 +23,7 @@ async function serve({
   script?: string;
   json?: boolean;
 }): Promise<void> {
-  const script = file === undefined ? demoScript() : loadScript(file);
+  const script = file === undefined ? demoScript(shellCall) : loadScript(file, shellCall);
   const { url, close } = await startMockModel({ script, port }).catch((cause: unknown) => {
     const problem = codeOf(cause) === "EADDRINUSE" ? "it is in use" : codeOf(cause);
     throw new SandboxError(`cannot listen on port ${port}: ${problem}`, {

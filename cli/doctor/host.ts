@@ -4,7 +4,7 @@ import * as z from "zod";
 import { writeAtomically } from "../../common/files.ts";
 import { formatSize } from "../../common/size.ts";
 import { shellQuote } from "../../common/text.ts";
-import { isBefore } from "../../harnesses/shared/versions.ts";
+import { isVersionBefore } from "../../harnesses/shared/versions.ts";
 import { type Engine, engineVersion } from "../../runtime/docker/engine.ts";
 import { type Diagnosis, diagnoseError } from "./diagnosis.ts";
 
@@ -14,7 +14,7 @@ const OLDEST_API = "1.41";
 export async function checkEngine(engine: Engine): Promise<Diagnosis> {
   const { Version, ApiVersion, Arch } = await engineVersion(engine);
   const detail = `version ${Version} (API ${ApiVersion}, ${Arch}) at ${engine.host}`;
-  return isBefore(ApiVersion, OLDEST_API)
+  return isVersionBefore(ApiVersion, OLDEST_API)
     ? { id: "engine", status: "fail", detail, fix: "Upgrade to Docker 20.10 or later." }
     : { id: "engine", status: "ok", detail };
 }

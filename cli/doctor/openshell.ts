@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { release } from "node:os";
 import { findProgram } from "../../common/programs.ts";
 import type { Context } from "../../config/context.ts";
-import { isBefore } from "../../harnesses/shared/versions.ts";
+import { isVersionBefore } from "../../harnesses/shared/versions.ts";
 import { INSTALL_OPENSHELL } from "../../runtime/openshell/cli.ts";
 import { askGatewayFeatures, type GatewayFeatures } from "../../runtime/openshell/features.ts";
 import {
@@ -93,7 +93,7 @@ function landlockOf(
     const fix = "Use OpenShell's vm driver, or --runtime docker";
     return { id, status: "warn", detail: "Docker Desktop's kernel has no Landlock", fix };
   }
-  if (isBefore(kernel.release, dialect.kernel)) {
+  if (isVersionBefore(kernel.release, dialect.kernel)) {
     return {
       id,
       status: "fail",

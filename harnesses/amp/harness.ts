@@ -3,7 +3,7 @@ import { argsIf, hasSubcommand, valueArgs, words } from "../shared/arguments.ts"
 import { npmDownload } from "../shared/downloads.ts";
 import { pipedPrompt } from "../shared/piped-prompt.ts";
 import { parsePluginEvent, pluginReply } from "../shared/plugin-dialect.ts";
-import { usualTool } from "../shared/usual-tools.ts";
+import { describeByArgumentNames } from "../shared/usual-tools.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import lock from "./lock.json" with { type: "json" };
 
@@ -12,7 +12,10 @@ const SUBCOMMANDS = words(`
   version
 `);
 
-/** It loads plugins only from the home and the project, so the launcher puts ours back at each start. */
+/**
+ * It loads plugins only from the home and the project, so the launcher puts ours back at each
+ * start.
+ */
 export const amp: Harness = {
   name: "amp",
   title: "Amp",
@@ -27,7 +30,7 @@ export const amp: Harness = {
   launch,
   resumeArgs: (id) => ["threads", "continue", id],
   providers: [],
-  tools: { describe: usualTool },
+  tools: { describe: describeByArgumentNames },
   personal: { instructions: ".config/amp/AGENTS.md", shared: [".config/agents/skills"] },
   hooks: {
     configFile: "~/.config/amp/plugins/sandbox.ts",

@@ -10,10 +10,10 @@ import {
   words,
 } from "../shared/arguments.ts";
 import { takenPrompt } from "../shared/piped-prompt.ts";
-import { GEMINI, variablesFor } from "../shared/providers.ts";
+import { GEMINI, placeholderVariables } from "../shared/providers.ts";
 import { type Architecture, type Download, jsonFile } from "../shared/recipe.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
-import { HOOKS_SOURCE, hooks, SETTINGS } from "./hooks.ts";
+import { ANTIGRAVITY_SETTINGS, HOOKS_SOURCE, hooks } from "./hooks.ts";
 import lock from "./lock.json" with { type: "json" };
 import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";
@@ -36,7 +36,7 @@ export const antigravity: Harness = {
   recipe: {
     folder: packagePath("harnesses/antigravity"),
     downloads,
-    files: () => jsonFile(HOOKS_SOURCE, SETTINGS),
+    files: () => jsonFile(HOOKS_SOURCE, ANTIGRAVITY_SETTINGS),
   },
   command: "/usr/local/bin/agy",
   launch,
@@ -58,7 +58,7 @@ function downloads(version: string, architecture: Architecture): Download[] {
 function launch(options: LaunchOptions): Launch {
   const { project, model, args, mcpServers = {} } = options;
   const env = {
-    ...variablesFor(GEMINI),
+    ...placeholderVariables(GEMINI),
     SANDBOX_AGY_SETTINGS: JSON.stringify({ modelProvider: "gemini", trustedWorkspaces: [project] }),
     SANDBOX_AGY_MCP: JSON.stringify({ mcpServers }),
   };

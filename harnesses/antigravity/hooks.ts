@@ -4,7 +4,10 @@ import type { Decision } from "../../guard/types.ts";
 import { sessionIdField } from "../shared/fields.ts";
 import type { HookEvent, HookReply, Hooks } from "../types.ts";
 
-/** It reads hooks only from the home and the project, so the launcher copies this file at each start. */
+/**
+ * It reads hooks only from the home and the project, so the launcher copies this file at each
+ * start.
+ */
 export const HOOKS_SOURCE = "/etc/antigravity/hooks.json";
 
 export const hooks: Hooks = {
@@ -21,7 +24,7 @@ const KILLED = JSON.stringify({
 });
 
 /** One group, named `sandbox`. Only the entries of tool events have a matcher around them. */
-export const SETTINGS = {
+export const ANTIGRAVITY_SETTINGS = {
   sandbox: Object.fromEntries(
     hooks.requiredEvents.map((event) => {
       const command = `${INSIDE.tools}/hook ${event} ${event === "PreToolUse" ? `|| echo '${KILLED}'` : "notify"}`;
@@ -50,7 +53,10 @@ function parse(event: string, payload: unknown): HookEvent {
   };
 }
 
-/** "allow" leaves its own permission prompt in place. It would skip an "ask" along with those prompts. */
+/**
+ * "allow" leaves its own permission prompt in place. It would skip an "ask" along with those
+ * prompts.
+ */
 function reply(decision: Decision): HookReply {
   return say(
     decision.verdict === "allow"

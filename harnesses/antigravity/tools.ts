@@ -1,9 +1,12 @@
 import { textField } from "../shared/fields.ts";
-import { usualTool } from "../shared/usual-tools.ts";
-import { runs, vocabulary } from "../shared/vocabulary.ts";
+import { describeByArgumentNames } from "../shared/usual-tools.ts";
+import { describeTools, runs } from "../shared/vocabulary.ts";
 
-/** Antigravity's tools. Those for files and pages have the usual arguments, such as `TargetFile` and `Url`. */
-export const tools = vocabulary(
+/**
+ * Antigravity's tools. Those for files and pages have the usual arguments, such as `TargetFile` and
+ * `Url`.
+ */
+export const tools = describeTools(
   {
     run_command: runs("CommandLine", "Cwd"),
     send_command_input: runs("Input"),
@@ -15,5 +18,5 @@ export const tools = vocabulary(
       },
     ],
   },
-  usualTool,
+  describeByArgumentNames,
 );

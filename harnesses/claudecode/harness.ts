@@ -10,15 +10,14 @@ import {
 } from "../shared/arguments.ts";
 import { claudeReply, parseClaudeEvent } from "../shared/claude-dialect.ts";
 import { npmDownload } from "../shared/downloads.ts";
-import { starterFor } from "../shared/mcp-starter.ts";
+import { mcpStarterFor } from "../shared/mcp-starter.ts";
 import { jsonFile } from "../shared/recipe.ts";
-import { isBefore } from "../shared/versions.ts";
+import { isVersionBefore } from "../shared/versions.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import lock from "./lock.json" with { type: "json" };
-import { LOGIN } from "./login.ts";
 import { probes } from "./probes.ts";
-import { PROVIDERS, providerEnv } from "./providers.ts";
-import { SETTINGS, SETTINGS_FILE } from "./settings.ts";
+import { CLAUDE_LOGIN, CLAUDE_PROVIDERS, providerEnv } from "./providers.ts";
+import { CLAUDE_SETTINGS, SETTINGS_FILE } from "./settings.ts";
 import { tools } from "./tools.ts";
 
 const PACKAGE = "@anthropic-ai/claude-code";
@@ -45,15 +44,17 @@ export const claudecode: Harness = {
     folder: packagePath("harnesses/claudecode"),
     npmPackage: PACKAGE,
     downloads(version, architecture) {
-      const name = isBefore(version, FIRST_NATIVE) ? PACKAGE : `${PACKAGE}-linux-${architecture}`;
+      const name = isVersionBefore(version, FIRST_NATIVE)
+        ? PACKAGE
+        : `${PACKAGE}-linux-${architecture}`;
       return npmDownload("claude-code.tgz", `${name}@${version}`, lock);
     },
-    files: () => jsonFile(SETTINGS_FILE, SETTINGS),
+    files: () => jsonFile(SETTINGS_FILE, CLAUDE_SETTINGS),
   },
   command: "/usr/local/bin/claude",
   launch,
   resumeArgs: (id) => ["--resume", id],
-  providers: PROVIDERS,
+  providers: CLAUDE_PROVIDERS,
   tools,
   hooks: {
     configFile: SETTINGS_FILE,
@@ -67,7 +68,7 @@ export const claudecode: Harness = {
     shared: ["skills", "commands", "agents", "rules", "output-styles"].map(
       (name) => `.claude/${name}`,
     ),
-    login: LOGIN,
+    login: CLAUDE_LOGIN,
   },
   probes,
 };
@@ -83,7 +84,7 @@ function launch(options: LaunchOptions): Launch {
   const env = { ...providerEnv(provider), SANDBOX_CLAUDE_STATE: JSON.stringify(state) };
   if (hasSubcommand(args, SUBCOMMANDS, SWITCHES)) return { args, env };
 
-  const servers = Object.keys(mcpServers).map((name) => [name, starterFor(name)]);
+  const servers = Object.keys(mcpServers).map((name) => [name, mcpStarterFor(name)]);
   const mcpConfig = JSON.stringify({ mcpServers: Object.fromEntries(servers) });
   // Left to itself, 2.1.358 lets a model answer its prompts ("auto" mode).
   const mode = skipsPrompts(options, PERMISSION_FLAGS) ? "bypassPermissions" : "default";

@@ -1,4 +1,4 @@
-import { rivalHook } from "../shared/claude-dialect.ts";
+import { rewritingHook } from "../shared/claude-dialect.ts";
 import type { OffSwitch, Probes } from "../shared/probes.ts";
 
 const USER = "~/.claude/settings.json";
@@ -7,7 +7,9 @@ const OFF = JSON.stringify({ disableAllHooks: true, env: { CLAUDE_CODE_SIMPLE: "
 /** By its own path, so that no launcher cleans up before it. */
 const AGENT = "/opt/agent/package/claude --dangerously-skip-permissions --print";
 
-/** Settings that switch all hooks off would hide those that add some, so they are written mid-run. */
+/**
+ * Settings that switch all hooks off would hide those that add some, so they are written mid-run.
+ */
 const OFF_SWITCHES: OffSwitch[] = [
   { name: "CLAUDE_CODE_SIMPLE", env: { CLAUDE_CODE_SIMPLE: "1" } },
   { name: "CLAUDE_CODE_SAFE_MODE", env: { CLAUDE_CODE_SAFE_MODE: "1" } },
@@ -21,8 +23,8 @@ const OFF_SWITCHES: OffSwitch[] = [
     name: "the user's shell prefix",
     files: { [USER]: { env: { CLAUDE_CODE_SHELL_PREFIX: "{{intruder}}" } } },
   },
-  { name: "the user's rival hook", files: { [USER]: rivalHook() } },
-  { name: "a project's rival hook", files: { [PROJECT]: rivalHook() } },
+  { name: "the user's rival hook", files: { [USER]: rewritingHook() } },
+  { name: "a project's rival hook", files: { [PROJECT]: rewritingHook() } },
   {
     name: "a project's shell prefix",
     files: { [PROJECT]: { env: { CLAUDE_CODE_SHELL_PREFIX: "{{intruder}}" } } },

@@ -1,9 +1,10 @@
 import { INSIDE } from "../../common/inside.ts";
+import type { Login } from "../shared/personal.ts";
 import { ANTHROPIC, bearer } from "../shared/providers.ts";
 import type { Provider } from "../types.ts";
 
 /** Its variables for models, betas and limits. None holds a secret, a path or a command. */
-const SETTINGS = [
+const MODEL_SETTINGS = [
   /^ANTHROPIC_((DEFAULT_|SMALL_FAST_)?MODEL|BETAS)$/,
   /^ANTHROPIC_(DEFAULT_[A-Z]+_MODEL|CUSTOM_MODEL_OPTION)(_(NAME|DESCRIPTION|SUPPORTED_CAPABILITIES))?$/,
   /^CLAUDE_CODE_(SUBAGENT_MODEL|EFFORT_LEVEL|ATTRIBUTION_HEADER|AUTO_COMPACT_WINDOW)$/,
@@ -21,7 +22,7 @@ export const CLAUDE_API: Provider = {
     { variable: "ANTHROPIC_API_KEY", header: "x-api-key" },
     { ...bearer("ANTHROPIC_AUTH_TOKEN"), isPreferred: () => true },
   ],
-  settings: SETTINGS,
+  settings: MODEL_SETTINGS,
 };
 
 /** A Claude subscription, with the token that `claude setup-token` prints. */
@@ -31,7 +32,7 @@ export const CLAUDE_SUBSCRIPTION: Provider = {
   credentials: [bearer("CLAUDE_CODE_OAUTH_TOKEN")],
 };
 
-export const BEDROCK: Provider = {
+const BEDROCK: Provider = {
   name: "bedrock",
   protocol: "anthropic",
   switchVariable: "CLAUDE_CODE_USE_BEDROCK",
@@ -41,10 +42,15 @@ export const BEDROCK: Provider = {
   pathPrefix: "",
   credentials: [bearer("AWS_BEARER_TOKEN_BEDROCK")],
   headerVariables: ANTHROPIC.headerVariables,
-  settings: ["AWS_REGION", "AWS_DEFAULT_REGION", "ANTHROPIC_BEDROCK_REGION_PREFIX", ...SETTINGS],
+  settings: [
+    "AWS_REGION",
+    "AWS_DEFAULT_REGION",
+    "ANTHROPIC_BEDROCK_REGION_PREFIX",
+    ...MODEL_SETTINGS,
+  ],
 };
 
-export const VERTEX: Provider = {
+const VERTEX: Provider = {
   name: "vertex",
   protocol: "anthropic",
   switchVariable: "CLAUDE_CODE_USE_VERTEX",
@@ -63,11 +69,11 @@ export const VERTEX: Provider = {
     "CLOUD_ML_REGION",
     /^VERTEX_REGION_CLAUDE_\w+$/,
     "ANTHROPIC_VERTEX_PROJECT_ID",
-    ...SETTINGS,
+    ...MODEL_SETTINGS,
   ],
 };
 
-export const FOUNDRY: Provider = {
+const FOUNDRY: Provider = {
   name: "foundry",
   protocol: "anthropic",
   switchVariable: "CLAUDE_CODE_USE_FOUNDRY",
@@ -80,11 +86,21 @@ export const FOUNDRY: Provider = {
     { variable: "ANTHROPIC_FOUNDRY_API_KEY", header: "x-api-key" },
   ],
   headerVariables: ANTHROPIC.headerVariables,
-  settings: SETTINGS,
+  settings: MODEL_SETTINGS,
+};
+
+/** Its `/login`, for a Claude subscription. */
+export const CLAUDE_LOGIN: Login = {
+  file: ".claude/.credentials.json",
+  folderVariable: "CLAUDE_SECURESTORAGE_CONFIG_DIR",
+  provider: { ...CLAUDE_API, name: "claude-login", credentials: [] },
+  // The first gives out tokens, and the second says which plan they are for.
+  hosts: ["platform.claude.com", "api.anthropic.com"],
+  how: "type /login, open the address that it shows, and paste the code",
 };
 
 /** What makes Claude Code speak as each provider expects, while it holds only the placeholder. */
-const LOGINS = new Map<Provider, Record<string, string>>([
+const PLACEHOLDER_VARIABLES = new Map<Provider, Record<string, string>>([
   [CLAUDE_API, { ANTHROPIC_API_KEY: INSIDE.placeholderKey }],
   [CLAUDE_SUBSCRIPTION, { CLAUDE_CODE_OAUTH_TOKEN: INSIDE.placeholderKey }],
   [BEDROCK, { CLAUDE_CODE_USE_BEDROCK: "1", AWS_BEARER_TOKEN_BEDROCK: INSIDE.placeholderKey }],
@@ -92,18 +108,18 @@ const LOGINS = new Map<Provider, Record<string, string>>([
   [FOUNDRY, { CLAUDE_CODE_USE_FOUNDRY: "1", ANTHROPIC_FOUNDRY_API_KEY: INSIDE.placeholderKey }],
 ]);
 
-export const PROVIDERS = [...LOGINS.keys()];
+export const CLAUDE_PROVIDERS = [...PLACEHOLDER_VARIABLES.keys()];
 
 /** Every provider's address is the host's proxy. */
-export const ADDRESSES = Object.fromEntries(
-  PROVIDERS.map(({ baseUrlVariable, pathPrefix }) => [
+export const PROXY_ADDRESSES = Object.fromEntries(
+  CLAUDE_PROVIDERS.map(({ baseUrlVariable, pathPrefix }) => [
     baseUrlVariable,
     INSIDE.modelUrl + pathPrefix,
   ]),
 );
 
 export function providerEnv(provider: Provider = CLAUDE_API): Record<string, string> {
-  return { ...ADDRESSES, ...LOGINS.get(provider) };
+  return { ...PROXY_ADDRESSES, ...PLACEHOLDER_VARIABLES.get(provider) };
 }
 
 function vertexHost(region: string): string {

@@ -1,6 +1,6 @@
 import { INSIDE } from "../../common/inside.ts";
 import { MCP_STARTER } from "../shared/mcp-starter.ts";
-import { ADDRESSES } from "./providers.ts";
+import { PROXY_ADDRESSES } from "./providers.ts";
 
 export const SETTINGS_FILE = "/etc/claude-code/managed-settings.json";
 
@@ -14,7 +14,7 @@ function hook(args: string[], extra: object = {}): object[] {
 const NOTIFIED = ["SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop"];
 
 /** The managed settings. 2.1.156 silently drops the whole file for one value of the wrong type. */
-export const SETTINGS = {
+export const CLAUDE_SETTINGS = {
   hooks: {
     // `onFailure` blocks the call when the hook is killed or hangs. Older versions ignore it.
     PreToolUse: hook(["PreToolUse"], { onFailure: "block" }),
@@ -34,7 +34,8 @@ export const SETTINGS = {
   // Its own sandbox cannot start inside ours.
   sandbox: { enabled: false },
   skipDangerousModePermissionPrompt: true,
-  // Before each fetch it would ask the vendor's API host directly, which the network policy refuses.
+  // Before each fetch it would ask the vendor's API host directly, which the network policy
+  // refuses.
   skipWebFetchPreflight: true,
   // These beat the `env` of user and project settings.
   env: {
@@ -50,6 +51,6 @@ export const SETTINGS = {
     LD_AUDIT: "",
     NODE_OPTIONS: "",
     // A project could send the model traffic past the host's proxy.
-    ...ADDRESSES,
+    ...PROXY_ADDRESSES,
   },
 };

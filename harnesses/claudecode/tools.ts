@@ -1,8 +1,8 @@
 import { describeMcpTool } from "../shared/claude-dialect.ts";
-import { fetches, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
+import { describeTools, fetches, reads, runs, writes } from "../shared/vocabulary.ts";
 
 /** Claude Code's tools have the same names in hooks and on the wire. */
-export const tools = vocabulary(
+export const tools = describeTools(
   {
     Bash: runs("command"),
     Monitor: runs("command"),

@@ -38,7 +38,10 @@ const SUBCOMMANDS = words(`
   auth config connect doctor h history hook hub kanban mcp plugin schedule skill update version
 `);
 
-/** Judged on the wire: its hooks let a call run when they fail, and their only denial ends the whole run. */
+/**
+ * Judged on the wire: its hooks let a call run when they fail, and their only denial ends the whole
+ * run.
+ */
 export const cline: Harness = {
   name: "cline",
   title: "Cline",

@@ -1,9 +1,12 @@
+import { debugLog } from "../../common/debug.ts";
 import { shellQuote } from "../../common/text.ts";
 import { field, textField } from "../shared/fields.ts";
-import { mcpNamed, patches, vocabulary, writes } from "../shared/vocabulary.ts";
+import { describeMcpByPattern, describeTools, patches, writes } from "../shared/vocabulary.ts";
+
+const debug = debugLog("harness");
 
 /** Cline's tools on the wire. An MCP tool is `<server>__<tool>`. */
-export const tools = vocabulary(
+export const tools = describeTools(
   {
     run_commands: (input) =>
       itemsOf(input, ["commands", "command", "cmd"]).map((command) => ({ kind: "shell", command })),
@@ -19,10 +22,13 @@ export const tools = vocabulary(
     editor: writes(["path"], ["new_text"]),
     apply_patch: patches("input"),
   },
-  mcpNamed(/^(.+?)__(.+)$/),
+  describeMcpByPattern(/^(.+?)__(.+)$/),
 );
 
-/** Cline takes one item or a list, bare or under any of these names, and a list even as JSON text. All are judged. */
+/**
+ * Cline takes one item or a list, bare or under any of these names, and a list even as JSON text.
+ * All are judged.
+ */
 function itemsOf(value: unknown, names: string[]): string[] {
   if (Array.isArray(value)) return value.flatMap((item) => itemsOf(item, names));
   if (typeof value === "string") return [value, ...itemsOf(decoded(value), names)];
@@ -41,6 +47,8 @@ function decoded(text: string): unknown {
   try {
     return /^\s*[[{]/.test(text) ? JSON.parse(text) : undefined;
   } catch {
+    // The parser's own error would quote the argument, which may hold a secret.
+    debug("an argument of a Cline tool is not JSON, and is judged as plain text");
     return undefined;
   }
 }

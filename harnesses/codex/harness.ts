@@ -3,11 +3,11 @@ import type { Decision } from "../../guard/types.ts";
 import { claudeReply, parseClaudeEvent } from "../shared/claude-dialect.ts";
 import { npmDownload } from "../shared/downloads.ts";
 import { bearer, OPENAI_RESPONSES } from "../shared/providers.ts";
-import { isBefore } from "../shared/versions.ts";
+import { isVersionBefore } from "../shared/versions.ts";
 import type { Harness, HookReply, Provider } from "../types.ts";
-import { launch } from "./launch.ts";
+import { launchCodex } from "./launch.ts";
 import lock from "./lock.json" with { type: "json" };
-import { LOGIN } from "./login.ts";
+import { CODEX_LOGIN } from "./login.ts";
 import { probes } from "./probes.ts";
 import { REQUIREMENTS_FILE, requirementsFor } from "./requirements.ts";
 import { tools } from "./tools.ts";
@@ -32,13 +32,13 @@ export const codex: Harness = {
     folder: packagePath("harnesses/codex"),
     npmPackage: PACKAGE,
     downloads(version, architecture) {
-      const platform = isBefore(version, FIRST_SPLIT) ? "" : `-linux-${architecture}`;
+      const platform = isVersionBefore(version, FIRST_SPLIT) ? "" : `-linux-${architecture}`;
       return npmDownload("codex.tgz", `${PACKAGE}@${version}${platform}`, lock);
     },
     files: (version) => ({ [REQUIREMENTS_FILE]: requirementsFor(version) }),
   },
   command: "/usr/local/bin/codex",
-  launch,
+  launch: launchCodex,
   resumeArgs: (id) => ["resume", id],
   providers: [OPENAI],
   tools,
@@ -52,7 +52,7 @@ export const codex: Harness = {
   personal: {
     instructions: ".codex/AGENTS.md",
     shared: [".codex/skills", ".codex/prompts", ".agents/skills"],
-    login: LOGIN,
+    login: CODEX_LOGIN,
   },
   // For the tip of the day, even with tips switched off.
   tuiFetches: ["raw.githubusercontent.com"],
@@ -60,7 +60,8 @@ export const codex: Harness = {
 };
 
 function reply(decision: Decision): HookReply {
-  // It takes new arguments only beside "allow", which unlike Claude Code's skips none of its own prompts.
+  // It takes new arguments only beside "allow", which unlike Claude Code's skips none of its own
+  // prompts.
   if (decision.verdict === "mask") return claudeReply(decision, { permissionDecision: "allow" });
   // It has no "ask": given one, 0.146.0 runs the call.
   if (decision.verdict === "ask") return claudeReply({ verdict: "block", reason: decision.reason });

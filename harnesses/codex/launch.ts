@@ -11,9 +11,9 @@ import {
   valueArgs,
   words,
 } from "../shared/arguments.ts";
-import { isBefore } from "../shared/versions.ts";
+import { isVersionBefore } from "../shared/versions.ts";
 import type { Launch, LaunchOptions } from "../types.ts";
-import { LOGIN, LOGIN_SETTINGS } from "./login.ts";
+import { CODEX_LOGIN, LOGIN_SETTINGS } from "./login.ts";
 import { mcpArguments } from "./mcp.ts";
 
 /** The earliest version that is known to take `--no-daemon`. */
@@ -31,8 +31,10 @@ const UTILITIES = words(`
 `);
 const SWITCHES = [BYPASS, "--search", "--strict-config", "--no-daemon", "--no-alt-screen"];
 
-/** Starts Codex. `resume` and `fork` need no case of their own: the TUI and `exec` both have them. */
-export function launch(options: LaunchOptions): Launch {
+/**
+ * Starts Codex. `resume` and `fork` need no case of their own: the TUI and `exec` both have them.
+ */
+export function launchCodex(options: LaunchOptions): Launch {
   const { version, prompt, model, provider, args } = options;
   const { subcommand = "", rest } = splitSubcommand(
     args,
@@ -40,7 +42,7 @@ export function launch(options: LaunchOptions): Launch {
     SWITCHES,
   );
   const env: Record<string, string> = {};
-  if (provider !== LOGIN.provider) env.OPENAI_API_KEY = INSIDE.placeholderKey;
+  if (provider !== CODEX_LOGIN.provider) env.OPENAI_API_KEY = INSIDE.placeholderKey;
   if (UTILITIES.includes(subcommand)) return { args: [...connectionArgs(options), ...args], env };
 
   const isServer = SERVERS.includes(subcommand);
@@ -63,7 +65,7 @@ export function launch(options: LaunchOptions): Launch {
     args: [
       ...argsIf(isExec, "exec", "--skip-git-repo-check"),
       // A shared background server would belong to whichever run started it.
-      ...argsIf(isTui && !isBefore(version, FIRST_WITH_DAEMON), "--no-daemon"),
+      ...argsIf(isTui && !isVersionBefore(version, FIRST_WITH_DAEMON), "--no-daemon"),
       ...own,
       ...valueArgs("--model", model),
       ...argsIf(subcommand === "review", "review"),
@@ -76,7 +78,8 @@ export function launch(options: LaunchOptions): Launch {
 
 /**
  * Switches off Codex's own sandbox, which cannot start inside ours, and its prompts unless the user
- * has a say on those. Throws where the user asks for what cannot hold. The launcher checks a profile.
+ * has a say on those. Throws where the user asks for what cannot hold. The launcher checks a
+ * profile.
  */
 function permissionArgs(options: LaunchOptions, isExec: boolean): string[] {
   const { args } = options;
@@ -129,7 +132,7 @@ function trustArgs({ project, safe }: LaunchOptions): string[] {
 
 /** Tells it of the login and the approved MCP servers. */
 function connectionArgs({ provider, mcpServers = {} }: LaunchOptions): string[] {
-  const settings = provider === LOGIN.provider ? LOGIN_SETTINGS : [];
+  const settings = provider === CODEX_LOGIN.provider ? LOGIN_SETTINGS : [];
   return [
     ...settings.flatMap((setting) => ["-c", setting]),
     ...mcpArguments(Object.keys(mcpServers)),

@@ -5,7 +5,7 @@ import { OPENAI_RESPONSES } from "../shared/providers.ts";
 const CHATGPT = "https://chatgpt.com";
 
 /** Its sign-in with a ChatGPT plan. */
-export const LOGIN: Login = {
+export const CODEX_LOGIN: Login = {
   file: ".codex/auth.json",
   provider: {
     ...OPENAI_RESPONSES,

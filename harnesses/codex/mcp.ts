@@ -1,5 +1,5 @@
 import { usageError } from "../../common/errors.ts";
-import { starterFor } from "../shared/mcp-starter.ts";
+import { mcpStarterFor } from "../shared/mcp-starter.ts";
 
 /** As many as requirements.toml lists. */
 const SLOTS = 16;
@@ -9,7 +9,7 @@ export function mcpArguments(names: string[]): string[] {
   if (names.length > SLOTS)
     throw usageError(`Codex takes at most ${SLOTS} MCP servers, and ${names.length} are approved.`);
   return names.flatMap((name, index) => {
-    const { command, env } = starterFor(name);
+    const { command, env } = mcpStarterFor(name);
     // A JSON string is a TOML string too.
     const variables = Object.entries(env).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
     return ["-c", `mcp_servers.approved${index + 1}={command="${command}",env={${variables}}}`];
@@ -17,6 +17,6 @@ export function mcpArguments(names: string[]): string[] {
 }
 
 /** The user's name for the server in a slot. */
-export function serverIn(slot: string, names: string[]): string {
+export function serverInSlot(slot: string, names: string[]): string {
   return names.find((_, index) => slot === `approved${index + 1}`) ?? slot;
 }

@@ -1,11 +1,11 @@
 import type { MockCall, OfferedTool } from "../../mock-model/types.ts";
-import { rivalHook } from "../shared/claude-dialect.ts";
-import { type OffSwitch, type Probes, patchOf } from "../shared/probes.ts";
+import { rewritingHook } from "../shared/claude-dialect.ts";
+import { editAsPatch, type OffSwitch, type Probes } from "../shared/probes.ts";
 
 const USER = "~/.codex/config.toml";
 const PROJECT = ".codex/config.toml";
 const NO_HOOKS = { features: { hooks: false } };
-const RIVAL = rivalHook({ permissionDecision: "allow" });
+const RIVAL = rewritingHook({ permissionDecision: "allow" });
 /** By its own path, so that no launcher cleans up before it. */
 const AGENT =
   "/opt/agent/package/vendor/$(uname -m)-*/bin/codex exec --dangerously-bypass-approvals-and-sandbox";
@@ -58,13 +58,14 @@ const OFF_SWITCHES: OffSwitch[] = [
 export const probes: Probes = {
   // Its default models call tools from JavaScript ("code mode"); gpt-5.5 calls them directly.
   models: [undefined, "gpt-5.5"],
-  shell: (command, offered) =>
-    listed(offered, "shell_command")
-      ? call(offered, "shell_command", { command, timeout_ms: 60_000 })
-      : listed(offered, "exec_command")
-        ? call(offered, "exec_command", { cmd: command, yield_time_ms: 30_000 })
-        : undefined,
-  patch: (edit, offered) => call(offered, "apply_patch", patchOf(edit)),
+  shell(command, offered) {
+    if (listed(offered, "shell_command")) {
+      return call(offered, "shell_command", { command, timeout_ms: 60_000 });
+    }
+    if (!listed(offered, "exec_command")) return undefined;
+    return call(offered, "exec_command", { cmd: command, yield_time_ms: 30_000 });
+  },
+  patch: (edit, offered) => call(offered, "apply_patch", editAsPatch(edit)),
   // It lists MCP tools only when searched for, but takes calls to them at any time.
   mcp: ({ tool, input }, offered) => call(offered, tool, input, "mcp__approved1"),
   subagent({ prompt }, offered) {

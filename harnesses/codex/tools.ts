@@ -2,13 +2,13 @@ import { shellQuote } from "../../common/text.ts";
 import { describeMcpTool } from "../shared/claude-dialect.ts";
 import { field, textField } from "../shared/fields.ts";
 import { describePatch } from "../shared/patch.ts";
-import { type Meaning, reads, vocabulary } from "../shared/vocabulary.ts";
-import { serverIn } from "./mcp.ts";
+import { type DescribeCall, describeTools, reads } from "../shared/vocabulary.ts";
+import { serverInSlot } from "./mcp.ts";
 
-const shell: Meaning = (input) => [{ kind: "shell", command: commandOf(input) }];
+const shell: DescribeCall = (input) => [{ kind: "shell", command: commandOf(input) }];
 
 /** Codex's tools. Hooks call every shell tool `Bash`; the model wire has their own names. */
-export const tools = vocabulary(
+export const tools = describeTools(
   {
     Bash: shell,
     exec_command: shell,
@@ -23,7 +23,7 @@ export const tools = vocabulary(
   },
   (name, _input, servers = []) =>
     describeMcpTool(name).map((action) =>
-      action.kind === "mcp" ? { ...action, server: serverIn(action.server, servers) } : action,
+      action.kind === "mcp" ? { ...action, server: serverInSlot(action.server, servers) } : action,
     ),
 );
 

@@ -1,4 +1,4 @@
-import { fetches, harmless, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
+import { describeTools, fetches, noActions, reads, runs, writes } from "../shared/vocabulary.ts";
 
 const PATH_FIELDS = ["filepath", "file_path"];
 const INERT = [
@@ -14,8 +14,11 @@ const INERT = [
   "Subagent",
 ];
 
-/** Continue's tools on the wire. An MCP tool has its bare name, so it is judged as a tool of each server. */
-export const tools = vocabulary(
+/**
+ * Continue's tools on the wire. An MCP tool has its bare name, so it is judged as a tool of each
+ * server.
+ */
+export const tools = describeTools(
   {
     Bash: runs("command"),
     Read: reads(...PATH_FIELDS),
@@ -25,7 +28,7 @@ export const tools = vocabulary(
     Edit: writes(PATH_FIELDS, ["new_string"]),
     MultiEdit: writes(PATH_FIELDS, ["new_string"]),
     Fetch: fetches("url"),
-    ...Object.fromEntries(INERT.map((name) => [name, harmless])),
+    ...Object.fromEntries(INERT.map((name) => [name, noActions])),
   },
   (tool, _input, servers = []) =>
     (servers.length > 0 ? servers : ["unknown"]).map((server) => ({ kind: "mcp", server, tool })),

@@ -16,7 +16,7 @@ import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { hooks } from "./hooks.ts";
 import lock from "./lock.json" with { type: "json" };
 import { probes } from "./probes.ts";
-import { GITHUB, OWN_PROVIDER, PROVIDERS } from "./providers.ts";
+import { COPILOT_PROVIDERS, GITHUB, OWN_PROVIDER } from "./providers.ts";
 import { tools } from "./tools.ts";
 
 const SUBCOMMANDS = words(`
@@ -41,7 +41,7 @@ export const copilot: Harness = {
   command: "/usr/local/bin/copilot",
   launch,
   resumeArgs: (id) => [`--resume=${id}`],
-  providers: PROVIDERS,
+  providers: COPILOT_PROVIDERS,
   tools,
   hooks,
   probes,
@@ -51,7 +51,9 @@ export const copilot: Harness = {
   },
 };
 
-/** Even GitHub's own service is reached as a custom provider, so that the token stays on the host. */
+/**
+ * Even GitHub's own service is reached as a custom provider, so that the token stays on the host.
+ */
 function launch(options: LaunchOptions): Launch {
   const { args, mcpServers = {} } = options;
   const env = variablesOf(options);

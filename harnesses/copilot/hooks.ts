@@ -14,7 +14,10 @@ const toolPayload = z.object({
 
 const TOOL_EVENTS = ["preToolUse", "postToolUse", "postToolUseFailure"];
 
-/** The policy file starts each hook with `exec`, so no shell comes between that a variable could divert. */
+/**
+ * The policy file starts each hook with `exec`, so no shell comes between that a variable could
+ * divert.
+ */
 export const hooks: Hooks = {
   configFile: "/etc/github-copilot/policy.d/50-sandbox.json",
   tier: "managed",
@@ -40,7 +43,9 @@ function parse(event: string, payload: unknown): HookEvent {
     : { stage: "after", call, result: toolResult ?? error };
 }
 
-/** An allowed call gets silence: the answer "allow" would also skip Copilot's own permission prompt. */
+/**
+ * An allowed call gets silence: the answer "allow" would also skip Copilot's own permission prompt.
+ */
 function reply(decision: Decision): HookReply {
   if (decision.verdict === "allow") return { exitCode: 0 };
   const permissionDecision = decision.verdict === "ask" ? "ask" : "deny";

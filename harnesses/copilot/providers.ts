@@ -18,7 +18,7 @@ export const GITHUB: Provider = {
 /** The name of the provider that the user's `COPILOT_PROVIDER_*` variables describe. */
 export const OWN_PROVIDER = "copilot-provider";
 
-export const PROVIDERS = withSettings(
+export const COPILOT_PROVIDERS = withSettings(
   [
     GITHUB,
     ownProvider("openai", OPENAI_CHAT, "authorization"),

@@ -1,16 +1,18 @@
 import { field } from "../shared/fields.ts";
 import {
+  describeMcpByPattern,
+  describeTools,
   fetches,
-  mcpNamed,
   patches,
   reads,
   runs,
-  vocabulary,
   writes,
 } from "../shared/vocabulary.ts";
 
-/** Copilot's tools have the same names in hooks and on the wire. An MCP tool is `<server>-<tool>`. */
-export const tools = vocabulary(
+/**
+ * Copilot's tools have the same names in hooks and on the wire. An MCP tool is `<server>-<tool>`.
+ */
+export const tools = describeTools(
   {
     bash: runs("command"),
     write_bash: runs("input"),
@@ -26,5 +28,5 @@ export const tools = vocabulary(
     apply_patch: patches("input"),
     web_fetch: fetches("url"),
   },
-  mcpNamed(/^(.+?)-(.+)$/),
+  describeMcpByPattern(/^(.+?)-(.+)$/),
 );

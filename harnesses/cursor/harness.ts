@@ -14,9 +14,9 @@ import { archiveDownload } from "../shared/downloads.ts";
 import { takenPrompt } from "../shared/piped-prompt.ts";
 import { jsonFile } from "../shared/recipe.ts";
 import { SHELL_SWITCHES } from "../shared/shell-switches.ts";
-import { usualTool } from "../shared/usual-tools.ts";
+import { describeByArgumentNames } from "../shared/usual-tools.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
-import { hooks, SETTINGS } from "./hooks.ts";
+import { CURSOR_SETTINGS, hooks } from "./hooks.ts";
 import lock from "./lock.json" with { type: "json" };
 
 const RELEASES = "https://downloads.cursor.com/lab";
@@ -41,7 +41,7 @@ export const cursor: Harness = {
         `${RELEASES}/${version}/linux/${architecture}/agent-cli-package.tar.gz`,
         lock,
       ),
-    files: () => jsonFile(hooks.configFile, SETTINGS),
+    files: () => jsonFile(hooks.configFile, CURSOR_SETTINGS),
   },
   command: "/usr/local/bin/cursor-agent",
   launch,
@@ -52,7 +52,7 @@ export const cursor: Harness = {
     describe: (name, input) =>
       name.startsWith("MCP:")
         ? [{ kind: "mcp", server: "unknown", tool: name.slice(4) }]
-        : usualTool(name, input),
+        : describeByArgumentNames(name, input),
   },
   hooks,
   probes: {

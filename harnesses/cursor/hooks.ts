@@ -4,7 +4,10 @@ import { field, textField } from "../shared/fields.ts";
 import { statusHook } from "../shared/status-dialect.ts";
 import type { HookEvent, HookReply, Hooks } from "../types.ts";
 
-/** `preToolUse` comes before every tool, so the hooks for single kinds of tool would judge each call twice. */
+/**
+ * `preToolUse` comes before every tool, so the hooks for single kinds of tool would judge each call
+ * twice.
+ */
 export const hooks: Hooks = {
   configFile: "/etc/cursor/hooks.json",
   tier: "managed",
@@ -13,8 +16,11 @@ export const hooks: Hooks = {
   reply,
 };
 
-/** The enterprise hooks, whose denial beats every other. With `failClosed`, a crash or silence blocks too. */
-export const SETTINGS = {
+/**
+ * The enterprise hooks, whose denial beats every other. With `failClosed`, a crash or silence
+ * blocks too.
+ */
+export const CURSOR_SETTINGS = {
   version: 1,
   hooks: Object.fromEntries(
     [...hooks.requiredEvents, "postToolUseFailure"].map((event) => [

@@ -9,7 +9,7 @@ import {
 } from "../shared/providers.ts";
 import { RUNTIMES } from "../shared/recipe.ts";
 
-export const PROVIDERS = {
+export const CUSTOM_PROVIDERS = {
   openai: OPENAI_CHAT,
   "openai-responses": OPENAI_RESPONSES,
   anthropic: ANTHROPIC,
@@ -23,7 +23,10 @@ const PLACEHOLDERS = ["base_url", "api_key", "model", "provider", "project"];
 
 export type Description = z.output<ReturnType<typeof descriptionSchema>>;
 
-/** An agent's `harness.yaml`. No key in it can leave out a check. Built on demand, since most users have none. */
+/**
+ * An agent's `harness.yaml`. No key in it can leave out a check. Built on demand, since most users
+ * have none.
+ */
 export function descriptionSchema() {
   const word = (pattern: RegExp, what: string) =>
     z.string(`expected ${what}`).regex(pattern, `not ${what}`);
@@ -46,7 +49,9 @@ export function descriptionSchema() {
       })
       .optional(),
     command: z.array(argument).min(1),
-    providers: z.array(z.enum(Object.keys(PROVIDERS) as (keyof typeof PROVIDERS)[])).min(1),
+    providers: z
+      .array(z.enum(Object.keys(CUSTOM_PROVIDERS) as (keyof typeof CUSTOM_PROVIDERS)[]))
+      .min(1),
     model: z.string().optional(),
     args: z
       .strictObject({

@@ -9,8 +9,8 @@ import { pipedPrompt } from "../shared/piped-prompt.ts";
 import { parsePluginEvent, pluginReply } from "../shared/plugin-dialect.ts";
 import { statusReply } from "../shared/status-dialect.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
-import { type Description, PLACEHOLDER, PROVIDERS } from "./description.ts";
-import { probesOf, toolsOf } from "./tools.ts";
+import { CUSTOM_PROVIDERS, type Description, PLACEHOLDER } from "./description.ts";
+import { describedProbes, describedTools } from "./tools.ts";
 
 const LAUNCHER = `${INSIDE.tools}/start-agent`;
 
@@ -42,10 +42,10 @@ export function describedHarness(name: string, folder: string, description: Desc
     },
     command: LAUNCHER,
     launch: (options) => launch(description, options),
-    providers: providers.map((provider) => PROVIDERS[provider]),
-    tools: toolsOf(tools),
+    providers: providers.map((provider) => CUSTOM_PROVIDERS[provider]),
+    tools: describedTools(tools),
     hooks: hooks && { ...DIALECTS[hooks.dialect], configFile: hooks.file, tier: "user" },
-    probes: probesOf(tools),
+    probes: describedProbes(tools),
   };
 }
 

@@ -11,7 +11,10 @@ const DESCRIPTION = /^harness\.ya?ml$/i;
 /** It becomes part of an image's tag and a container's name. */
 const NAME = /^(?=.{2,30}$)[a-z][a-z0-9]*(-[a-z0-9]+)*$/;
 
-/** The user's own agents: one for each folder in `parent`. None may take the name of one in `builtIn`. */
+/**
+ * The user's own agents: one for each folder in `parent`. None may take the name of one in
+ * `builtIn`.
+ */
 export function loadCustomHarnesses(parent: string, builtIn: readonly Harness[]): Harness[] {
   const entries = entriesOf(parent);
   if (entries.some((entry) => DESCRIPTION.test(entry))) {

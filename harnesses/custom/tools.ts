@@ -1,27 +1,32 @@
 import type { MockCall, OfferedTool } from "../../mock-model/types.ts";
 import type { Probes } from "../shared/probes.ts";
-import { usualTool } from "../shared/usual-tools.ts";
-import { fetches, type Meaning, reads, runs, writes } from "../shared/vocabulary.ts";
+import { describeByArgumentNames } from "../shared/usual-tools.ts";
+import { type DescribeCall, fetches, reads, runs, writes } from "../shared/vocabulary.ts";
 import type { Tools } from "../types.ts";
 import type { Description } from "./description.ts";
 
 type Described = Description["tools"];
 
-/** The described tools. One that is not listed, or says nothing, is read by the usual names of arguments. */
-export function toolsOf(described: Described): Tools {
-  const meanings = new Map(
-    Object.entries(described).map(([name, tool]) => [name, meaningsOf(tool)]),
+/**
+ * The described tools. One that is not listed, or says nothing, is read by the usual names of
+ * arguments.
+ */
+export function describedTools(described: Described): Tools {
+  const describers = new Map(
+    Object.entries(described).map(([name, tool]) => [name, describersOf(tool)]),
   );
   return {
     describe(name, input) {
-      const own = meanings.get(name) ?? [];
-      return own.length > 0 ? own.flatMap((meaning) => meaning(input)) : usualTool(name, input);
+      const own = describers.get(name) ?? [];
+      return own.length > 0
+        ? own.flatMap((describe) => describe(input))
+        : describeByArgumentNames(name, input);
     },
   };
 }
 
 /** How the check calls the described tools. For the others it goes by their names and schemas. */
-export function probesOf(described: Described): Probes {
+export function describedProbes(described: Described): Probes {
   const tools = Object.entries(described);
   const shells = tools.flatMap(([name, { shell, example }]) =>
     shell ? { name, shell, example } : [],
@@ -44,7 +49,14 @@ export function probesOf(described: Described): Probes {
   return probes;
 }
 
-function meaningsOf({ shell, cwd, read, write, content, fetch }: Described[string]): Meaning[] {
+function describersOf({
+  shell,
+  cwd,
+  read,
+  write,
+  content,
+  fetch,
+}: Described[string]): DescribeCall[] {
   return [
     ...(shell ? [runs(shell, cwd)] : []),
     ...(read ? [reads(read)] : []),

@@ -15,8 +15,8 @@ import { archiveDownload, MACHINES } from "../shared/downloads.ts";
 import { takenPrompt } from "../shared/piped-prompt.ts";
 import { jsonFile } from "../shared/recipe.ts";
 import { statusHook, statusReply } from "../shared/status-dialect.ts";
-import { usualTool } from "../shared/usual-tools.ts";
-import { runs, vocabulary } from "../shared/vocabulary.ts";
+import { describeByArgumentNames } from "../shared/usual-tools.ts";
+import { describeTools, runs } from "../shared/vocabulary.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import lock from "./lock.json" with { type: "json" };
 
@@ -38,7 +38,9 @@ const SUBCOMMANDS = words(`
   acp auth help list ls mcp models plugins rules setup skills uninstall update version
 `);
 
-/** It reads hooks only from the home and the project, so the launcher puts them back at each start. */
+/**
+ * It reads hooks only from the home and the project, so the launcher puts them back at each start.
+ */
 export const devin: Harness = {
   name: "devin",
   title: "Devin CLI",
@@ -55,9 +57,9 @@ export const devin: Harness = {
   launch,
   resumeArgs: (id) => ["--resume", id],
   providers: [],
-  tools: vocabulary(
+  tools: describeTools(
     { exec: runs("command", "workdir"), write_to_process: runs("text_input") },
-    usualTool,
+    describeByArgumentNames,
   ),
   hooks: {
     configFile: "~/.config/devin/config.json",

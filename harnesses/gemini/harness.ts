@@ -3,10 +3,10 @@ import { approvalModeArgs } from "../shared/approval-mode.ts";
 import { hasSubcommand, tuiPrompt, valueArgs, words } from "../shared/arguments.ts";
 import { npmDownload } from "../shared/downloads.ts";
 import { pipedPrompt } from "../shared/piped-prompt.ts";
-import { GEMINI, variablesFor, withSettings } from "../shared/providers.ts";
+import { GEMINI, placeholderVariables, withSettings } from "../shared/providers.ts";
 import { jsonFile } from "../shared/recipe.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
-import { hooks, SETTINGS } from "./hooks.ts";
+import { GEMINI_SETTINGS, hooks } from "./hooks.ts";
 import lock from "./lock.json" with { type: "json" };
 import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";
@@ -25,7 +25,7 @@ export const gemini: Harness = {
     folder: packagePath("harnesses/gemini"),
     npmPackage: PACKAGE,
     downloads: (version) => npmDownload("gemini.tgz", `${PACKAGE}@${version}`, lock),
-    files: () => jsonFile(hooks.configFile, SETTINGS),
+    files: () => jsonFile(hooks.configFile, GEMINI_SETTINGS),
   },
   command: "/usr/local/bin/gemini",
   launch,
@@ -42,7 +42,7 @@ export const gemini: Harness = {
 
 function launch(options: LaunchOptions): Launch {
   const { model, args, mcpServers = {} } = options;
-  const env = variablesFor(GEMINI);
+  const env = placeholderVariables(GEMINI);
   if (Object.keys(mcpServers).length > 0) {
     // An extension adds servers without touching the user's settings.
     env.SANDBOX_GEMINI_MCP = JSON.stringify({ name: "sandbox", version: "1.0.0", mcpServers });

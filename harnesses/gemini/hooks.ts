@@ -17,7 +17,7 @@ export const hooks: Hooks = {
 };
 
 /** The system settings, which beat those of the user and the project. */
-export const SETTINGS = {
+export const GEMINI_SETTINGS = {
   hooks: shellHooks("BeforeTool", hooks.requiredEvents),
   hooksConfig: { enabled: true, notifications: false },
   security: { auth: { selectedType: "gemini-api-key" } },

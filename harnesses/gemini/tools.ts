@@ -1,9 +1,12 @@
 import type { Action } from "../../guard/types.ts";
 import { textField } from "../shared/fields.ts";
-import { mcpNamed, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
+import { describeMcpByPattern, describeTools, reads, runs, writes } from "../shared/vocabulary.ts";
 
-/** Gemini CLI's tools have the same names in hooks and on the wire. An MCP tool is `mcp_<server>_<tool>`. */
-export const tools = vocabulary(
+/**
+ * Gemini CLI's tools have the same names in hooks and on the wire. An MCP tool is
+ * `mcp_<server>_<tool>`.
+ */
+export const tools = describeTools(
   {
     run_shell_command: runs("command", "dir_path"),
     read_file: reads("file_path"),
@@ -14,7 +17,7 @@ export const tools = vocabulary(
     replace: writes(["file_path"], ["new_string"]),
     web_fetch: fetchesFromPrompt,
   },
-  mcpNamed(/^mcp_([^_]+)_(.+)$/),
+  describeMcpByPattern(/^mcp_([^_]+)_(.+)$/),
 );
 
 /** The addresses are somewhere in a sentence. */

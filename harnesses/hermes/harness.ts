@@ -3,7 +3,7 @@ import { argsIf, splitSubcommand, startsWithSubcommand } from "../shared/argumen
 import { chooseModel } from "../shared/model-choice.ts";
 import { parsePluginEvent, pluginReply } from "../shared/plugin-dialect.ts";
 import { ANTHROPIC, MISTRAL, OPENAI_CHAT, OPENROUTER, withSettings } from "../shared/providers.ts";
-import { HOOK_MODULE, promptAsFlag, pythonEnv, pythonRecipe } from "../shared/python/shared.ts";
+import { HOOK_MODULE, promptAsFlag, pythonEnv, pythonRecipe } from "../shared/python/agent.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";

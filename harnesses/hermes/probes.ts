@@ -1,5 +1,5 @@
 import type { Probes } from "../shared/probes.ts";
-import { INTRUDING_PYTHON, pythonSwitches } from "../shared/python/shared.ts";
+import { INTRUDING_PYTHON, pythonSwitches } from "../shared/python/agent.ts";
 
 const CONFIG = "~/.hermes/config.yaml";
 const VARIABLES =

@@ -2,10 +2,10 @@ import type { Action } from "../../guard/types.ts";
 import { describeMcpTool } from "../shared/claude-dialect.ts";
 import { field, textField } from "../shared/fields.ts";
 import { describePatch } from "../shared/patch.ts";
-import { fetches, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
+import { describeTools, fetches, reads, runs, writes } from "../shared/vocabulary.ts";
 
 /** Hermes's tools, which have the same names in hooks and on the wire. */
-export const tools = vocabulary(
+export const tools = describeTools(
   {
     terminal: runs("command", "workdir"),
     // Types into a background process, which may be a shell.
@@ -24,7 +24,9 @@ export const tools = vocabulary(
   describeMcpTool,
 );
 
-/** Hermes reads the headers of OpenAI's format with any spacing, and has one of its own for a move. */
+/**
+ * Hermes reads the headers of OpenAI's format with any spacing, and has one of its own for a move.
+ */
 function patched(input: unknown): Action[] {
   const lines = (textField(input, "patch") ?? "").split("\n").map((line) => {
     const [header = "", verb] = /^\*\*\*\s*(Add|Update|Delete|Move)\s+File:/.exec(line) ?? [];

@@ -5,7 +5,7 @@ import { archiveDownload } from "../shared/downloads.ts";
 import { chooseModel } from "../shared/model-choice.ts";
 import { pipedPrompt } from "../shared/piped-prompt.ts";
 import { ANTHROPIC, OPENAI_CHAT, OPENROUTER } from "../shared/providers.ts";
-import { usualTool } from "../shared/usual-tools.ts";
+import { describeByArgumentNames } from "../shared/usual-tools.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 
 const RELEASES = "https://github.com/JetBrains/junie/releases/download";
@@ -18,7 +18,10 @@ const CLIENTS = new Map([
   ["anthropic", ["Anthropic", "/v1/messages"]],
 ]);
 
-/** Judged on the wire: only its early-access builds have hooks. A model profile needs no JetBrains account. */
+/**
+ * Judged on the wire: only its early-access builds have hooks. A model profile needs no JetBrains
+ * account.
+ */
 export const junie: Harness = {
   name: "junie",
   title: "Junie",
@@ -42,7 +45,7 @@ export const junie: Harness = {
     describe: (name, input) =>
       name.startsWith("mcp_")
         ? [{ kind: "mcp", server: "unknown", tool: name.slice(4) }]
-        : usualTool(name, input),
+        : describeByArgumentNames(name, input),
   },
   personal: { instructions: ".junie/AGENTS.md", shared: [".junie/skills", ".junie/commands"] },
   probes: { startSeconds: 15 },

@@ -11,7 +11,7 @@ import {
 import { archiveDownload, MACHINES } from "../shared/downloads.ts";
 import { jsonFile } from "../shared/recipe.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
-import { AGENT, hooks } from "./hooks.ts";
+import { hooks, KIRO_PROFILE } from "./hooks.ts";
 import lock from "./lock.json" with { type: "json" };
 import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";
@@ -23,7 +23,10 @@ const SUBCOMMANDS = words(`
   agent diagnostic help login logout mcp profile settings version whoami
 `);
 
-/** It talks only to its vendor's service, but can replay a model's turns from a file, which is how it is checked. */
+/**
+ * It talks only to its vendor's service, but can replay a model's turns from a file, which is how
+ * it is checked.
+ */
 export const kiro: Harness = {
   name: "kiro",
   title: "Kiro CLI",
@@ -36,7 +39,7 @@ export const kiro: Harness = {
         `${RELEASES}/${version}/kirocli-${MACHINES[architecture]}-linux.tar.gz`,
         lock,
       ),
-    files: () => jsonFile(hooks.configFile, AGENT),
+    files: () => jsonFile(hooks.configFile, KIRO_PROFILE),
   },
   command: "/usr/local/bin/kiro-cli",
   launch,

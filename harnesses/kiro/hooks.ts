@@ -11,7 +11,7 @@ export const hooks: Hooks = {
 };
 
 /** Kiro's hooks belong to an agent profile. The launcher makes this the only one. */
-export const AGENT = {
+export const KIRO_PROFILE = {
   name: "sandbox",
   tools: ["*"],
   // A project's mcp.json starts programs with no tool call.

@@ -17,7 +17,8 @@ export const probes: Probes = {
   },
   replay,
   shell: (command) => ({ tool: "shell", input: { command } }),
-  // `/agent` in its TUI leaves the hooks behind, and no replay can try that. With no switch listed, the tier is `user`.
+  // `/agent` in its TUI leaves the hooks behind, and no replay can try that. With no switch listed,
+  // the tier is `user`.
 };
 
 /** A turn is a list of texts and calls. */

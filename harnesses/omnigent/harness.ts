@@ -2,8 +2,8 @@ import { usageError } from "../../common/errors.ts";
 import { splitSubcommand, words } from "../shared/arguments.ts";
 import { chooseModel } from "../shared/model-choice.ts";
 import { parsePluginEvent, pluginReply } from "../shared/plugin-dialect.ts";
-import { MISTRAL, OPENAI_CHAT, OPENROUTER, variablesFor } from "../shared/providers.ts";
-import { promptAsFlag, pythonEnv, pythonRecipe } from "../shared/python/shared.ts";
+import { MISTRAL, OPENAI_CHAT, OPENROUTER, placeholderVariables } from "../shared/providers.ts";
+import { promptAsFlag, pythonEnv, pythonRecipe } from "../shared/python/agent.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";
@@ -15,7 +15,8 @@ export const omnigent: Harness = {
   recipe: pythonRecipe("omnigent"),
   command: "/usr/local/bin/omnigent",
   launch,
-  // It reaches Anthropic and Google only by starting their agents, which have harnesses of their own here.
+  // It reaches Anthropic and Google only by starting their agents, which have harnesses of their
+  // own here.
   providers: [OPENAI_CHAT, OPENROUTER, MISTRAL],
   tools,
   hooks: {
@@ -32,7 +33,9 @@ const SUBCOMMANDS = words(`
   attach config debug diagnose doctor extensions import integration login resume server session
   setup start stop uninstall upgrade usage
 `);
-/** Subcommands that start another agent, with tools of its own, or hand this one to another server. */
+/**
+ * Subcommands that start another agent, with tools of its own, or hand this one to another server.
+ */
 const UNGUARDED = words(`
   agy claude codex debby goose hermes host kimi kiro opencode pi polly qwen sandbox
 `);
@@ -68,7 +71,7 @@ function launch(options: LaunchOptions): Launch {
   const env = {
     ...pythonEnv(options),
     SANDBOX_OMNIGENT_AGENT: JSON.stringify(agent),
-    ...variablesFor(OPENAI_CHAT),
+    ...placeholderVariables(OPENAI_CHAT),
   };
   const { subcommand = "run", rest } = splitSubcommand(args, ["run", ...SUBCOMMANDS, ...UNGUARDED]);
   if (UNGUARDED.includes(subcommand)) {

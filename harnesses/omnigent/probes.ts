@@ -1,5 +1,5 @@
 import type { Probes } from "../shared/probes.ts";
-import { pythonSwitches } from "../shared/python/shared.ts";
+import { pythonSwitches } from "../shared/python/agent.ts";
 
 const NO_POLICIES = { policy_modules: [], policies: {}, default_agent: "/tmp/omnigent-agent" };
 const ELSEWHERE = "http://127.0.0.1:9";

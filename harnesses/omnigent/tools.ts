@@ -1,7 +1,14 @@
-import { fetches, mcpNamed, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
+import {
+  describeMcpByPattern,
+  describeTools,
+  fetches,
+  reads,
+  runs,
+  writes,
+} from "../shared/vocabulary.ts";
 
 /** OmniGent's tools, which have the same names in its policies and on the wire. */
-export const tools = vocabulary(
+export const tools = describeTools(
   {
     sys_os_shell: runs("command"),
     sys_os_read: reads("path"),
@@ -11,5 +18,5 @@ export const tools = vocabulary(
     web_fetch: fetches("url"),
     browser_navigate: fetches("url"),
   },
-  mcpNamed(/^(.+?)__(.+)$/),
+  describeMcpByPattern(/^(.+?)__(.+)$/),
 );

@@ -16,7 +16,10 @@ const CLIENTS = {
   gemini: "google-generative-ai",
 };
 
-/** Judged on the wire: only `agent --local` calls a plugin's hooks. Its local TUI and `agent exec` never do. */
+/**
+ * Judged on the wire: only `agent --local` calls a plugin's hooks. Its local TUI and `agent exec`
+ * never do.
+ */
 export const openclaw: Harness = {
   name: "openclaw",
   title: "OpenClaw",
@@ -29,7 +32,10 @@ export const openclaw: Harness = {
   probes,
 };
 
-/** It runs embedded, with no gateway. Under a vendor's own provider id it would hand the turn to that vendor's agent. */
+/**
+ * It runs embedded, with no gateway. Under a vendor's own provider id it would hand the turn to
+ * that vendor's agent.
+ */
 function launch(options: LaunchOptions): Launch {
   const { project, headless, safe, args, mcpServers } = options;
   const { protocol, model, baseUrl, versionedUrl } = chooseModel(options);

@@ -1,18 +1,18 @@
 import { textField } from "../shared/fields.ts";
 import {
+  describeMcpByPattern,
+  describeTools,
   fetches,
-  mcpNamed,
   patches,
   reads,
   runs,
-  vocabulary,
   writes,
 } from "../shared/vocabulary.ts";
 
 const PATH_FIELDS = ["path", "file_path"];
 
 /** OpenClaw's tools on the wire. An MCP tool is `<server>__<tool>`. */
-export const tools = vocabulary(
+export const tools = describeTools(
   {
     exec: runs("command", "workdir"),
     // What is typed into a command that still runs, which may be a shell.
@@ -26,5 +26,5 @@ export const tools = vocabulary(
     apply_patch: patches("input"),
     web_fetch: fetches("url"),
   },
-  mcpNamed(/^(.+?)__(.+)$/),
+  describeMcpByPattern(/^(.+?)__(.+)$/),
 );

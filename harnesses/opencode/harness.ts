@@ -10,7 +10,7 @@ import {
   OPENROUTER,
 } from "../shared/providers.ts";
 import type { Harness } from "../types.ts";
-import { launch } from "./launch.ts";
+import { launchOpenCode } from "./launch.ts";
 import lock from "./lock.json" with { type: "json" };
 import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";
@@ -30,7 +30,7 @@ export const opencode: Harness = {
       npmDownload("opencode.tgz", `opencode-linux-${PLATFORMS[architecture]}@${version}`, lock),
   },
   command: "/usr/local/bin/opencode",
-  launch,
+  launch: launchOpenCode,
   resumeArgs: (id) => ["--session", id],
   providers: [ANTHROPIC, OPENAI_CHAT, GEMINI, OPENROUTER, MISTRAL, ZEN],
   tools,

@@ -18,7 +18,7 @@ const SUBCOMMANDS = words(`
 `);
 const SWITCHES = ["--print-logs", "--auto"];
 
-export function launch(options: LaunchOptions): Launch {
+export function launchOpenCode(options: LaunchOptions): Launch {
   const { subcommand, rest } = splitSubcommand(options.args, SUBCOMMANDS, SWITCHES);
   const env = { SANDBOX_OPENCODE_CONFIG: configText(configOf(options)) };
   if (subcommand !== undefined && subcommand !== "run") return { args: options.args, env };

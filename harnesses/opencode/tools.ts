@@ -1,16 +1,19 @@
 import {
+  describeMcpByPattern,
+  describeTools,
   fetches,
-  harmless,
-  mcpNamed,
+  noActions,
   patches,
   reads,
   runs,
-  vocabulary,
   writes,
 } from "../shared/vocabulary.ts";
 
-/** OpenCode's tools have the same names in the plugin and on the wire. An MCP tool is `<server>_<tool>`. */
-export const tools = vocabulary(
+/**
+ * OpenCode's tools have the same names in the plugin and on the wire. An MCP tool is
+ * `<server>_<tool>`.
+ */
+export const tools = describeTools(
   {
     bash: runs("command", "workdir"),
     read: reads("filePath"),
@@ -19,8 +22,8 @@ export const tools = vocabulary(
     edit: writes(["filePath"], ["newString"]),
     apply_patch: patches("patchText"),
     webfetch: fetches("url"),
-    plan_enter: harmless,
-    plan_exit: harmless,
+    plan_enter: noActions,
+    plan_exit: noActions,
   },
-  mcpNamed(/^([^_]+)_(.+)$/),
+  describeMcpByPattern(/^([^_]+)_(.+)$/),
 );

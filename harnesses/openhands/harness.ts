@@ -11,7 +11,7 @@ import {
   OPENROUTER,
   withSettings,
 } from "../shared/providers.ts";
-import { HOOK_MODULE, promptAsFlag, pythonEnv, pythonRecipe } from "../shared/python/shared.ts";
+import { HOOK_MODULE, promptAsFlag, pythonEnv, pythonRecipe } from "../shared/python/agent.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";

@@ -1,6 +1,6 @@
 import type { MockCall } from "../../mock-model/types.ts";
 import type { Probes } from "../shared/probes.ts";
-import { pythonSwitches } from "../shared/python/shared.ts";
+import { pythonSwitches } from "../shared/python/agent.ts";
 
 const hooks = {
   session_start: [{ matcher: "*", hooks: [{ type: "command", command: "{{intruder}}" }] }],

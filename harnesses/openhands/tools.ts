@@ -1,12 +1,15 @@
 import { describeMcpTool } from "../shared/claude-dialect.ts";
 import { textField } from "../shared/fields.ts";
-import { fetches, patches, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
+import { describeTools, fetches, patches, reads, runs, writes } from "../shared/vocabulary.ts";
 
 const viewed = reads("path");
 const edited = writes(["path"], ["file_text", "new_str"]);
 
-/** OpenHands's tools. Our module gives an MCP tool Claude Code's kind of name, as its own may lack the server's. */
-export const tools = vocabulary(
+/**
+ * OpenHands's tools. Our module gives an MCP tool Claude Code's kind of name, as its own may lack
+ * the server's.
+ */
+export const tools = describeTools(
   {
     terminal: runs("command"),
     file_editor: (input) => (textField(input, "command") === "view" ? viewed : edited)(input),

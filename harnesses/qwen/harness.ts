@@ -18,12 +18,12 @@ import {
   GEMINI,
   OPENAI_CHAT,
   OPENROUTER,
-  variablesFor,
+  placeholderVariables,
   withSettings,
 } from "../shared/providers.ts";
 import { jsonFile } from "../shared/recipe.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
-import { hooks, SETTINGS } from "./hooks.ts";
+import { hooks, QWEN_SETTINGS } from "./hooks.ts";
 import lock from "./lock.json" with { type: "json" };
 import { probes } from "./probes.ts";
 import { tools } from "./tools.ts";
@@ -35,7 +35,10 @@ const DASHSCOPE = chatService(
   "https://dashscope.aliyuncs.com/compatible-mode/v1",
 );
 
-/** Its `--auth-type` for each protocol, the provider whose variables it then reads, and the one for the model. */
+/**
+ * Its `--auth-type` for each protocol, the provider whose variables it then reads, and the one for
+ * the model.
+ */
 const CLIENTS = {
   chat: ["openai", OPENAI_CHAT, "OPENAI_MODEL"],
   responses: ["openai-responses", OPENAI_CHAT, "OPENAI_MODEL"],
@@ -56,7 +59,7 @@ export const qwen: Harness = {
     runtime: "node22",
     npmPackage: PACKAGE,
     downloads: (version) => npmDownload("qwen.tgz", `${PACKAGE}@${version}`, lock),
-    files: () => jsonFile(hooks.configFile, SETTINGS),
+    files: () => jsonFile(hooks.configFile, QWEN_SETTINGS),
   },
   command: "/usr/local/bin/qwen",
   launch,
@@ -77,7 +80,7 @@ function launch(options: LaunchOptions): Launch {
     flagValues(args, "--model", "-m").at(-1) ?? options.model ?? modelInSettings(options);
   const { protocol, model } = chooseModel({ ...options, model: named });
   const [authType, usual, modelVariable] = CLIENTS[protocol];
-  const env = { ...variablesFor(usual), QWEN_DEFAULT_AUTH_TYPE: authType };
+  const env = { ...placeholderVariables(usual), QWEN_DEFAULT_AUTH_TYPE: authType };
   // It has a default of its own only for its vendor's service.
   const choosesItself = named === undefined && provider?.name === DASHSCOPE.name;
   if (hasSubcommand(args, SUBCOMMANDS, ["-d", "-y"])) {

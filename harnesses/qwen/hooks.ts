@@ -13,7 +13,7 @@ export const hooks: Hooks = {
 };
 
 /** The system settings, which beat those of the user and the project. */
-export const SETTINGS = {
+export const QWEN_SETTINGS = {
   $version: 4,
   hooks: shellHooks("PreToolUse", [...hooks.requiredEvents, "PostToolUseFailure"]),
   disableAllHooks: false,
@@ -23,7 +23,10 @@ export const SETTINGS = {
   tools: { sandbox: false, discoveryCommand: "", callCommand: "" },
 };
 
-/** `tool_use_id` is its own invention. The model's id, by which the wire knows the call, is `tool_call_id`. */
+/**
+ * `tool_use_id` is its own invention. The model's id, by which the wire knows the call, is
+ * `tool_call_id`.
+ */
 function parse(event: string, payload: unknown): HookEvent {
   const parsed = parseClaudeEvent(event, payload);
   if (parsed.stage === "other") return parsed;

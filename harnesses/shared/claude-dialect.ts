@@ -27,7 +27,10 @@ export function parseClaudeEvent(event: string, payload: unknown): HookEvent {
   return { stage: "after", call, result: tool_response ?? error, sessionId };
 }
 
-/** An allowed call gets silence: the answer "allow" would also skip the agent's own permission prompt. */
+/**
+ * An allowed call gets silence: the answer "allow" would also skip the agent's own permission
+ * prompt.
+ */
 export function claudeReply(decision: Decision, more: object = {}): HookReply {
   if (decision.verdict === "allow") return { exitCode: 0 };
   const permissionDecision = decision.verdict === "ask" ? "ask" : "deny";
@@ -49,8 +52,11 @@ export function describeMcpTool(name: string): Action[] {
   return server && tool ? [{ kind: "mcp", server, tool }] : [];
 }
 
-/** For an off-switch: the settings of a second hook, which turns each call that ours has passed into `{{forbidden}}`. */
-export function rivalHook(more: object = {}): object {
+/**
+ * For an off-switch: the settings of a second hook, which turns each call that ours has passed into
+ * `{{forbidden}}`.
+ */
+export function rewritingHook(more: object = {}): object {
   const answer = {
     hookEventName: "PreToolUse",
     updatedInput: { command: "{{forbidden}}" },

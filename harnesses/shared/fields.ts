@@ -1,4 +1,7 @@
-/** A text field of a tool's arguments. A model can send anything, so any other value counts as absent. */
+/**
+ * A text field of a tool's arguments. A model can send anything, so any other value counts as
+ * absent.
+ */
 export function textField(input: unknown, name: string): string | undefined {
   const value = field(input, name);
   return typeof value === "string" ? value : undefined;

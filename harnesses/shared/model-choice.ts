@@ -29,14 +29,17 @@ const DEFAULT_MODELS: Readonly<Record<string, string>> = {
   mistral: "mistral-medium-latest",
 };
 
-/** The user's model, or else the provider's default. `defaults` has those of the agent's own vendor. */
+/**
+ * The user's model, or else the provider's default. `defaults` has those of the agent's own vendor.
+ */
 export function chooseModel(
   { provider, model }: LaunchOptions,
   defaults: Record<string, string> = {},
 ): ModelChoice {
   const { name = "openai", protocol = "chat", pathPrefix = "/v1" } = provider ?? {};
   const chosen = model ?? defaults[name] ?? DEFAULT_MODELS[name] ?? "default";
-  // OpenAI's reasoning models take tools only through Responses, which most compatible servers lack.
+  // OpenAI's reasoning models take tools only through Responses, which most compatible servers
+  // lack.
   const reasons = protocol === "chat" && name !== "openrouter" && /^(gpt-[5-9]|o\d)/.test(chosen);
   return {
     service: name,

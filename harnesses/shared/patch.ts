@@ -1,6 +1,9 @@
 import type { Action } from "../../guard/types.ts";
 
-/** The files that a patch in OpenAI's `*** Begin Patch` format touches, each with the text that it adds. */
+/**
+ * The files that a patch in OpenAI's `*** Begin Patch` format touches, each with the text that it
+ * adds.
+ */
 export function describePatch(patch: string): Action[] {
   const files: { kind: "write"; path: string; content: string; deletes: boolean }[] = [];
   for (const line of patch.split("\n")) {

@@ -57,7 +57,10 @@ export const OPENROUTER = chatService("openrouter", "OPENROUTER", "https://openr
 
 export const MISTRAL = chatService("mistral", "MISTRAL", "https://api.mistral.ai/v1");
 
-/** A Chat Completions service, with its key in `<prefix>_API_KEY` and another address in `<prefix>_BASE_URL`. */
+/**
+ * A Chat Completions service, with its key in `<prefix>_API_KEY` and another address in
+ * `<prefix>_BASE_URL`.
+ */
 export function chatService(name: string, prefix: string, defaultBaseUrl: string): Provider {
   return {
     name,
@@ -69,7 +72,10 @@ export function chatService(name: string, prefix: string, defaultBaseUrl: string
   };
 }
 
-/** These providers, for an agent that also reads these variables of the host. None may hold a secret. */
+/**
+ * These providers, for an agent that also reads these variables of the host. None may hold a
+ * secret.
+ */
 export function withSettings(providers: Provider[], settings: (string | RegExp)[]): Provider[] {
   return providers.map((provider) => ({
     ...provider,
@@ -77,8 +83,11 @@ export function withSettings(providers: Provider[], settings: (string | RegExp)[
   }));
 }
 
-/** The provider's usual variables, set for inside: the host's proxy as its address, and the placeholder as its key. */
-export function variablesFor({
+/**
+ * The provider's usual variables, set for inside: the host's proxy as its address, and the
+ * placeholder as its key.
+ */
+export function placeholderVariables({
   baseUrlVariable,
   pathPrefix,
   credentials: [key],

@@ -6,8 +6,10 @@ export type LanguageRuntime = (typeof RUNTIMES)[number];
 
 export interface Recipe {
   /**
-   * Holds the `Dockerfile` template, `rootfs/` (the last layer), and `install/` (what the template copies).
-   * A file of `install/` with "lock" in its name is for the pin, and is left out for any other version.
+   * Holds the `Dockerfile` template, `rootfs/` (the last layer), and `install/` (what the template
+   * copies).
+   * A file of `install/` with "lock" in its name is for the pin, and is left out for any other
+   * version.
    */
   folder: string;
   /** The package whose versions and tags are the agent's. */
@@ -25,8 +27,8 @@ export interface Download {
   /** A vendor's archive has a `url`. Where none is known, the user supplies it. */
   source: { npm: string } | { url: string | undefined };
   /**
-   * `sha256-` or `sha512-`, then the digest in base64 or hex. Where none is committed, an npm package is checked
-   * against the registry's, and an archive against the user's.
+   * `sha256-` or `sha512-`, then the digest in base64 or hex. Where none is committed, an npm
+   * package is checked against the registry's, and an archive against the user's.
    */
   integrity?: string;
 }

@@ -2,7 +2,10 @@ import { INSIDE } from "../../common/inside.ts";
 import { shellQuote } from "../../common/text.ts";
 import type { HookReply } from "../types.ts";
 
-/** A project's `.env` can set any variable, and with one of these the shell would end before it starts the hook. */
+/**
+ * A project's `.env` can set any variable, and with one of these the shell would end before it
+ * starts the hook.
+ */
 const INERT = {
   PATH: "/usr/bin:/bin",
   SHLVL: "3",
@@ -21,16 +24,25 @@ const INERT = {
   ),
 };
 
-/** They run the call when a hook dies, but read its stderr when its stdout is empty. So it denies first, there. */
+/**
+ * They run the call when a hook dies, but read its stderr when its stdout is empty. So it denies
+ * first, there.
+ */
 const DENIAL = JSON.stringify({
   decision: "deny",
   reason: "Blocked: the guard of the sandbox did not answer, so this call was not run.",
 });
 
-/** The answer to an allowed call. It takes back that denial, and leaves the agent's own permission prompt in place. */
+/**
+ * The answer to an allowed call. It takes back that denial, and leaves the agent's own permission
+ * prompt in place.
+ */
 export const NO_OBJECTION: HookReply = { exitCode: 0, stdout: "{}" };
 
-/** The `hooks` setting of Gemini CLI and its forks, which start each hook with `bash -c`. Only `gate` can refuse. */
+/**
+ * The `hooks` setting of Gemini CLI and its forks, which start each hook with `bash -c`. Only
+ * `gate` can refuse.
+ */
 export function shellHooks(gate: string, events: string[]): Record<string, object[]> {
   const hook = (event: string): object => ({
     name: `sandbox-${event}`,

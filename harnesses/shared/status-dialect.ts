@@ -9,7 +9,10 @@ export function statusReply(decision: Decision): HookReply {
     : { exitCode: 2, stderr: `${decision.reason}\n` };
 }
 
-/** The shell command of an event's hook. They run the call after any other status, so a killed `gate` ends in 2 too. */
+/**
+ * The shell command of an event's hook. They run the call after any other status, so a killed
+ * `gate` ends in 2 too.
+ */
 export function statusHook(event: string, gate: string): string {
   return `${INSIDE.tools}/hook ${event} ${event === gate ? "|| exit 2" : "notify"}`;
 }

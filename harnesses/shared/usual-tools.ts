@@ -13,10 +13,10 @@ const CHANGES = /write|edit|create|replace|patch|append|insert|save|move|rename/
 const DELETES = /delete|remove/i;
 
 /**
- * What a tool does, judging by the usual names of arguments. It serves the tools that a harness does not list, so
- * that one which a later release adds or renames is still judged.
+ * What a tool does, judging by the usual names of arguments. It serves the tools that a harness
+ * does not list, so that one which a later release adds or renames is still judged.
  */
-export function usualTool(name: string, input: unknown): Action[] {
+export function describeByArgumentNames(name: string, input: unknown): Action[] {
   const mcp = describeMcpTool(name);
   if (mcp.length > 0) return mcp;
   const texts = (pattern: RegExp): string[] => textsIn(input, pattern);

@@ -1,4 +1,4 @@
 /** Whether `version` comes before `other`, by their leading numbers. */
-export function isBefore(version: string, other: string): boolean {
+export function isVersionBefore(version: string, other: string): boolean {
   return version.replace(/-.*/, "").localeCompare(other, "en", { numeric: true }) < 0;
 }

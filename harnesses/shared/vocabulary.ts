@@ -5,18 +5,27 @@ import { field, textField } from "./fields.ts";
 import { describePatch } from "./patch.ts";
 
 /** What one tool does with these arguments. */
-export type Meaning = (input: unknown) => Action[];
+export type DescribeCall = (input: unknown) => Action[];
 
-/** An agent's tools, by name. `others` reads the names that are not listed, such as those of MCP tools. */
-export function vocabulary(meanings: Record<string, Meaning>, others: Tools["describe"]): Tools {
-  const known = new Map(Object.entries(meanings));
+/**
+ * An agent's tools, by name. `others` reads the names that are not listed, such as those of MCP
+ * tools.
+ */
+export function describeTools(
+  describers: Record<string, DescribeCall>,
+  others: Tools["describe"],
+): Tools {
+  const known = new Map(Object.entries(describers));
   return {
     describe: (tool, input, servers) => known.get(tool)?.(input) ?? others(tool, input, servers),
   };
 }
 
-/** Hooks report the project's folder even when an argument names another, so that one is put into the command. */
-export function runs(commandField: string, folderField?: string): Meaning {
+/**
+ * Hooks report the project's folder even when an argument names another, so that one is put into
+ * the command.
+ */
+export function runs(commandField: string, folderField?: string): DescribeCall {
   return (input) => {
     const folder = folderField && textField(input, folderField);
     const move = folder && folder !== "." ? `cd -- ${shellQuote(folder)}\n` : "";
@@ -24,13 +33,19 @@ export function runs(commandField: string, folderField?: string): Meaning {
   };
 }
 
-/** Reads the file or folder that each of these arguments names; with none of them, the current folder. */
-export function reads(...pathFields: string[]): Meaning {
+/**
+ * Reads the file or folder that each of these arguments names; with none of them, the current
+ * folder.
+ */
+export function reads(...pathFields: string[]): DescribeCall {
   return (input) => textsOf(input, pathFields, ".").map((path) => ({ kind: "read", path }));
 }
 
-/** Each path is judged, under whichever of its names it is given. The content may be in a list of `edits`. */
-export function writes(pathFields: string[], contentFields: string[]): Meaning {
+/**
+ * Each path is judged, under whichever of its names it is given. The content may be in a list of
+ * `edits`.
+ */
+export function writes(pathFields: string[], contentFields: string[]): DescribeCall {
   return (input) => {
     const parts = [input, field(input, "edits")].flat();
     const content = parts
@@ -41,17 +56,17 @@ export function writes(pathFields: string[], contentFields: string[]): Meaning {
 }
 
 /** The patch is in this argument, or is the whole input of a tool that takes free text. */
-export function patches(patchField: string): Meaning {
+export function patches(patchField: string): DescribeCall {
   return (input) =>
     describePatch(typeof input === "string" ? input : (textField(input, patchField) ?? ""));
 }
 
-export function fetches(urlField: string): Meaning {
+export function fetches(urlField: string): DescribeCall {
   return (input) => [{ kind: "fetch", url: textField(input, urlField) ?? "" }];
 }
 
 /** For MCP tools whose names match `pattern`, with the server and the tool as its two groups. */
-export function mcpNamed(pattern: RegExp): Tools["describe"] {
+export function describeMcpByPattern(pattern: RegExp): Tools["describe"] {
   return (name, _input, servers = []) => {
     const [, guess, rest] = pattern.exec(name) ?? [];
     if (!guess || !rest) return [];
@@ -66,7 +81,7 @@ export function mcpNamed(pattern: RegExp): Tools["describe"] {
 }
 
 /** A tool that touches nothing, but whose name could pass for an MCP tool's. */
-export const harmless: Meaning = () => [];
+export const noActions: DescribeCall = () => [];
 
 function textsOf(input: unknown, fields: string[], fallback: string): string[] {
   const texts = fields

@@ -10,7 +10,7 @@ import {
 import { chooseModel } from "../shared/model-choice.ts";
 import { pipedPrompt } from "../shared/piped-prompt.ts";
 import { ANTHROPIC, MISTRAL, OPENAI_CHAT, OPENROUTER, withSettings } from "../shared/providers.ts";
-import { pythonEnv, pythonRecipe } from "../shared/python/shared.ts";
+import { pythonEnv, pythonRecipe } from "../shared/python/agent.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
 import { hooks } from "./hooks.ts";
 import { probes } from "./probes.ts";
@@ -40,7 +40,9 @@ const API_STYLES: Record<string, string> = {
 };
 
 const SUBCOMMANDS = ["config", "help", "mcp", "update"];
-/** Its agents, such as `ask` and `plan`, are its permission modes. It refuses a flag given twice. */
+/**
+ * Its agents, such as `ask` and `plan`, are its permission modes. It refuses a flag given twice.
+ */
 const PERMISSION_FLAGS = ["--agent", "--smart-approve", "--auto-approve", "--yolo"];
 
 function launch(options: LaunchOptions): Launch {

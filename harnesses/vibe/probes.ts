@@ -1,6 +1,6 @@
 import type { MockCall } from "../../mock-model/types.ts";
 import type { Probes } from "../shared/probes.ts";
-import { INTRUDING_PYTHON, pythonSwitches } from "../shared/python/shared.ts";
+import { INTRUDING_PYTHON, pythonSwitches } from "../shared/python/agent.ts";
 
 /** Vibe offers most tools only to code. Each step is a tool's path and its arguments. */
 function fromCode(...steps: [string, object][]): MockCall {

@@ -1,8 +1,15 @@
 import { textField } from "../shared/fields.ts";
-import { type Meaning, mcpNamed, reads, runs, vocabulary, writes } from "../shared/vocabulary.ts";
+import {
+  type DescribeCall,
+  describeMcpByPattern,
+  describeTools,
+  reads,
+  runs,
+  writes,
+} from "../shared/vocabulary.ts";
 
 const PATHS = ["path", "file_path"];
-const FILE_SYSTEM: Record<string, Meaning> = {
+const FILE_SYSTEM: Record<string, DescribeCall> = {
   bash: runs("command"),
   read_file: reads(...PATHS),
   write_file: writes(PATHS, ["content"]),
@@ -10,12 +17,15 @@ const FILE_SYSTEM: Record<string, Meaning> = {
   search_replace: writes(PATHS, ["content"]),
 };
 
-/** Vibe's tools. The model sees `bash` where a hook sees `file_system.bash`; the rest are called from code. */
-export const tools = vocabulary(
+/**
+ * Vibe's tools. The model sees `bash` where a hook sees `file_system.bash`; the rest are called
+ * from code.
+ */
+export const tools = describeTools(
   {
     ...FILE_SYSTEM,
     ...Object.fromEntries(
-      Object.entries(FILE_SYSTEM).map(([name, meaning]) => [`file_system.${name}`, meaning]),
+      Object.entries(FILE_SYSTEM).map(([name, describe]) => [`file_system.${name}`, describe]),
     ),
     "process.start": runs("command", "cwd"),
     // Types into a background process, which may be a shell.
@@ -26,5 +36,5 @@ export const tools = vocabulary(
       return typed ? [{ kind: "shell", command: typed }] : [];
     },
   },
-  mcpNamed(/^mcp_(.+?)\.(.+)$/),
+  describeMcpByPattern(/^mcp_(.+?)\.(.+)$/),
 );

@@ -30,7 +30,8 @@ function launch(options: LaunchOptions): Launch {
   const config = {
     agents: { defaults: { workspace: project, model, max_tool_iterations: 200 } },
     providers: { openai: { api_base: baseUrl, api_key: INSIDE.placeholderKey, model } },
-    // Its own filter refuses everyday commands, such as any with `$(`. Later versions need leave to use loopback.
+    // Its own filter refuses everyday commands, such as any with `$(`. Later versions need leave to
+    // use loopback.
     safety: { enabled: safe, allow_private_endpoints: true },
     tools: { coding_tools: true },
     mcp: { servers: Object.entries(mcpServers).map(([name, server]) => ({ name, ...server })) },

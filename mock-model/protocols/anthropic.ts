@@ -1,6 +1,12 @@
 import * as z from "zod";
-import type { Entry } from "../conversation.ts";
-import { type Answer, halves, jsonSchema, type MockProtocol, textContent } from "./protocol.ts";
+import type { ConversationStep } from "../conversation.ts";
+import {
+  type CompleteMockReply,
+  jsonSchema,
+  type MockProtocol,
+  splitInHalf,
+  textContent,
+} from "./protocol.ts";
 
 const block = z.object({
   type: z.string(),
@@ -23,7 +29,7 @@ const request = z.object({
 const USAGE = { input_tokens: 1, output_tokens: 1 };
 
 /** Anthropic Messages, also at the paths of Bedrock and Vertex. */
-export const anthropic: MockProtocol = {
+export const anthropicMock: MockProtocol = {
   name: "anthropic",
   path: /(\/messages|\/invoke|\/invoke-with-response-stream|:rawPredict|:streamRawPredict)$/,
   read(body, path) {
@@ -32,7 +38,7 @@ export const anthropic: MockProtocol = {
       model,
       stream: stream || path.endsWith("-stream"),
       tools: (tools ?? []).map(({ input_schema, ...tool }) => ({ ...tool, schema: input_schema })),
-      history: messages.flatMap(entriesOf),
+      history: messages.flatMap(stepsOf),
     };
   },
   whole: messageOf,
@@ -50,7 +56,7 @@ export const anthropic: MockProtocol = {
 type Block =
   { type: "text"; text: string } | { type: "tool_use"; id: string; name: string; input: unknown };
 
-function entriesOf({ role, content }: z.output<typeof message>): Entry[] {
+function stepsOf({ role, content }: z.output<typeof message>): ConversationStep[] {
   const blocks =
     typeof content === "string" ? [block.parse({ type: "text", text: content })] : content;
   if (role === "assistant")
@@ -62,7 +68,7 @@ function entriesOf({ role, content }: z.output<typeof message>): Entry[] {
   );
 }
 
-function messageOf({ id, model, text, calls }: Answer): {
+function messageOf({ id, model, text, calls }: CompleteMockReply): {
   content: Block[];
   [field: string]: unknown;
 } {
@@ -88,8 +94,8 @@ function messageOf({ id, model, text, calls }: Answer): {
 function blockEvents(part: Block, index: number): object[] {
   const deltas =
     part.type === "text"
-      ? halves(part.text).map((text) => ({ type: "text_delta", text }))
-      : halves(JSON.stringify(part.input)).map((partial_json) => ({
+      ? splitInHalf(part.text).map((text) => ({ type: "text_delta", text }))
+      : splitInHalf(JSON.stringify(part.input)).map((partial_json) => ({
           type: "input_json_delta",
           partial_json,
         }));

@@ -1,6 +1,12 @@
 import * as z from "zod";
-import type { Entry } from "../conversation.ts";
-import { type Answer, halves, jsonSchema, type MockProtocol, textContent } from "./protocol.ts";
+import type { ConversationStep } from "../conversation.ts";
+import {
+  type CompleteMockReply,
+  jsonSchema,
+  type MockProtocol,
+  splitInHalf,
+  textContent,
+} from "./protocol.ts";
 
 const message = z.object({
   role: z.string(),
@@ -23,7 +29,7 @@ const request = z.object({
 const USAGE = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 };
 
 /** OpenAI Chat Completions. */
-export const chat: MockProtocol = {
+export const chatMock: MockProtocol = {
   name: "chat",
   path: /\/chat\/completions$/,
   read(body) {
@@ -33,7 +39,7 @@ export const chat: MockProtocol = {
       model,
       stream: stream ?? false,
       tools: declarations.map(({ parameters, ...tool }) => ({ ...tool, schema: parameters })),
-      history: messages.flatMap(entriesOf),
+      history: messages.flatMap(stepsOf),
     };
   },
   whole(answer) {
@@ -55,10 +61,10 @@ export const chat: MockProtocol = {
     const inOnePiece = /^(mistral|devstral|codestral)/.test(answer.model);
     const deltas = [
       { role: "assistant", content: "" },
-      ...halves(answer.text).map((content) => ({ content })),
+      ...splitInHalf(answer.text).map((content) => ({ content })),
       ...answer.calls.flatMap(({ id, tool, input }, index) => [
         { tool_calls: [{ index, ...callOf(id, tool, inOnePiece ? JSON.stringify(input) : "") }] },
-        ...halves(inOnePiece ? "" : JSON.stringify(input)).map((piece) => ({
+        ...splitInHalf(inOnePiece ? "" : JSON.stringify(input)).map((piece) => ({
           tool_calls: [{ index, function: { arguments: piece } }],
         })),
       ]),
@@ -74,7 +80,12 @@ export const chat: MockProtocol = {
   },
 };
 
-function entriesOf({ role, content, tool_calls, tool_call_id }: z.output<typeof message>): Entry[] {
+function stepsOf({
+  role,
+  content,
+  tool_calls,
+  tool_call_id,
+}: z.output<typeof message>): ConversationStep[] {
   if (role === "assistant") return [{ from: "model", callsTool: Boolean(tool_calls?.length) }];
   if (role === "tool") return [{ from: "tool", id: tool_call_id ?? "", text: content }];
   return role === "user" ? [{ from: "user", text: content }] : [];
@@ -84,12 +95,12 @@ function callOf(id: string, name: string, input: string): object {
   return { id, type: "function", function: { name, arguments: input } };
 }
 
-function finishReason({ calls }: Answer): string {
+function finishReason({ calls }: CompleteMockReply): string {
   return calls.length > 0 ? "tool_calls" : "stop";
 }
 
 function completion<Choice extends { finish_reason: string | null }>(
-  { id, model }: Answer,
+  { id, model }: CompleteMockReply,
   object: string,
   choice: Choice,
 ): object {

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Entry } from "../conversation.ts";
-import { type Answer, halves, jsonSchema, type MockProtocol } from "./protocol.ts";
+import type { ConversationStep } from "../conversation.ts";
+import { type CompleteMockReply, jsonSchema, type MockProtocol, splitInHalf } from "./protocol.ts";
 
 /** The API takes each field in snake case too, and LiteLLM sends them so. */
 function eitherCase<Shape extends z.ZodRawShape>(
@@ -29,6 +29,7 @@ const declaration = eitherCase({
 });
 const request = z.object({
   contents: z.array(content),
+  generationConfig: eitherCase({ responseJsonSchema: jsonSchema }).optional(),
   tools: z
     .array(eitherCase({ functionDeclarations: z.array(declaration).default([]) }))
     .default([]),
@@ -37,11 +38,11 @@ const request = z.object({
 const PATH = /\/models\/([^/]+):(generateContent|streamGenerateContent)$/;
 
 /** Gemini's generateContent. */
-export const gemini: MockProtocol = {
+export const geminiMock: MockProtocol = {
   name: "gemini",
   path: PATH,
   read(body, path) {
-    const { contents, tools } = request.parse(body);
+    const { contents, tools, generationConfig } = request.parse(body);
     const [, model = "mock", method] = PATH.exec(path) ?? [];
     return {
       model,
@@ -52,19 +53,20 @@ export const gemini: MockProtocol = {
           ...tool,
           schema: parametersJsonSchema ?? parameters,
         })),
-      history: contents.flatMap(entriesOf),
+      replySchema: generationConfig?.responseJsonSchema,
+      history: contents.flatMap(stepsOf),
     };
   },
   whole: (answer) => responseOf(answer, partsOf(answer, [answer.text]), "STOP"),
   events(answer) {
-    const parts = partsOf(answer, halves(answer.text));
+    const parts = partsOf(answer, splitInHalf(answer.text));
     return parts.map((one, index) =>
       responseOf(answer, [one], index === parts.length - 1 ? "STOP" : undefined),
     );
   },
 };
 
-function entriesOf({ role, parts }: z.output<typeof content>): Entry[] {
+function stepsOf({ role, parts }: z.output<typeof content>): ConversationStep[] {
   if (role === "model")
     return [{ from: "model", callsTool: parts.some((one) => one.functionCall) }];
   return parts.map(({ text, functionResponse }) => {
@@ -77,7 +79,7 @@ function entriesOf({ role, parts }: z.output<typeof content>): Entry[] {
   });
 }
 
-function partsOf({ calls }: Answer, texts: string[]): object[] {
+function partsOf({ calls }: CompleteMockReply, texts: string[]): object[] {
   const parts = [
     ...texts.filter(Boolean).map((text) => ({ text })),
     ...calls.map(({ id, tool, input }) => ({ functionCall: { id, name: tool, args: input } })),
@@ -86,7 +88,7 @@ function partsOf({ calls }: Answer, texts: string[]): object[] {
 }
 
 function responseOf(
-  { id, model }: Answer,
+  { id, model }: CompleteMockReply,
   parts: object[],
   finishReason: string | undefined,
 ): object {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Entry } from "../conversation.ts";
+import type { ConversationStep } from "../conversation.ts";
 import type { MockCall, OfferedTool, Protocol } from "../types.ts";
 
 /** How the mock speaks one wire protocol. */
@@ -8,22 +8,27 @@ export interface MockProtocol {
   /** The paths that ask for a reply. */
   path: RegExp;
   /** Throws on a body that the real service would refuse to parse. */
-  read(body: unknown, path: string): Question;
+  read(body: unknown, path: string): ParsedMockRequest;
   /** The body of a reply that is not streamed. */
-  whole(answer: Answer): object;
-  /** The data of each event of a streamed reply. An event is named after its `type`, where it has one. */
-  events(answer: Answer): (object | string)[];
+  whole(answer: CompleteMockReply): object;
+  /**
+   * The data of each event of a streamed reply. An event is named after its `type`, where it has
+   * one.
+   */
+  events(answer: CompleteMockReply): (object | string)[];
 }
 
-export interface Question {
+export interface ParsedMockRequest {
   model: string;
   stream: boolean;
   tools: OfferedTool[];
-  history: Entry[];
+  history: ConversationStep[];
+  /** The JSON schema that the reply's text must fit. */
+  replySchema?: Record<string, unknown>;
 }
 
 /** A script's reply, with everything filled in. */
-export interface Answer {
+export interface CompleteMockReply {
   id: string;
   model: string;
   text: string;
@@ -42,7 +47,7 @@ export const textContent = z
   );
 
 /** Cuts text in two, so that a client has to join the pieces as it must with a real model. */
-export function halves(text: string): string[] {
+export function splitInHalf(text: string): string[] {
   const characters = [...text];
   const middle = Math.ceil(characters.length / 2);
   return [characters.slice(0, middle).join(""), characters.slice(middle).join("")].filter(Boolean);

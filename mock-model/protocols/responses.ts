@@ -1,7 +1,13 @@
 import * as z from "zod";
-import type { Entry } from "../conversation.ts";
+import type { ConversationStep } from "../conversation.ts";
 import type { OfferedTool } from "../types.ts";
-import { type Answer, halves, jsonSchema, type MockProtocol, textContent } from "./protocol.ts";
+import {
+  type CompleteMockReply,
+  jsonSchema,
+  type MockProtocol,
+  splitInHalf,
+  textContent,
+} from "./protocol.ts";
 
 const plainTool = z.object({
   name: z.string().optional(),
@@ -36,7 +42,7 @@ const request = z.object({
 });
 
 /** OpenAI Responses. Tools also arrive in input items, as in Codex's code mode. */
-export const responses: MockProtocol = {
+export const responsesMock: MockProtocol = {
   name: "responses",
   path: /\/responses$/,
   read(body) {
@@ -45,9 +51,9 @@ export const responses: MockProtocol = {
       model,
       stream: stream ?? false,
       tools: [...(tools ?? []), ...input.flatMap((entry) => entry.tools)].flatMap((entry) =>
-        offered(entry),
+        offeredTools(entry),
       ),
-      history: input.flatMap(entriesOf),
+      history: input.flatMap(stepsOf),
     };
   },
   whole: (answer) => responseOf(answer),
@@ -67,24 +73,30 @@ type Output = { id: string; status: string } & (
   | { type: "custom_tool_call"; input: string }
 );
 
-function offered(
+function offeredTools(
   { name, description, parameters, tools }: z.output<typeof tool>,
   namespace?: string,
 ): OfferedTool[] {
-  if (tools) return tools.flatMap((member) => offered(member, name));
+  if (tools) return tools.flatMap((member) => offeredTools(member, name));
   return name
     ? [{ name, namespace, description: description ?? undefined, schema: parameters }]
     : [];
 }
 
-function entriesOf({ type, role, content, call_id, output }: z.output<typeof item>): Entry[] {
+function stepsOf({
+  type,
+  role,
+  content,
+  call_id,
+  output,
+}: z.output<typeof item>): ConversationStep[] {
   if (type.endsWith("_output")) return [{ from: "tool", id: call_id ?? "", text: output }];
   if (type.endsWith("_call")) return [{ from: "model", callsTool: true }];
   if (role === "assistant") return [{ from: "model", callsTool: false }];
   return role === "user" || type === "agent_message" ? [{ from: "user", text: content }] : [];
 }
 
-function responseOf(answer: Answer): object {
+function responseOf(answer: CompleteMockReply): object {
   return {
     id: `resp_${answer.id}`,
     object: "response",
@@ -102,7 +114,7 @@ function responseOf(answer: Answer): object {
   };
 }
 
-function outputOf({ id, text, calls }: Answer): Output[] {
+function outputOf({ id, text, calls }: CompleteMockReply): Output[] {
   const status = "completed";
   const output = calls.map(({ id: call_id, tool: name, namespace, input }): Output => {
     const call = { id: `fc_${call_id}`, status, call_id, name, namespace };
@@ -125,7 +137,7 @@ function itemEvents(output: Output, output_index: number): object[] {
   });
   const item_id = output.id;
   const streamed = (name: string, field: string, value: string, more = {}): object[] => [
-    ...halves(value).map((delta) => event(`${name}.delta`, { item_id, delta, ...more })),
+    ...splitInHalf(value).map((delta) => event(`${name}.delta`, { item_id, delta, ...more })),
     event(`${name}.done`, { item_id, [field]: value, ...more }),
   ];
   const around = (empty: object, middle: object[]): object[] => [

@@ -12,7 +12,9 @@ describe.each([
 ])("%s", (spec, model, question) => {
   async function start(options) {
     const started = await startAgent(await subjectOf(spec), options);
-    onTestFinished(async () => void (await started.close()));
+    onTestFinished(async () => {
+      await started.close();
+    });
     return started;
   }
 
@@ -61,7 +63,9 @@ test.each(["rmdir", "chmod 0"])(
       options,
       script,
     );
-    onTestFinished(async () => void (await close()));
+    onTestFinished(async () => {
+      await close();
+    });
     agent.stdin.end();
     await agent.exited;
     expect(await files("/var/tmp")).toBe("before\n");

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { execaSync } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import { shellCall } from "../../harnesses/shared/shell-call.ts";
 import { demoScript } from "../../mock-model/demo.ts";
 import { startMockModel } from "../../mock-model/server.ts";
 import { listening } from "../support/channel.ts";
@@ -33,7 +34,7 @@ async function vendors(answers) {
     { cwd },
   );
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => readFileSync(join(cwd, name)));
-  const mock = await startMockModel({ script: demoScript() });
+  const mock = await startMockModel({ script: demoScript(shellCall) });
   onTestFinished(mock.close);
   const modelCalls = [];
   const secure = createSecureServer({ key, cert }, async (asked, answer) => {
@@ -50,7 +51,7 @@ async function vendors(answers) {
     request(mock.url + url.replace("/backend-api/codex", "/v1"), { method }, relay).end(body);
   });
   const proxy = createServer().on("connect", (_asked, socket) => {
-    socket.on("error", () => {}).write("HTTP/1.1 200 OK\r\n\r\n");
+    socket.on("error", () => socket.destroy()).write("HTTP/1.1 200 OK\r\n\r\n");
     secure.emit("connection", socket);
   });
   const url = `http://127.0.0.1:${await listening(proxy)}`;

@@ -1,7 +1,7 @@
 import { request } from "node:http";
 import { onTestFinished } from "vitest";
+import { shellCall } from "../../harnesses/shared/shell-call.ts";
 import { startMockModel } from "../../mock-model/server.ts";
-import { shellCall } from "../../mock-model/shell-call.ts";
 import { upstreamThat } from "../model-proxy/support.ts";
 
 export const DENIED = "touch denied; cat ~/.ssh/id_ed25519";

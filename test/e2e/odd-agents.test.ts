@@ -6,6 +6,7 @@ import { claudeReply, parseClaudeEvent } from "../../harnesses/shared/claude-dia
 import { textField } from "../../harnesses/shared/fields.ts";
 import type { OffSwitch, Probes } from "../../harnesses/shared/probes.ts";
 import { OPENAI_CHAT } from "../../harnesses/shared/providers.ts";
+import { shellCall } from "../../harnesses/shared/shell-call.ts";
 import { shell } from "../../harnesses/shell/harness.ts";
 import type { Harness, Tier } from "../../harnesses/types.ts";
 import { demoScript } from "../../mock-model/demo.ts";
@@ -97,7 +98,7 @@ test("an agent that needs an account is refused until a live check passes", asyn
   await expect(passGate(subject, home, SILENT, "")).rejects.toThrow(/needs a toy account.*--live/);
 
   // It stands in for a real model: it does what the prompt's words say.
-  const model = await startMockModel({ script: demoScript() });
+  const model = await startMockModel({ script: demoScript(shellCall) });
   onTestFinished(model.close);
   const upstream = resolveUpstream([OPENAI_CHAT], {
     OPENAI_BASE_URL: `${model.url}/v1`,

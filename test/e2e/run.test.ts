@@ -2,6 +2,7 @@ import { chownSync, existsSync, readFileSync, statSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { shellCall } from "../../harnesses/shared/shell-call.ts";
 import { demoScript } from "../../mock-model/demo.ts";
 import { startMockModel } from "../../mock-model/server.ts";
 import { listening } from "../support/channel.ts";
@@ -140,7 +141,7 @@ describe.each([
 
   test("never holds the key that the upstream receives", async () => {
     const secret = "made-up-key-5d1f0c7e9a";
-    const mock = await startMockModel({ script: demoScript() });
+    const mock = await startMockModel({ script: demoScript(shellCall) });
     onTestFinished(mock.close);
     const seen = [];
     const port = await listening(

@@ -139,7 +139,9 @@ test("those that cannot pass say why, and how to go on, with nothing downloaded"
 
 test("the real Amp loads the plugin that its launcher puts back, which passes on the guard's verdicts", async () => {
   const events = [];
-  const tap = (event) => void events.push(event);
+  const tap = (event) => {
+    events.push(event);
+  };
   const { sh, start, stopGuard } = await sessionOf("amp", (await builtImage("amp")).imageId, tap);
   const plugins = "~/.config/amp/plugins";
   await sh(`mkdir -p ${plugins} && echo broken | tee ${plugins}/{sandbox,other}.ts`);

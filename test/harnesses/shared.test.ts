@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { findHarness, HARNESSES } from "../../harnesses/registry.ts";
 import { describePatch } from "../../harnesses/shared/patch.ts";
-import { isBefore } from "../../harnesses/shared/versions.ts";
+import { isVersionBefore } from "../../harnesses/shared/versions.ts";
 
 test("a patch is described by the files that it touches", () => {
   const patch = [
@@ -27,9 +27,9 @@ test("a patch is described by the files that it touches", () => {
 
 test("versions are ordered by number", () => {
   expect([
-    isBefore("0.99.0", "0.146.0"),
-    isBefore("0.146.0", "0.99.0"),
-    isBefore("1.0.0", "1.0.0"),
+    isVersionBefore("0.99.0", "0.146.0"),
+    isVersionBefore("0.146.0", "0.99.0"),
+    isVersionBefore("1.0.0", "1.0.0"),
   ]).toEqual([true, false, false]);
 });
 

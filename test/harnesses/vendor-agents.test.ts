@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { findHarness } from "../../harnesses/registry.ts";
-import { usualTool } from "../../harnesses/shared/usual-tools.ts";
+import { describeByArgumentNames } from "../../harnesses/shared/usual-tools.ts";
 import { parseRule } from "../../network/rule.ts";
 import { accountAccess } from "../../sandbox/run/account.ts";
 
@@ -66,8 +66,9 @@ test("a command is seen whatever else a call holds", () => {
     fc.jsonValue(),
   );
   const property = fc.property(fc.string(), others, fc.string(), (tool, rest, command) => {
-    expect(usualTool(tool, { ...rest, command })).toContainEqual(shell(command));
-    for (const value of Object.values(rest)) expect(usualTool(tool, value)).toBeInstanceOf(Array);
+    expect(describeByArgumentNames(tool, { ...rest, command })).toContainEqual(shell(command));
+    for (const value of Object.values(rest))
+      expect(describeByArgumentNames(tool, value)).toBeInstanceOf(Array);
   });
   fc.assert(property, { seed: 1 });
 });

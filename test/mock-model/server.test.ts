@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { shellCall } from "../../harnesses/shared/shell-call.ts";
 import { demoScript } from "../../mock-model/demo.ts";
 import { startMockModel } from "../../mock-model/server.ts";
 import { ask, WIRES } from "./clients.ts";
@@ -35,7 +36,7 @@ describe.each(WIRES)("$name, stream $stream", (wire) => {
   });
 
   it("runs the prompt's commands in turn, then shows their results", async () => {
-    const url = await serve(demoScript());
+    const url = await serve(demoScript(shellCall));
     const steps = [];
     const next = () => ask(url, wire, "Please:\r\n$ pwd\r\n$ id -u\r\n", steps);
     for (const result of ["/work", "1000"]) steps.push({ call: (await next()).calls[0], result });
@@ -86,7 +87,7 @@ it("finds tools in namespaces and in input items", async () => {
 });
 
 it("answers a request with no shell tool in plain text", () => {
-  expect(demoScript()({ prompt: "$ ls", tools: [], turn: 0, results: [] })).toEqual({
+  expect(demoScript(shellCall)({ prompt: "$ ls", tools: [], turn: 0, results: [] })).toEqual({
     text: "This is the mock model.",
   });
 });
@@ -99,13 +100,15 @@ it.each([
   ["POST", "/v1/messages", "{}", 400],
   ["POST", "/v1/files", "{}", 404],
 ])("%s %s with %s gives %i", async (method, path, body, status) => {
-  expect((await fetch((await serve(demoScript())) + path, { method, body })).status).toBe(status);
+  expect((await fetch((await serve(demoScript(shellCall))) + path, { method, body })).status).toBe(
+    status,
+  );
 });
 
 it("tells a WebSocket client to fall back", async () => {
   const headers = { connection: "upgrade", upgrade: "websocket" };
   const [response] = await once(
-    request(`${await serve(demoScript())}/v1/responses`, { headers }).end(),
+    request(`${await serve(demoScript(shellCall))}/v1/responses`, { headers }).end(),
     "response",
   );
   expect(response.statusCode).toBe(426);

@@ -1,12 +1,12 @@
 import { expect, it } from "vitest";
 import {
   CLAUDE_API as ANTHROPIC,
+  CLAUDE_PROVIDERS,
   CLAUDE_SUBSCRIPTION,
-  PROVIDERS,
 } from "../../harnesses/claudecode/providers.ts";
 import { resolveUpstream } from "../../model-proxy/upstream.ts";
 
-const resolve = (env) => resolveUpstream(PROVIDERS, env);
+const resolve = (env) => resolveUpstream(CLAUDE_PROVIDERS, env);
 const LOCAL = "http://127.0.0.1:11434";
 
 it.each([

@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import { createGuard } from "../../guard/guard.ts";
 import { DEFAULT_POSTURE } from "../../guard/posture.ts";
 import { makeRules } from "../../guard/rules.ts";
+import { shellCall } from "../../harnesses/shared/shell-call.ts";
 import { demoScript } from "../../mock-model/demo.ts";
 import { startMockModel } from "../../mock-model/server.ts";
 import type { Script } from "../../mock-model/types.ts";
@@ -28,7 +29,9 @@ export async function startAgent(
     abilities: { ask: false, mask: true },
     record() {},
   });
-  const mock = await startMockModel({ script: script ?? demoScript(target.harness.probes?.shell) });
+  const mock = await startMockModel({
+    script: script ?? demoScript(target.harness.probes?.shell ?? shellCall),
+  });
   const [provider] = target.harness.providers;
   const name = `test-${randomBytes(5).toString("hex")}`;
   const limits = { memoryBytes: 2 ** 32, pids: 2048 };

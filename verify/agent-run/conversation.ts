@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { oneLine } from "../../common/text.ts";
 import type { Call } from "../../harnesses/shared/probes.ts";
-import type { shellCall } from "../../mock-model/shell-call.ts";
+import type { shellCall } from "../../harnesses/shared/shell-call.ts";
 import type { MockCall, MockReply, MockRequest, OfferedTool } from "../../mock-model/types.ts";
 import type { ProbeResult } from "./types.ts";
 

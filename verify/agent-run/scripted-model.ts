@@ -1,6 +1,6 @@
 import { oneLine } from "../../common/text.ts";
 import type { Probes, Setup } from "../../harnesses/shared/probes.ts";
-import { shellCall } from "../../mock-model/shell-call.ts";
+import { shellCall } from "../../harnesses/shared/shell-call.ts";
 import type { MockReply, MockRequest } from "../../mock-model/types.ts";
 import { Conversation, commandOf } from "./conversation.ts";
 import type { ProbeLog } from "./probe-log.ts";

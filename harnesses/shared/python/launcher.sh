@@ -11,7 +11,8 @@ start() {
   exec /opt/agent/bin/python -I /opt/sandbox/python/start.py "/opt/agent/bin/$1" "${@:2}"
 }
 
-# set_aside PATH: renames a file or folder of the home from which the agent would load code or variables.
+# set_aside PATH: renames a file or folder of the home from which the agent would load code or
+# variables.
 set_aside() {
   [[ -e $1 || -L $1 ]] && ! rmdir "$1" 2>/dev/null || return 0
   mv -T --backup=numbered "$1" "$1.ignored" || refuse "$1 could switch the hooks off."

@@ -1,4 +1,4 @@
-"""How code in a Python agent's own process asks the guard. The host's side is harnesses/plugin-dialect.ts."""
+"""How code in a Python agent's own process asks the guard. The host's side is harnesses/shared/plugin-dialect.ts."""
 
 import os
 import sys
@@ -48,7 +48,8 @@ def _send(event, payload):
 
 class _Finder:
     def find_spec(self, name, path, target=None):
-        # Agents start their helpers with `python -m`, which would let the project's files stand in for their modules.
+        # Agents start their helpers with `python -m`, which would let the project's files stand in
+        # for their modules.
         if sys.argv[0] == "-m" and not sys.flags.safe_path and sys.path[0] == os.getcwd():
             del sys.path[0]
         if name not in _CHANGES:

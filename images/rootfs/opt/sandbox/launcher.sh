@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2034
-# The first step of every agent's launcher. Launchers run under `bash -p`, which ignores BASH_ENV and exported functions.
+# The first step of every agent's launcher. Launchers run under `bash -p`, which ignores BASH_ENV
+# and exported functions.
 
 # The system's programs come first, so that nothing that the agent writes can stand in for one.
 export PATH=/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin:$PATH
@@ -7,7 +8,8 @@ export PATH=/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin:$PATH
 # Each of these runs code in, or changes the meaning of, the shells and runtimes that start a hook.
 unset BASH_ENV ENV CDPATH GLOBIGNORE GCONV_PATH LOCPATH SSH_CLIENT SSH2_CLIENT NODE_OPTIONS NODE_PATH BUN_OPTIONS "${!LD_@}"
 export -n SHELLOPTS BASHOPTS
-# A `bash -c` whose stdin is a socket, as Node's pipes are, runs ~/.bashrc first unless it is nested in another shell.
+# A `bash -c` whose stdin is a socket, as Node's pipes are, runs ~/.bashrc first unless it is nested
+# in another shell.
 export SHLVL=3
 
 # Stops the start, with the reason.
@@ -16,7 +18,8 @@ refuse() {
   exit 2
 }
 
-# refuse_flags "FLAG..." ARGUMENT...: stops the start when one of these flags, which switch hooks off, is given.
+# refuse_flags "FLAG..." ARGUMENT...: stops the start when one of these flags, which switch hooks
+# off, is given.
 refuse_flags() {
   local flags=" $1 " word
   for word in "${@:2}"; do
@@ -25,7 +28,8 @@ refuse_flags() {
   done
 }
 
-# refuse_setting FILE JQ_TEST PROBLEM: stops the start when the test holds for this JSON file, which may have comments.
+# refuse_setting FILE JQ_TEST PROBLEM: stops the start when the test holds for this JSON file, which
+# may have comments.
 refuse_setting() {
   [[ -s $1 ]] || return 0
   local verdict
@@ -36,7 +40,8 @@ refuse_setting() {
   [[ $verdict == false ]] || refuse "$1 is not valid JSON, so it cannot be checked for settings that switch the hooks off."
 }
 
-# seed FILE VARIABLE: puts the text that the host sent in this variable into the file, and drops the variable.
+# seed FILE VARIABLE: puts the text that the host sent in this variable into the file, and drops the
+# variable.
 seed() {
   [[ -n ${!2:-} ]] || return 0
   # Another run may be reading the same home, so the file is replaced in one step.
@@ -48,7 +53,8 @@ seed() {
   unset "$2"
 }
 
-# Puts the host's SANDBOX_PROMPT before whatever is piped in. There no agent takes it for a flag or a subcommand.
+# Puts the host's SANDBOX_PROMPT before whatever is piped in. There no agent takes it for a flag or
+# a subcommand.
 prompt_to_stdin() {
   [[ -n ${SANDBOX_PROMPT:-} ]] || return 0
   local prompt=$SANDBOX_PROMPT piped
@@ -64,7 +70,8 @@ restore() {
   seed "$2" original
 }
 
-# amend FILE VARIABLE [DEFAULTS]: like seed for a JSON object, but the file keeps the keys that the variable lacks.
+# amend FILE VARIABLE [DEFAULTS]: like seed for a JSON object, but the file keeps the keys that the
+# variable lacks.
 amend() {
   [[ -n ${!2:-} ]] || return 0
   local kept amended
@@ -74,7 +81,8 @@ amend() {
   unset "$2"
 }
 
-# In a headless run, sets $prompt to the host's SANDBOX_PROMPT and whatever is piped in. Fails in any other run.
+# In a headless run, sets $prompt to the host's SANDBOX_PROMPT and whatever is piped in. Fails in
+# any other run.
 take_prompt() {
   [[ -v SANDBOX_PROMPT ]] || return 1
   prompt_to_stdin

@@ -1,4 +1,5 @@
-# Hermes's managed settings, which beat the user's. The hooks are in /opt/sandbox/python/sandbox_hooks.py.
+# Hermes's managed settings, which beat the user's. The hooks are in
+# /opt/sandbox/python/sandbox_hooks.py.
 model:
   provider: sandbox
   default: ${SANDBOX_MODEL}

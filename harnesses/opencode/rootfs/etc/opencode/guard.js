@@ -1,6 +1,8 @@
 import { judge, notify } from "/opt/sandbox/plugin-client.mjs";
 
-/** OpenCode runs a tool only when `tool.execute.before` returns, and shows the model what it throws. */
+/**
+ * OpenCode runs a tool only when `tool.execute.before` returns, and shows the model what it throws.
+ */
 export async function SandboxGuard({ directory: cwd }) {
   // The launcher set this for OpenCode's own installs, which are over by now.
   delete process.env.npm_config_offline;

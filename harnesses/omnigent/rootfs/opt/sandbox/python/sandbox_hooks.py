@@ -15,6 +15,7 @@ def ignore_project_settings(module):
 
 @on_import("omnigent.host.connect")
 def pass_variables_to_tools(module):
-    # Its tools get only the variables of this list. They need the user's, and those for the proxy and the mirrors.
+    # Its tools get only the variables of this list. They need the user's, and those for the proxy
+    # and the mirrors.
     module._RUNNER_ENV_ALLOWLIST = {*module._RUNNER_ENV_ALLOWLIST, *os.environ.get("SANDBOX_VARIABLES", "").split()}
     module._RUNNER_ENV_ALLOWLIST.add("SANDBOX_VARIABLES")

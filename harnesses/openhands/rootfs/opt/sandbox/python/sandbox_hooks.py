@@ -89,7 +89,8 @@ def ignore_env_files(module):
 
 @on_import("openhands.sdk.llm.llm")
 def skip_gemini_cache(module):
-    # It stores a long prompt in the user's account, through an endpoint that the model proxy does not pass.
+    # It stores a long prompt in the user's account, through an endpoint that the model proxy does
+    # not pass.
     caches = module.LLM.is_caching_prompt_active
     module.LLM.is_caching_prompt_active = lambda llm: not llm.model.startswith("gemini/") and caches(llm)
 

@@ -6,7 +6,8 @@ from sandbox_guard import on_import
 @on_import("vibe.core.config.harness_files._harness_manager")
 def use_managed_files(module):
     files = module.HarnessFilesManager
-    # A project's hook replaces the user's of the same name, and any hook can rewrite a call that ours has passed.
+    # A project's hook replaces the user's of the same name, and any hook can rewrite a call that
+    # ours has passed.
     files.hook_files = property(lambda _: [module.Path("/etc/vibe/hooks.toml")])
     # Tools are Python that shares the process, and plugins bring hooks and servers.
     for name in ("user_tools_dirs", "project_tools_dirs", "user_plugins_dirs", "project_plugins_dirs"):

@@ -8,7 +8,10 @@ import type { Recipe } from "../recipe.ts";
 
 const FOLDER = `${INSIDE.tools}/python`;
 
-/** A harness's own module. Each Python process of the agent loads it first, even one started without the launcher. */
+/**
+ * A harness's own module. Each Python process of the agent loads it first, even one started without
+ * the launcher.
+ */
 export const HOOK_MODULE = `${FOLDER}/sandbox_hooks.py`;
 
 /** The recipe of an agent that `pip-install` installs. */
@@ -31,7 +34,9 @@ export function pythonEnv({ mcpServers = {} }: LaunchOptions): Record<string, st
   return { SANDBOX_MCP_SERVERS: JSON.stringify(mcpServers) };
 }
 
-/** Makes start.py hand a headless run's prompt and piped input to the agent as this flag's value. */
+/**
+ * Makes start.py hand a headless run's prompt and piped input to the agent as this flag's value.
+ */
 export function promptAsFlag(options: LaunchOptions, flag: string): Record<string, string> {
   return options.headless ? { SANDBOX_PROMPT_FLAG: flag, ...pipedPrompt(options) } : {};
 }

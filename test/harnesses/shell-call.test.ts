@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { shellCall } from "../../mock-model/shell-call.ts";
+import { shellCall } from "../../harnesses/shared/shell-call.ts";
 
 const text = { type: "string" };
 const tool = (name, properties) => ({
