@@ -16,8 +16,8 @@ export const configSchema = z.strictObject({
       harnesses: z.array(z.string()).default(["claudecode", "codex"]),
       /** `upload` copies the project in even where the gateway could mount it. */
       files: z.enum(["auto", "upload"]).default("auto"),
-      /** `host` keeps the model's key off the gateway: this machine then calls the model, as on Docker. */
-      keys: z.enum(["provider", "host"]).default("provider"),
+      /** Who holds the model's key: this machine, as on Docker, or a provider on the gateway. */
+      keys: z.enum(["host", "provider"]).default("host"),
     })
     .prefault({}),
   image: z

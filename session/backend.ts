@@ -6,13 +6,13 @@ import type { UploadPlan } from "../runtime/openshell/upload.ts";
 import type { Box, BoxSpec, RuntimeName } from "../runtime/types.ts";
 import type { Workspace, WorkspaceOptions } from "../workspace/workspace.ts";
 
-/** Where sandboxes run: one engine or one gateway. Runs and the hook check both start them here. */
+/** One engine or gateway. Runs and the hook check both start their sandboxes here. */
 export interface Backend {
   /** For messages and records. Code does not branch on it. */
   name: RuntimeName;
   /** What to call it in a message. */
   noun: "engine" | "gateway";
-  /** Tells it from every other engine or gateway, and from itself set up otherwise. Evidence is bound to it. */
+  /** Differs for each engine or gateway, and for each way to set one up. Evidence is bound to it. */
   identity: string;
   /** It pulls an image that is named by digest, so that no engine is needed on this machine. */
   pullsByDigest: boolean;
@@ -34,6 +34,8 @@ export interface BackendPlan extends BoxSpec {
   network?: Network;
   /** The model service, with its key. */
   model?: Upstream;
+  /** The model is the hook check's mock. Its requests must take the route of a real model's. */
+  checksModelRoute?: boolean;
 }
 
 /** The files of one run. */
@@ -50,6 +52,6 @@ export interface BackendBox extends Box {
   env: Record<string, string>;
   /** The variables that lead through this machine's proxy, for programs that inherit none. */
   proxyEnv: Record<string, string>;
-  /** The way to the model, where this machine is not to dial it. */
-  modelRoute?(): Promise<Route>;
+  /** Where model requests go, and by which route, if this machine is not to dial the plan's model. */
+  model?: { upstream: Upstream; route(): Promise<Route> };
 }

@@ -5,12 +5,14 @@ import {
   type ServerHttp2Stream,
 } from "node:http2";
 import { Duplex } from "node:stream";
+import { debugLog } from "../common/debug.ts";
 import { SandboxError } from "../common/errors.ts";
-import { ignore } from "../common/splice.ts";
 import { oneLine } from "../common/text.ts";
 import { DONE, MAX_CONNECTIONS, PATHS, SESSION_OPTIONS, widenWindow } from "./relay/protocol.ts";
 
-/** Takes one connection from inside. An `http.Server` does so with `emit("connection", connection)`. */
+const debug = debugLog("channel");
+
+/** Takes one connection from inside, as an `http.Server` does with `emit("connection", …)`. */
 export type Accept = (connection: Duplex) => void;
 
 export type Services = Record<"hook" | "model" | "egress", Accept>;
@@ -22,7 +24,7 @@ export interface Channel {
   /** Never rejects. */
   closed: Promise<void>;
   close(): void;
-  /** A connection to a port on the sandbox's loopback. It closes at once if nothing listens there. */
+  /** Connects to a port on the sandbox's loopback. It closes at once if nothing listens there. */
   dial(port: number): Promise<Duplex>;
   /** Listens on the sandbox's loopback until the channel closes. */
   listen(port: number, accept: Accept): Promise<void>;
@@ -30,24 +32,27 @@ export interface Channel {
   stopListening(service: keyof Services): Promise<void>;
 }
 
-/** Serves the relay at the other end of `transport`. The relay is untrusted: it reaches only what is offered here. */
+/** Serves the relay at the other end of `transport`. It is untrusted, and gets only `services`. */
 export function serveChannel(transport: Duplex, services: Services): Channel {
   const offered = new Map(
-    Object.entries(services).map(([name, accept]) => [name, bounded(accept)]),
+    Object.entries(services).map(([name, accept]) => [name, limitConnections(accept)]),
   );
   const streams = new Map<string, ServerHttp2Stream>();
-  const orders = new Orders();
+  const orders = new OrderQueue();
   const server = createServer(SESSION_OPTIONS);
-  const close = (): void => void transport.destroy();
+  function close(): void {
+    transport.destroy();
+  }
   const closed = new Promise<void>((resolve) => {
     if (transport.destroyed) resolve();
+    transport.on("error", debug.dropped("talk to the relay"));
     transport.on("error", close).once("end", close).once("close", resolve);
   });
   const gone = closed.then((): never => {
     throw new SandboxError("The channel to the sandbox has closed.");
   });
   const ready = Promise.race([orders.first, gone]);
-  ready.catch(ignore);
+  ready.catch(debug.dropped("wait for the relay"));
   closed.then(() => orders.close());
 
   server.on("session", (session) => {
@@ -58,16 +63,20 @@ export function serveChannel(transport: Duplex, services: Services): Channel {
   server.on("stream", (stream: ServerHttp2Stream, headers: IncomingHttpHeaders) => {
     const id = String(stream.id);
     streams.set(id, stream);
-    stream.on("error", ignore).once("close", () => streams.delete(id));
-    const path = headers[":path"];
-    const accept = path === PATHS.open ? offered.get(String(headers.service)) : undefined;
+    stream.on("error", debug.dropped("carry a stream")).once("close", () => streams.delete(id));
     if (stream.closed) return;
-    if (accept) accept(stream);
-    else if (path === PATHS.order) orders.offer(stream);
-    else if (path === PATHS.drop) {
+    const path = headers[":path"];
+    const accept = offered.get(String(headers.service));
+    if (path === PATHS.open && accept) {
+      accept(stream);
+    } else if (path === PATHS.order) {
+      orders.offer(stream);
+    } else if (path === PATHS.drop) {
       streams.get(String(headers.stream))?.destroy();
       if (!stream.closed) stream.resume().respond({}, { endStream: true });
-    } else stream.close(constants.NGHTTP2_REFUSED_STREAM);
+    } else {
+      stream.close(constants.NGHTTP2_REFUSED_STREAM);
+    }
   });
   server.emit("connection", transport);
 
@@ -86,15 +95,15 @@ export function serveChannel(transport: Duplex, services: Services): Channel {
     close,
     dial: (port) => orders.place({ dial: port }),
     listen(port, accept) {
-      offered.set(String(port), bounded(accept));
+      offered.set(String(port), limitConnections(accept));
       return carryOut({ listen: port }, `listen on port ${port}`);
     },
     stopListening: (service) => carryOut({ stop: service }, `close the ${service} port`),
   };
 }
 
-/** The relay keeps to `MAX_CONNECTIONS`; the slack is for streams that it has finished with before we have. */
-function bounded(accept: Accept): (stream: ServerHttp2Stream) => void {
+/** Refuses streams past twice the relay's own limit. The slack is for those that it ends first. */
+function limitConnections(accept: Accept): (stream: ServerHttp2Stream) => void {
   let open = 0;
   return (stream) => {
     if (open >= 2 * MAX_CONNECTIONS) return stream.close(constants.NGHTTP2_REFUSED_STREAM);
@@ -105,16 +114,16 @@ function bounded(accept: Accept): (stream: ServerHttp2Stream) => void {
 }
 
 /**
- * A plain stream that never emits `error`. It passes on no empty chunk: `http.Server` writes them, and Node 20 then
- * frees the chunks before it too early, and sends whatever is in that memory.
+ * Wraps a stream as a plain connection that never emits `error`. It passes on no empty chunk, which
+ * `http.Server` writes: Node 20 would free the chunks before it early, and send what is there.
  */
 function asConnection(stream: ServerHttp2Stream): Duplex {
-  // The headers go with the first bytes: sent alone, they would wake the engine and the relay for nothing.
+  // Send the headers with the first bytes. Alone, they would wake the relay for nothing.
   const answering = (): ServerHttp2Stream => {
     if (!stream.headersSent && !stream.closed && !stream.destroyed) stream.respond();
     return stream;
   };
-  // While there is room it does not wait, so that a short answer and its end leave together.
+  // Do not wait while there is room, so that a short answer and its end leave together.
   const send = (bytes: Buffer, done: () => void): void => {
     if (bytes.length === 0 || answering().write(bytes)) done();
     else stream.once("drain", done);
@@ -130,20 +139,22 @@ function asConnection(stream: ServerHttp2Stream): Duplex {
       done(null);
     },
   });
-  stream.on("data", (bytes) => connection.push(bytes) || stream.pause());
+  stream.on("data", (bytes) => {
+    if (!connection.push(bytes)) stream.pause();
+  });
   stream.once("end", () => connection.push(null));
-  stream.once(
-    "close",
-    () => (stream.readableEnded && connection.writableEnded) || connection.destroy(),
-  );
+  stream.once("close", () => {
+    const endedBothWays = stream.readableEnded && connection.writableEnded;
+    if (!endedBothWays) connection.destroy();
+  });
   return connection;
 }
 
 type Order = { dial: number } | { listen: number } | { stop: keyof Services };
 
 /** Pairs what the host wants with the requests in which the relay asks for it. */
-class Orders {
-  #onFirst: () => void = ignore;
+class OrderQueue {
+  #onFirst: (() => void) | undefined;
   readonly first = new Promise<void>((resolve) => {
     this.#onFirst = resolve;
   });
@@ -152,7 +163,7 @@ class Orders {
   #closed = false;
 
   offer(stream: ServerHttp2Stream): void {
-    this.#onFirst();
+    this.#onFirst?.();
     this.#idle?.close();
     const take = this.#waiting.shift();
     this.#idle = take ? undefined : stream;

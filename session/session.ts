@@ -57,9 +57,8 @@ export async function openSession(plan: SessionPlan): Promise<Session> {
   const { target, project, guard, upstream, wire, notify, tap } = plan;
   const { hooks, tools, command } = target.harness;
   const box = await plan.backend.start({ ...plan.box, model: upstream });
-  const route = box.modelRoute;
   const model =
-    upstream && createModelProxy({ upstream, env: plan.hostEnv, gate: wire, route, notify });
+    upstream && createModelProxy({ upstream, ...box.model, env: plan.hostEnv, gate: wire, notify });
   const mcpServers = plan.mcpServers && withVariables(plan.mcpServers, box.proxyEnv);
   const channel = serveChannel(box.channel, {
     hook: createHookService({ hooks, tools, guard, project, wire, mcpServers, tap }),

@@ -1,136 +1,137 @@
-import { readFileSync } from "node:fs";
-import { release } from "node:os";
+import { messageOf } from "../../common/errors.ts";
+import type { Env } from "../../common/paths.ts";
 import { findProgram } from "../../common/programs.ts";
 import type { Context } from "../../config/context.ts";
-import { isVersionBefore } from "../../harnesses/shared/versions.ts";
+import { type Engine, findEngine } from "../../runtime/docker/engine.ts";
 import { INSTALL_OPENSHELL } from "../../runtime/openshell/cli.ts";
-import { askGatewayFeatures, type GatewayFeatures } from "../../runtime/openshell/features.ts";
-import {
-  askGatewayStatus,
-  checkCli,
-  cliVersion,
-  type GatewayStatus,
-} from "../../runtime/openshell/gateway.ts";
+import { findGatewayEngine, probeLandlock } from "../../runtime/openshell/engine.ts";
+import { askCliVersion, connectGateway, type Gateway } from "../../runtime/openshell/gateway.ts";
 import { strandedSandboxes } from "../../sandbox/backends/openshell/reclaim.ts";
 import { chooseRuntime } from "../../sandbox/backends/registry.ts";
 import { type Diagnosis, diagnoseError } from "./diagnosis.ts";
 
-export { INSTALL_OPENSHELL };
+type LandlockProbe = (engine: Engine) => Promise<number | undefined>;
 
-/** The kernel that a local gateway's sandboxes run on. `modules` is unset where it does not tell. */
-export interface Kernel {
-  release: string;
-  modules?: string;
-}
-
-/** The CLI, the gateway and what it can do. A user of Docker gets one line, and no process is started. */
+/** Checks the CLI, the gateway and what it can do. A user of Docker gets one line, at no cost. */
 export async function checkOpenShell(
   context: Context,
-  kernel = thisKernel(),
+  probe: LandlockProbe = probeLandlock,
 ): Promise<Diagnosis[]> {
+  const stranded = strandedSandboxes(context.paths.state).map(({ name, holdsWork }) => {
+    const work = holdsWork ? ", with work that exists nowhere else" : "";
+    return warn(
+      `stranded:${name}`,
+      `${name} is still on its gateway${work}`,
+      `sandbox stop ${name}`,
+    );
+  });
+  if (chooseRuntime(context) !== "openshell") {
+    const detail = "not in use; sandboxes run on Docker";
+    return [{ id: "openshell", status: "ok", detail }, ...stranded];
+  }
+  const missing = ["ssh", "tar"]
+    .filter((program) => !findProgram(program, context.env))
+    .map((program) => fail(program, "not on the PATH", `Install ${program}`));
+  return [...(await checkCliAndGateway(context, probe)), ...missing, ...stranded];
+}
+
+async function checkCliAndGateway(context: Context, probe: LandlockProbe): Promise<Diagnosis[]> {
   const { env, paths } = context;
-  const stranded = strandedSandboxes(paths.state).map(
-    ({ name, holdsWork }): Diagnosis => ({
-      id: `openshell:stranded:${name}`,
-      status: "warn",
-      detail: `${name} is still on its gateway${holdsWork ? ", with work that exists nowhere else" : ""}`,
-      fix: `sandbox stop ${name}`,
-    }),
-  );
-  if (chooseRuntime(context) !== "openshell")
-    return [ok("", "not in use; sandboxes run on Docker"), ...stranded];
-  const findings: Diagnosis[] = [];
+  let cli: Diagnosis;
+  let gateway: Gateway;
   try {
-    findings.push(ok(":cli", `openshell ${await cliVersion(env)}`));
-    const contact = await askGatewayStatus(env);
-    await checkCli(contact);
-    const gateway = { ...contact, ...(await askGatewayFeatures(contact, paths.state)) };
-    const { address, version } = gateway;
-    findings.push(
-      ok(":gateway", `${address.name} at ${address.server}`),
-      ok(":versions", `gateway ${version}`),
-    );
-    findings.push(driverOf(gateway), landlockOf(gateway, kernel), mountsOf(gateway));
+    cli = ok("cli", `openshell ${await askCliVersion(env)}`);
   } catch (error) {
-    findings.push(
-      diagnoseError(
-        findings.length > 0 ? "openshell:gateway" : "openshell:cli",
-        error,
-        INSTALL_OPENSHELL,
-      ),
-    );
+    return [diagnoseError("openshell:cli", error, INSTALL_OPENSHELL)];
   }
-  for (const program of ["ssh", "tar"].filter((name) => !findProgram(name, env))) {
-    findings.push({
-      id: `openshell:${program}`,
-      status: "fail",
-      detail: "not on the PATH",
-      fix: `Install ${program}`,
-    });
-  }
-  return [...findings, ...stranded];
-}
-
-function driverOf({ driver = "not shown to you", local }: GatewayFeatures): Diagnosis {
-  if (local) return ok(":driver", driver);
-  const fix = "sandbox image push HARNESS REF, then give --image the digest that it prints";
-  return {
-    id: "openshell:driver",
-    status: "warn",
-    detail: `${driver}, remote: it cannot see local images`,
-    fix,
-  };
-}
-
-function landlockOf(
-  { local, driver, dialect }: GatewayStatus & GatewayFeatures,
-  kernel: Kernel | undefined,
-): Diagnosis {
-  const id = "openshell:landlock";
-  if (!local || driver === "vm")
-    return ok(":landlock", "required by the policy; the hook check tries it");
-  if (!kernel) {
-    const fix = "Use OpenShell's vm driver, or --runtime docker";
-    return { id, status: "warn", detail: "Docker Desktop's kernel has no Landlock", fix };
-  }
-  if (isVersionBefore(kernel.release, dialect.kernel)) {
-    return {
-      id,
-      status: "fail",
-      detail: `Linux ${kernel.release} is too old`,
-      fix: `Boot Linux ${dialect.kernel} or later`,
-    };
-  }
-  if (kernel.modules?.includes("landlock") === false) {
-    return {
-      id,
-      status: "fail",
-      detail: "it is switched off",
-      fix: "Add landlock to the kernel's lsm= boot option",
-    };
-  }
-  return ok(
-    ":landlock",
-    `Linux ${kernel.release}${kernel.modules ? "" : ", which does not list its security modules"}`,
-  );
-}
-
-function mountsOf(gateway: GatewayStatus & GatewayFeatures): Diagnosis {
-  if (gateway.mounts) return ok(":mounts", "allowed: projects are mounted");
-  const finding = ok(":mounts", "not allowed: projects are uploaded, and the work is brought back");
-  const fix = `To mount them, set ${gateway.dialect.mountSettings} for the gateway's Docker driver, and restart it`;
-  return gateway.local && gateway.driver === "docker" ? { ...finding, fix } : finding;
-}
-
-function thisKernel(): Kernel | undefined {
-  if (process.platform !== "linux") return undefined;
   try {
-    return { release: release(), modules: readFileSync("/sys/kernel/security/lsm", "utf8") };
-  } catch {
-    return { release: release() };
+    const connected = await connectGateway(env, paths.state);
+    gateway = { ...connected, ...(await connected.refreshFeatures()) };
+  } catch (error) {
+    return [cli, diagnoseError("openshell:gateway", error, INSTALL_OPENSHELL)];
   }
+  return [
+    cli,
+    ok("gateway", `${gateway.address.name} at ${gateway.address.server}`),
+    checkVersions(gateway),
+    ...(await checkDriver(gateway, env, probe)),
+    checkMounts(gateway),
+    checkKeys(gateway, context),
+  ];
+}
+
+function checkVersions({ version, warnings }: Gateway): Diagnosis {
+  if (warnings.length === 0) return ok("versions", `gateway ${version}`);
+  const fix = "Update sandbox. If the hook check refuses an image meanwhile, use --runtime docker";
+  return warn("versions", warnings.join(" "), fix);
+}
+
+/** Checks the gateway's driver, and the Landlock of the kernel that its sandboxes run on. */
+async function checkDriver(gateway: Gateway, env: Env, probe: LandlockProbe): Promise<Diagnosis[]> {
+  const { driver = "not shown to you", local } = gateway;
+  const unprobed = ok("landlock", "required by the policy; the hook check tries it");
+  if (!local) {
+    const fix = "sandbox image push HARNESS REF, then give --image the digest that it prints";
+    return [warn("driver", `${driver}, remote: it cannot see local images`, fix), unprobed];
+  }
+  if (driver !== "docker" && driver !== "podman") return [ok("driver", driver), unprobed];
+  let engine: Engine;
+  try {
+    engine = await findGatewayEngine(driver, env, findEngine(env));
+  } catch (error) {
+    return [diagnoseError("openshell:driver", error, "sandbox setup --install-engine"), unprobed];
+  }
+  const landlock = await checkLandlock(gateway, () => probe(engine));
+  return [ok("driver", `${driver}, at ${engine.host}`), landlock];
+}
+
+async function checkLandlock(
+  { line }: Gateway,
+  probe: () => Promise<number | undefined>,
+): Promise<Diagnosis> {
+  let abi: number | undefined;
+  try {
+    abi = await probe();
+  } catch (error) {
+    return warn("landlock", `not known: ${messageOf(error)}`, "sandbox image verify HARNESS");
+  }
+  if (abi === undefined) return ok("landlock", "not tried yet, since no image is built");
+  if (abi >= line.landlock.abi) return ok("landlock", `version ${abi}, tried in a container`);
+  const otherWays = "Or use OpenShell's vm driver, or --runtime docker";
+  if (abi === 0) {
+    const fix = `Boot Linux ${line.landlock.linux} or later, with landlock in its lsm= option. ${otherWays}`;
+    return fail("landlock", "the engine's containers have none", fix);
+  }
+  const fix = `Boot Linux ${line.landlock.linux} or later. ${otherWays}`;
+  return fail("landlock", `version ${abi}, and OpenShell needs ${line.landlock.abi}`, fix);
+}
+
+function checkMounts({ mounts, local, driver, line }: Gateway): Diagnosis {
+  if (mounts) return ok("mounts", "allowed: projects are mounted");
+  const diagnosis = ok(
+    "mounts",
+    "not allowed: projects are uploaded, and the work is brought back",
+  );
+  if (!local || driver !== "docker") return diagnosis;
+  const fix = `To mount them, set ${line.mountSettings} for the gateway's Docker driver, and restart it`;
+  return { ...diagnosis, fix };
+}
+
+function checkKeys({ local }: Gateway, { config }: Context): Diagnosis {
+  if (config.openshell.keys === "host") return ok("keys", "the model's key stays on this machine");
+  if (local) return ok("keys", "a provider holds the model's key; the hook check tries that route");
+  const detail = "the hook check cannot try the provider route on a remote gateway";
+  return fail("keys", detail, "Set openshell.keys to host");
 }
 
 function ok(part: string, detail: string): Diagnosis {
-  return { id: `openshell${part}`, status: "ok", detail };
+  return { id: `openshell:${part}`, status: "ok", detail };
+}
+
+function warn(part: string, detail: string, fix: string): Diagnosis {
+  return { id: `openshell:${part}`, status: "warn", detail, fix };
+}
+
+function fail(part: string, detail: string, fix: string): Diagnosis {
+  return { id: `openshell:${part}`, status: "fail", detail, fix };
 }

@@ -1,4 +1,5 @@
 import { stringify } from "yaml";
+import { debugLog } from "../../common/debug.ts";
 import type { Env } from "../../common/paths.ts";
 import type { Context } from "../../config/context.ts";
 import type { Provider } from "../../harnesses/types.ts";
@@ -6,13 +7,15 @@ import { resolveUpstream, type Upstream } from "../../model-proxy/upstream.ts";
 import { findRegistries } from "../../network/registries.ts";
 import { parseRule } from "../../network/rule.ts";
 import { IMAGE_USER } from "../../runtime/openshell/create.ts";
-import { describePolicy } from "../../runtime/openshell/policy.ts";
+import { describeOpenShellPolicy } from "../../runtime/openshell/policy.ts";
 import {
   chooseProviderEndpoint,
   policyEndpointsFor,
 } from "../../sandbox/backends/openshell/access.ts";
 import { resolveTarget } from "../../sandbox/targets.ts";
 import { print, printJson } from "../output.ts";
+
+const debug = debugLog("openshell");
 
 /** Prints the policy of a run whose project is uploaded. It asks no gateway, and needs no key. */
 export async function showPolicy(
@@ -24,28 +27,29 @@ export async function showPolicy(
     context,
     options.connector ?? config.openshell.harnesses[0] ?? "shell",
   );
-  const registries =
-    config.network.mode === "strict"
-      ? []
-      : (await findRegistries(env, process.cwd(), paths.state)).targets;
-  const allowed = [...config.network.allow.map(parseRule), ...registries];
+  const allowed = config.network.allow.map(parseRule);
+  if (config.network.mode !== "strict") {
+    const registries = await findRegistries(env, process.cwd(), paths.state);
+    allowed.push(...registries.targets);
+  }
   const model = chooseProviderEndpoint(context, likelyUpstream(harness.providers, env), allowed);
   const access = {
     hosts: policyEndpointsFor(allowed, model),
     model: model && { ...model, provider: "sandbox-RUN" },
   };
-  const policy = describePolicy({ user: IMAGE_USER, mounts: [] }, access);
+  const policy = describeOpenShellPolicy({ user: IMAGE_USER, mounts: [] }, access);
   if (options.json) printJson(policy);
   else print(stringify(policy).trimEnd());
 }
 
-/** The model service that a run would use, or with no key at hand the one that it would use with a key. */
+/** Finds the model service that a run would use. With no key at hand, it supposes one. */
 function likelyUpstream(providers: Provider[], env: Env): Upstream | undefined {
   const variable = providers[0]?.credentials[0]?.variable;
   if (!variable) return undefined;
   try {
     return resolveUpstream(providers, env);
-  } catch {
+  } catch (error) {
+    debug.dropped("find the model service")(error);
     return resolveUpstream(providers, { ...env, [variable]: "unset" });
   }
 }

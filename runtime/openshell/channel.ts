@@ -1,30 +1,35 @@
+import type { Socket } from "node:net";
 import { type Duplex, Transform } from "node:stream";
+import { debugLog } from "../../common/debug.ts";
 import { duplexOf } from "../../common/duplex.ts";
-import { describeSshFailure, OPENSHELL_SCRIPTS, type SshTarget, ssh } from "./ssh.ts";
+import { describeSshFailure, OPENSHELL_SCRIPTS, type SshTarget, startInside } from "./ssh.ts";
+
+const debug = debugLog("openshell");
 
 /**
- * Starts the relay, and resolves once the agent may start. Its stdio is the channel, so nothing listens for it on
- * either side. The connection also carries the sandbox's later commands.
+ * Starts the relay, and resolves once the agent may start. The relay's stdio is the channel, so
+ * nothing listens on either side. Its ssh connection also carries the sandbox's later commands.
  */
-export async function openChannel(link: SshTarget): Promise<Duplex> {
-  const relay = ssh(link, `exec ${OPENSHELL_SCRIPTS}/serve`, ["-M"]);
-  const failure = describeSshFailure(relay);
-  const readable = await new Promise<Transform>((resolve, reject) => {
-    const heard = new Transform({
+export async function connectToRelay(target: SshTarget): Promise<Duplex> {
+  const relay = startInside(target, `exec ${OPENSHELL_SCRIPTS}/serve`, "new-shared");
+  const output = await new Promise<Transform>((resolve, reject) => {
+    const fromRelay = new Transform({
       transform(chunk, _encoding, done) {
-        resolve(heard);
+        resolve(fromRelay);
         done(null, chunk);
       },
     });
-    relay.stdout.pipe(heard);
-    relay.stderr.on("data", (chunk) => String(chunk).includes("ports open") && resolve(heard));
-    failure.then(reject);
+    relay.stdout.pipe(fromRelay);
+    relay.stderr.on("data", (chunk) => {
+      if (String(chunk).includes("ports open")) resolve(fromRelay);
+    });
+    describeSshFailure(relay).then(reject);
   });
-  const channel = duplexOf(readable, relay.stdin).on("error", () => {});
+  const channel = duplexOf(output, relay.stdin).on("error", debug.dropped("carry the channel"));
   return channel.once("close", () => {
     relay.stdout.destroy();
-    // It ends by itself once its commands have, unless the gateway hangs.
-    relay.unref();
-    (relay.stderr as Duplex & { unref(): void }).unref();
+    // Do not wait for ssh. It ends by itself once its commands have, unless the gateway hangs.
+    relay.client.unref();
+    (relay.client.stderr as Socket).unref();
   });
 }

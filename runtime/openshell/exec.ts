@@ -1,63 +1,83 @@
-import { randomInt, randomUUID } from "node:crypto";
+import { randomInt } from "node:crypto";
+import { Transform, type Writable } from "node:stream";
+import { debugLog } from "../../common/debug.ts";
 import { shellQuote } from "../../common/text.ts";
 import type { BoxProcess, ExecSpec, TerminalSize } from "../types.ts";
-import { isShared, OPENSHELL_SCRIPTS, runInside, type SshTarget, ssh, WITH_RELAY } from "./ssh.ts";
+import {
+  isRelayConnected,
+  OPENSHELL_SCRIPTS,
+  runInside,
+  SSH_FAILED,
+  type SshTarget,
+  startInside,
+} from "./ssh.ts";
 
+const debug = debugLog("openshell");
+
+/** What a shell reports for SIGKILL. */
 const KILLED = 137;
 
 export type StartProcess = (spec: ExecSpec) => BoxProcess;
 
 /**
- * Opens the way for one of the agent's processes, confined to `folders`. The result starts it. Its variables and
- * arguments are in no argv out here.
+ * Opens the ssh session for one of the agent's processes, confined to `folders`, and returns the
+ * function that starts it. Its variables and arguments go through stdin, so no argv holds them.
  */
-export function prepareExec(link: SshTarget, folders: string[], terminal: boolean): StartProcess {
-  // A terminal would garble the description, which then comes through a named pipe, as do its later sizes.
-  const pipe = `/tmp/.sandbox-${randomUUID()}`;
-  const makePipe = terminal ? `mkfifo -m 600 ${pipe} 2>/dev/null; ` : "";
-  const enter = [`${OPENSHELL_SCRIPTS}/enter`, terminal ? pipe : "-", ...folders]
-    .map(shellQuote)
-    .join(" ");
-  // `halt` knows the process and its children by this limit.
+export function prepareExec(target: SshTarget, folders: string[]): StartProcess {
+  const enter = [`${OPENSHELL_SCRIPTS}/enter`, ...folders].map(shellQuote).join(" ");
+  // `halt` finds the process and its children by this limit.
   const mark = randomInt(1, 1_000_000);
-  const child = ssh(link, `${makePipe}ulimit -x ${mark} && exec ${enter}`, [
-    ...WITH_RELAY,
-    terminal ? "-tt" : "-T",
-  ]);
-  const control = terminal ? ssh(link, `${makePipe}exec cat >${pipe}`, WITH_RELAY) : child;
-  const resize = async (size: TerminalSize): Promise<void> => {
-    if (terminal) control.stdin.write(hex(size.rows, 4) + hex(size.columns, 4));
-  };
-  // ssh has one status for all its own faults. A process whose connection has gone was killed with it.
-  const exited = child.status
-    .then((status) => (status === 255 && !isShared(link) ? KILLED : status))
-    .finally(() => terminal && control.stdin.end());
-  const hangUp = (): void =>
-    void runInside(link, `${OPENSHELL_SCRIPTS}/halt HUP ${mark}`).catch(() => {});
+  const command = startInside(target, `ulimit -x ${mark} && exec ${enter}`, "shared-only");
+  const exited = command.status.then((status) => {
+    const wentWithConnection = status === SSH_FAILED && !isRelayConnected(target);
+    return wentWithConnection ? KILLED : status;
+  });
+
+  function hangUp(): void {
+    runInside(target, `${OPENSHELL_SCRIPTS}/halt HUP ${mark}`).catch(debug.dropped("hang up"));
+  }
+
   return (spec) => {
-    control.stdin.write(describeProcess(spec));
-    if (spec.terminal) resize(spec.terminal);
+    const { stdin, stdout, stderr } = command;
+    stdin.write(encodeProcess(spec));
     return {
-      stdin: child.stdin,
-      stdout: child.stdout,
-      stderr: child.stderr,
-      resize,
+      stdin: spec.terminal ? keyboardFor(stdin) : stdin,
+      stdout,
+      stderr,
+      async resize(size) {
+        if (spec.terminal && stdin.writable) stdin.write(`s${encodeSize(size)}`);
+      },
       exited,
       hangUp,
     };
   };
 }
 
-/** In the form that images/rootfs/opt/sandbox/openshell/enter reads. */
-export function describeProcess({ argv, env, cwd }: ExecSpec): Buffer {
-  const words = [
-    cwd,
-    ...Object.entries(env).map(([name, value]) => `${name}=${value}`),
-    "",
-    ...argv,
-  ];
-  const body = Buffer.from(words.map((word) => `${word.replaceAll("\0", "")}\0`).join(""));
-  return Buffer.concat([Buffer.from(hex(body.length, 8)), body]);
+/** Describes a process in the form that images/rootfs/opt/sandbox/openshell/enter reads. */
+export function encodeProcess({ argv, env, cwd, terminal }: ExecSpec): Buffer {
+  const size = terminal ? encodeSize(terminal) : "";
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  const words = [size, cwd, ...variables, "", ...argv];
+  return withLength(Buffer.from(words.map((word) => `${word.replaceAll("\0", "")}\0`).join("")));
+}
+
+/** Wraps what is typed in messages, because a terminal's new sizes share its stdin. */
+function keyboardFor(stdin: Writable): Writable {
+  const keyboard = new Transform({
+    transform(bytes: Buffer, _encoding, done) {
+      done(null, Buffer.concat([Buffer.from("i"), withLength(bytes)]));
+    },
+  });
+  keyboard.pipe(stdin, { end: false });
+  return keyboard;
+}
+
+function encodeSize({ rows, columns }: TerminalSize): string {
+  return hex(rows, 4) + hex(columns, 4);
+}
+
+function withLength(bytes: Buffer): Buffer {
+  return Buffer.concat([Buffer.from(hex(bytes.length, 8)), bytes]);
 }
 
 function hex(value: number, digits: number): string {

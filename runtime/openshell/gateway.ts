@@ -1,26 +1,29 @@
 import * as z from "zod";
 import { messageOf, SandboxError } from "../../common/errors.ts";
+import { once } from "../../common/once.ts";
 import type { Env } from "../../common/paths.ts";
 import type { StateFolder } from "../../common/state-folder.ts";
-import { openshell, openshellJson } from "./cli.ts";
+import { askOpenShell, runOpenShell } from "./cli.ts";
 import { askGatewayFeatures, cachedGatewayFeatures, type GatewayFeatures } from "./features.ts";
 import type { RemoteRunRecord } from "./remote-run.ts";
-import { type VersionLine, versionLineOf } from "./versions.ts";
+import { describeUnknownVersion, type VersionLine, versionLineOf } from "./versions.ts";
 
 export type GatewayAddress = RemoteRunRecord["gateway"];
 
-/** A gateway that has answered. */
+/** What a gateway that answers says of itself. */
 export interface GatewayStatus {
   address: GatewayAddress;
   /** Makes the CLI talk to this gateway. */
   env: Env;
   version: string;
-  dialect: VersionLine;
+  line: VersionLine;
 }
 
 export interface Gateway extends GatewayStatus, GatewayFeatures {
-  /** Asks for traits that were only recalled, so that the next run has them fresh. It never rejects. */
-  refresh(): Promise<unknown>;
+  /** For the user, about versions that are not known here. */
+  warnings: string[];
+  /** Asks again for features that came from the cache, so that the next run has them fresh. */
+  refreshFeatures(): Promise<GatewayFeatures>;
 }
 
 const statusSchema = z.object({
@@ -32,62 +35,50 @@ const statusSchema = z.object({
   authentication: z.object({ status: z.string(), error: z.string().optional() }).optional(),
 });
 
-/** Asks the selected gateway how it is. Any failure has exit code 3. */
+/** Asks the selected gateway how it is, and what it can do. It throws `NO_RUNTIME` if it cannot. */
 export async function connectGateway(env: Env, state: StateFolder): Promise<Gateway> {
-  const contact = await askGatewayStatus(env);
-  const recalled = cachedGatewayFeatures(contact, state);
-  // GatewayFeatures are recalled only for the CLI that learned them.
-  if (!recalled) await checkCli(contact);
-  let learned: Promise<GatewayFeatures> | undefined;
-  const refresh = (): Promise<GatewayFeatures> => (learned ??= askGatewayFeatures(contact, state));
-  return { ...contact, ...(recalled ?? (await refresh())), refresh };
+  const status = await askGatewayStatus(env);
+  // The cache is for this very CLI, so a hit also stands for the check of its version.
+  const cached = cachedGatewayFeatures(status, state);
+  const cliVersion = cached?.cliVersion ?? (await askCliVersion(env));
+  assertSameLine(status, cliVersion);
+  const refreshFeatures = once(() => askGatewayFeatures(status, cliVersion, state));
+  const features = cached ?? (await refreshFeatures());
+  const warnings = [
+    describeUnknownVersion(status.version, "gateway"),
+    describeUnknownVersion(cliVersion, "CLI"),
+  ].filter((warning) => warning !== undefined);
+  return { ...status, ...features, warnings, refreshFeatures };
 }
 
 export async function askGatewayStatus(env: Env): Promise<GatewayStatus> {
-  const status = await openshellJson(env, ["status"], statusSchema).catch(
-    async (error: unknown) => {
-      // The cause may be a CLI that is missing or too old.
-      await cliVersion(env);
-      throw down(messageOf(error));
-    },
-  );
-  if (status.status === "not_configured")
+  const reply = await askOpenShell(env, ["status"], statusSchema).catch(async (error: unknown) => {
+    // Blame a CLI that is missing or too old first.
+    await askCliVersion(env);
+    throw gatewayDown(messageOf(error));
+  });
+  const { status, version, server, authentication } = reply;
+  if (status === "not_configured") {
     throw unusable("OpenShell has no gateway.", "openshell gateway add URL");
-  if (status.status !== "connected")
-    throw down(`${status.server}: ${status.error ?? status.status}`);
-  if (status.authentication?.status === "failed") {
-    throw unusable(
-      `OpenShell's gateway refused you: ${status.authentication.error}`,
-      "openshell gateway login",
-    );
   }
-  const { version, server } = status;
-  const address = { name: status.gateway, server, workspace: env.OPENSHELL_WORKSPACE || "default" };
-  return {
-    address,
-    env: envForGateway(env, address),
-    version,
-    dialect: versionLineOf(version, "gateway"),
-  };
+  if (status !== "connected") throw gatewayDown(`${server}: ${reply.error ?? status}`);
+  if (authentication?.status === "failed") {
+    const message = `OpenShell's gateway refused you: ${authentication.error}`;
+    throw unusable(message, "openshell gateway login");
+  }
+  const address = { name: reply.gateway, server, workspace: env.OPENSHELL_WORKSPACE || "default" };
+  const line = versionLineOf(version, "gateway");
+  return { address, env: envForGateway(env, address), version, line };
 }
 
-/** Throws unless the CLI is of the gateway's line. */
-export async function checkCli({ env, version, dialect }: GatewayStatus): Promise<void> {
-  const client = await cliVersion(env);
-  if (dialect === versionLineOf(client, "CLI")) return;
-  throw unusable(
-    `OpenShell's CLI ${client} cannot talk to its gateway ${version}.`,
-    `Install the CLI ${version}`,
-  );
-}
-
-/** Throws for a CLI that is missing, or outside the known range. */
-export async function cliVersion(env: Env): Promise<string> {
-  const version = (await openshell(env, ["--version"])).replace(/^openshell\s+/, "").trim();
+/** Asks the CLI for its version. It throws if the CLI is missing or too old. */
+export async function askCliVersion(env: Env): Promise<string> {
+  const version = (await runOpenShell(env, ["--version"])).replace(/^openshell\s+/, "").trim();
   versionLineOf(version, "CLI");
   return version;
 }
 
+/** Sets the variables that keep the CLI to one gateway, whichever the user selects meanwhile. */
 export function envForGateway(env: Env, { name, server, workspace }: GatewayAddress): Env {
   return {
     ...env,
@@ -97,7 +88,13 @@ export function envForGateway(env: Env, { name, server, workspace }: GatewayAddr
   };
 }
 
-function down(reason: string): SandboxError {
+function assertSameLine({ version, line }: GatewayStatus, cliVersion: string): void {
+  if (line === versionLineOf(cliVersion, "CLI")) return;
+  const message = `OpenShell's CLI ${cliVersion} cannot talk to its gateway ${version}.`;
+  throw unusable(message, `Install the CLI ${version}`);
+}
+
+function gatewayDown(reason: string): SandboxError {
   return unusable(
     `OpenShell's gateway does not answer (${reason}).`,
     "Start it (for a packaged one: systemctl --user start openshell-gateway)",
@@ -105,8 +102,5 @@ function down(reason: string): SandboxError {
 }
 
 function unusable(message: string, fix: string): SandboxError {
-  return new SandboxError(message, {
-    fix: `${fix}, or use --runtime docker`,
-    code: "NO_RUNTIME",
-  });
+  return new SandboxError(message, { fix: `${fix}, or use --runtime docker`, code: "NO_RUNTIME" });
 }

@@ -1,48 +1,46 @@
-import * as z from "zod";
 import { SandboxError } from "../../common/errors.ts";
 import { oneLine } from "../../common/text.ts";
 
-/** What differs between the lines of OpenShell. Both take all the other commands and files that are used here. */
+/** What differs between 0.0.x and 0.1.x. Both take all the other commands and files used here. */
 export interface VersionLine {
-  /** The oldest Linux whose Landlock it can use. */
-  kernel: string;
-  /** The command that `import` and `export` of provider profiles are under. */
-  profile: string[];
+  /** The oldest Landlock that it can use, and the first Linux that has it. */
+  landlock: { abi: number; linux: string };
+  /** The command under which provider profiles are imported. */
+  profileCommand: string[];
   /** The gateway settings that allow bind mounts. */
   mountSettings: string;
 }
 
-const EARLY: VersionLine = {
-  kernel: "5.19",
-  profile: ["provider", "profile"],
+type Part = "CLI" | "gateway";
+
+const LINE_0_0: VersionLine = {
+  landlock: { abi: 2, linux: "5.19" },
+  profileCommand: ["provider", "profile"],
   mountSettings: "enable_bind_mounts = true",
 };
 
-const CURRENT: VersionLine = {
-  kernel: "6.2",
-  profile: ["profile"],
+const LINE_0_1: VersionLine = {
+  landlock: { abi: 3, linux: "6.2" },
+  profileCommand: ["profile"],
   mountSettings:
     "enable_bind_mounts = true, allow_driver_config = true and resource_admission.enabled = false",
 };
 
-const sandboxes = z.array(z.object({ name: z.string() }));
+/** Finds a version's line. It takes an unknown version for the latest, and throws for an old one. */
+export function versionLineOf(version: string, part: Part): VersionLine {
+  const patch = /^v?0\.0\.(\d+)/.exec(version)?.[1];
+  if (patch === undefined) return LINE_0_1;
+  if (Number(patch) >= 111) return LINE_0_0;
+  const message = `OpenShell's ${part} is version ${oneLine(version, 40)}, and 0.0.111 is the oldest that works.`;
+  throw new SandboxError(message, {
+    fix: "Install OpenShell 0.1.x, or use --runtime docker",
+    code: "NO_RUNTIME",
+  });
+}
 
-/** `sandbox list`: an array before 0.1, and a page from then on. */
-export const sandboxListSchema = z.union([
-  sandboxes,
-  z.object({ sandboxes }).transform((page) => page.sandboxes),
-]);
-
-/** The dialect of a version. `part` is whose version it is, for the error. */
-export function versionLineOf(version: string, part: "CLI" | "gateway"): VersionLine {
-  const [, minor, patch] = /^v?0\.(\d+)\.(\d+)/.exec(version) ?? [];
-  if (minor === "1") return CURRENT;
-  if (minor === "0" && Number(patch) >= 111) return EARLY;
-  throw new SandboxError(
-    `OpenShell's ${part} is version ${oneLine(version, 40)}; 0.0.111 to 0.1.x are supported.`,
-    {
-      fix: "Install OpenShell 0.1.x, update sandbox, or use --runtime docker",
-      code: "NO_RUNTIME",
-    },
-  );
+/** Words the warning for a version that is newer than those known here. */
+export function describeUnknownVersion(version: string, part: Part): string | undefined {
+  if (/^v?0\.[01]\.\d/.test(version)) return undefined;
+  const known = "this release of sandbox knows 0.0.111 to 0.1.x";
+  return `OpenShell's ${part} is version ${oneLine(version, 40)}, and ${known}. The hook check decides whether an agent may run.`;
 }

@@ -1,17 +1,27 @@
-// The main process of a container. It exits when its stdin closes, so no container outlives its host process.
+// The relay's program. It exits when its stdin closes, so no sandbox outlives its host process.
+import { debugLog } from "../../common/debug.ts";
 import { duplexOf } from "../../common/duplex.ts";
 import { INSIDE } from "../../common/inside.ts";
-import { startRelay } from "./relay.ts";
+import { type RelayListener, startRelay } from "./relay.ts";
 
-const { hook, model, egress } = INSIDE.ports;
-const listeners =
-  process.env.LISTEN_FDS === "3"
-    ? { hook: { fd: 3 }, model: { fd: 4 }, egress: { fd: 5 } }
-    : { hook: { port: hook }, model: { port: model }, egress: { port: egress } };
+const debug = debugLog("relay");
 
-// Node opens its debugger on this signal, and on OpenShell the agent has the relay's uid.
-process.on("SIGUSR1", () => {});
+// On OpenShell the agent has the relay's uid, and may be able to signal it. So take a name that
+// `pkill node` does not match, and outlast the usual signals. SIGUSR1 would open Node's debugger.
+process.title = "sandbox-relay";
+for (const signal of ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2"]) {
+  process.on(signal, () => debug(`ignored ${signal}`));
+}
+
 process.stdin.once("end", () => process.exit());
-startRelay(duplexOf(process.stdin, process.stdout), listeners)
+startRelay(duplexOf(process.stdin, process.stdout), chooseListeners())
   .then((relay) => relay.closed)
   .then(() => process.exit());
+
+/** Takes the sockets that `init` has opened, or else the ports to open. */
+function chooseListeners(): Record<string, RelayListener> {
+  if (process.env.LISTEN_FDS === "3")
+    return { hook: { fd: 3 }, model: { fd: 4 }, egress: { fd: 5 } };
+  const { hook, model, egress } = INSIDE.ports;
+  return { hook: { port: hook }, model: { port: model }, egress: { port: egress } };
+}

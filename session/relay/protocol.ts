@@ -1,18 +1,19 @@
 import type { Http2Session, Settings } from "node:http2";
 
 /**
- * The relay is an HTTP/2 client, and the host its server. Each request is a POST to one of these paths.
+ * The relay is an HTTP/2 client, and the host its server. Each request is a POST to one of these:
  * - `open`: the stream is one connection to the service named in the `service` header.
- * - `order`: waits until the host wants something. A `dial` header in the response makes the stream a connection to
- *   that port. `listen` asks for a listener and `stop` closes one; the request's body then says `DONE` or what failed.
- * - `drop`: asks the host to reset the stream in the `stream` header. The relay resets none itself, because
- *   an HTTP/2 server hangs up on a client that does so a thousand times.
+ * - `order`: waits until the host wants something. A `dial` header in the response makes the stream
+ *   a connection to that port. `listen` asks for a listener and `stop` closes one. The request's
+ *   body then says `DONE`, or what failed.
+ * - `drop`: asks the host to reset the stream in the `stream` header. The relay resets none itself,
+ *   because an HTTP/2 server hangs up on a client that does so a thousand times.
  */
 export const PATHS = { open: "/open", order: "/order", drop: "/drop" } as const;
 
 export const DONE = "done";
 
-/** Open connections to one service. Each has its own count, so a flood on one leaves the others free. */
+/** The most open connections to one service, so that a flood on one leaves the others free. */
 export const MAX_CONNECTIONS = 512;
 
 const MIB = 1024 * 1024;
@@ -24,11 +25,15 @@ export const SESSION_OPTIONS: { settings: Settings; maxSessionMemory: number } =
     enablePush: false,
     maxConcurrentStreams: 16_384,
   },
-  // In megabytes. Past it Node refuses new streams, hook calls too; windows and counts are what bound memory.
+  // In megabytes. Set high, because past it Node refuses new streams, hook calls too. The windows
+  // and the counts bound the memory.
   maxSessionMemory: 4096,
 };
 
-/** HTTP/2 starts with 64 kB in flight for all streams together, which would cap throughput. */
+/**
+ * Raises the bytes in flight for all streams together from HTTP/2's 64 kB, which caps throughput.
+ * A transport that can hold less, as OpenShell's, paces itself.
+ */
 export function widenWindow(session: Http2Session): void {
   session.setLocalWindowSize(8 * MIB);
 }

@@ -3,11 +3,14 @@ import * as http2 from "node:http2";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { connectTo } from "../../common/connect.ts";
-import { ignore, splice } from "../../common/splice.ts";
+import { debugLog } from "../../common/debug.ts";
+import { splice } from "../../common/splice.ts";
 import { DONE, MAX_CONNECTIONS, PATHS, SESSION_OPTIONS, widenWindow } from "./protocol.ts";
 
+const debug = debugLog("relay");
+
 /** A loopback port to bind, or a socket that is listening already. */
-export type Listener = { port: number } | { fd: number };
+export type RelayListener = { port: number } | { fd: number };
 
 export interface Relay {
   /** The port that each service is bound to. */
@@ -15,17 +18,18 @@ export interface Relay {
   closed: Promise<void>;
 }
 
-/** Carries each connection to `listeners` over `transport` to the host, until the transport closes. */
+/** Carries each connection to `listeners` to the host, until `transport` closes. */
 export async function startRelay(
   transport: Duplex,
-  listeners: Record<string, Listener>,
+  listeners: Record<string, RelayListener>,
 ): Promise<Relay> {
   const session = http2.connect("http://host", {
     ...SESSION_OPTIONS,
     createConnection: () => transport,
   });
   const closed = new Promise<void>((resolve) => {
-    session.on("error", ignore).once("connect", widenWindow).once("close", resolve);
+    session.on("error", debug.dropped("talk to the host"));
+    session.once("connect", widenWindow).once("close", resolve);
     transport.once("end", () => session.destroy());
   });
   const servers = new Map<string, Server>();
@@ -43,7 +47,7 @@ export async function startRelay(
 async function listen(
   session: http2.ClientHttp2Session,
   service: string,
-  listener: Listener,
+  listener: RelayListener,
 ): Promise<Server> {
   const server = createServer(
     { allowHalfOpen: true, noDelay: true, highWaterMark: 256 * 1024 },
@@ -54,9 +58,8 @@ async function listen(
     },
   );
   server.maxConnections = MAX_CONNECTIONS;
-  server
-    .on("error", ignore)
-    .listen("fd" in listener ? listener : { ...listener, host: "127.0.0.1" });
+  server.on("error", debug.dropped(`listen for ${service}`));
+  server.listen("fd" in listener ? listener : { ...listener, host: "127.0.0.1" });
   session.once("close", () => server.close());
   await once(server, "listening");
   return server;
@@ -66,17 +69,18 @@ function awaitOrder(session: http2.ClientHttp2Session, servers: Map<string, Serv
   const stream = request(session, PATHS.order);
   stream?.once("response", (order) => {
     awaitOrder(session, servers);
-    // A server that binds `localhost` may be on either family.
-    if (order.dial)
-      return join(session, connectTo(["127.0.0.1", "::1"], Number(order.dial)), stream);
-    if (order.stop) {
+    if (order.dial) {
+      // Try both families, since a server that binds `localhost` may be on either.
+      join(session, connectTo(["127.0.0.1", "::1"], Number(order.dial)), stream);
+    } else if (order.stop) {
       servers.get(String(order.stop))?.close();
-      return void stream.resume().end(DONE);
+      stream.resume().end(DONE);
+    } else {
+      listen(session, String(order.listen), { port: Number(order.listen) }).then(
+        () => stream.resume().end(DONE),
+        (error) => stream.resume().end(String(error.code)),
+      );
     }
-    listen(session, String(order.listen), { port: Number(order.listen) }).then(
-      () => stream.resume().end(DONE),
-      (error) => stream.resume().end(String(error.code)),
-    );
   });
 }
 
@@ -97,5 +101,6 @@ function request(
   headers: http2.OutgoingHttpHeaders = {},
 ): http2.ClientHttp2Stream | undefined {
   if (session.closed || session.destroyed) return undefined;
-  return session.request({ ":method": "POST", ":path": path, ...headers }).on("error", ignore);
+  const stream = session.request({ ":method": "POST", ":path": path, ...headers });
+  return stream.on("error", debug.dropped(`request ${path}`));
 }

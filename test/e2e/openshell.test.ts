@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { newRunId, StateFolder } from "../../common/state-folder.ts";
 import { ANTHROPIC } from "../../harnesses/shared/providers.ts";
 import { shellCall } from "../../harnesses/shared/shell-call.ts";
 import { startMockModel } from "../../mock-model/server.ts";
@@ -14,9 +15,9 @@ import { targetOfUrl } from "../../network/rule.ts";
 import { hasGateway } from "../../runtime/openshell/configured.ts";
 import { connectGateway } from "../../runtime/openshell/gateway.ts";
 import { readRemoteRuns } from "../../runtime/openshell/remote-run.ts";
-import { openShellRuntime } from "../../runtime/openshell/start.ts";
+import { startOnGateway } from "../../runtime/openshell/start.ts";
 import { routeThroughSandbox } from "../../sandbox/backends/openshell/model-route.ts";
-import { cleanEnv } from "../support/cli.ts";
+import { cleanEnv, scratch } from "../support/cli.ts";
 import { deriveImage } from "../support/images.ts";
 import {
   breakableGateway,
@@ -31,18 +32,28 @@ import {
 } from "../support/openshell.ts";
 import { onTerminal } from "../support/pty.ts";
 
+const STATE = new StateFolder(HOME);
 const KEY = "sk-made-up-key-0123456789abcdefghij";
 const SLOWLY = { timeout: 60_000, interval: 500 };
 const read = (folder, name) => readFileSync(join(folder, name), "utf8");
 const shell = (folder, script, flags = [], options = {}) =>
   sandbox(["run", "shell", folder, ...flags, "--", "bash", "-c", script], options);
 
+/** The variables for a home in which OpenShell holds the key. It lasts, and so does its evidence. */
+function withProvider(home = `${HOME}-provider`) {
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  writeFileSync(join(home, "config.yaml"), "openshell: { keys: provider }");
+  return { SANDBOX_HOME: home };
+}
+
 /** Starts a script that prints a line when it is ready. */
 async function started(folder, script, flags = [], env = {}) {
   const run = shell(folder, script, flags, { stdin: "pipe", env });
-  onTestFinished(() => void run.kill());
+  onTestFinished(() => {
+    run.kill();
+  });
   await once(run.stdout, "data");
-  return { run, name: readRemoteRuns(HOME)[0].name };
+  return { run, name: readRemoteRuns(STATE)[0].name };
 }
 
 describe.skipIf(!hasGateway(process.env))(
@@ -54,14 +65,14 @@ describe.skipIf(!hasGateway(process.env))(
     });
     afterEach(async () => {
       expect(await namesOnGateway()).toEqual(before);
-      expect(readRemoteRuns(HOME)).toEqual([]);
+      expect(readRemoteRuns(STATE)).toEqual([]);
     });
 
     test.each([
       ["claudecode", "ANTHROPIC", "", "x-api-key", KEY],
       ["codex", "OPENAI", "/v1", "authorization", `Bearer ${KEY}`],
     ])(
-      "%s is guarded, fenced in and keyless, and its edits arrive",
+      "with its key in a provider, %s is guarded, fenced in and keyless, and its edits arrive",
       async (harness, vendor, prefix, header, sent) => {
         const folder = project({ "kept.txt": "old\n", ".env": "TOKEN=made-up-secret\n" });
         const reached: string[] = [];
@@ -93,6 +104,7 @@ describe.skipIf(!hasGateway(process.env))(
         onTestFinished(mock.close);
 
         const env = {
+          ...withProvider(),
           [`${vendor}_API_KEY`]: KEY,
           [`${vendor}_BASE_URL`]: `http://${model}${prefix}`,
         };
@@ -100,7 +112,6 @@ describe.skipIf(!hasGateway(process.env))(
           env,
         });
 
-        console.log(run.stderr);
         expect(run.exitCode, run.stderr).toBe(0);
         expect(run.stderr).toMatch(/on openshell, verified, managed tier/i);
         expect([read(folder, "kept.txt"), read(folder, "allowed.txt")]).toEqual(["new\n", "ran\n"]);
@@ -113,6 +124,63 @@ describe.skipIf(!hasGateway(process.env))(
         expect(read(folder, "courier.txt")).toContain("Permission denied");
       },
     );
+
+    test("by default an agent is checked and runs with no provider on the gateway", async () => {
+      const env = { DEBUG: "sandbox:openshell" };
+      const run = await sandbox(["run", "codex", project(), "--mock", "-p", "Go."], { env });
+      expect(run.exitCode, run.stderr).toBe(0);
+      expect(run.stderr).toMatch(/on openshell, verified/i);
+      expect(run.stderr).toMatch(/openshell sandbox create .*: status 0 after \d+ ms/);
+      expect(run.stderr).not.toContain("provider create");
+    });
+
+    test("the check refuses an agent whose key the provider route does not deliver", async () => {
+      // This CLI stores another key than the one that it is given.
+      const cli = execFileSync("sh", ["-c", "command -v openshell"], { encoding: "utf8" }).trim();
+      const bin = scratch();
+      const script = `#!/bin/sh\nSANDBOX_MODEL_KEY=another-key exec '${cli}' "$@"\n`;
+      writeFileSync(join(bin, "openshell"), script, { mode: 0o755 });
+      const env = {
+        ...withProvider(scratch()),
+        PATH: `${bin}:${process.env.PATH}`,
+      };
+      const run = await sandbox(["run", "codex", project(), "--mock", "-p", "Go."], { env });
+      expect(run.exitCode, run.stderr).toBe(4);
+      expect(run.stderr).toMatch(/in the authorization header.*Set openshell.keys to host/);
+    });
+
+    test("doctor tries Landlock in a container", async () => {
+      await shell(project(), "true");
+      const { stdout } = await sandbox(["doctor"]);
+      expect(stdout).toMatch(/openshell:landlock.*version \d+, tried in a container/);
+    });
+
+    test("pkill ends neither the run nor the sandbox where Landlock holds no signal back", async () => {
+      // These scripts scope sockets in place of signals, which then pass as on OpenShell 0.1.
+      const image = await deriveImage("shell", [
+        "RUN sed -i -E 's/(SCOPE_SIGNAL.*, )2\\);/\\11);/' /opt/sandbox/init /opt/sandbox/openshell/enter",
+      ]);
+      const folder = project({
+        "kill.sh": `pkill -KILL node; pkill -KILL sleep; pkill -KILL -f 'node|perl|serve|sleep'
+          pkill -e sandbox-relay; sleep 1
+          curl -so /dev/null http://127.0.0.1:47001/ && echo work > new.txt`,
+      });
+      const run = await shell(folder, "bash kill.sh", ["--image", image]);
+      expect(run.exitCode, run.stderr).toBe(0);
+      expect(run.stdout).toContain("sandbox-relay killed");
+      expect(read(folder, "new.txt")).toBe("work\n");
+    });
+
+    test("on a port that is not the web's, the server may speak first", async () => {
+      const site = await serveToSandboxes(undefined, undefined, (socket) =>
+        socket.write("hello\n"),
+      );
+      const script = `proxy=\${https_proxy#http://}; at=\${proxy:-${site}}
+        exec 3<>/dev/tcp/\${at%:*}/\${at#*:}
+        [ -z "$proxy" ] || printf 'CONNECT ${site} HTTP/1.1\\r\\n\\r\\n' >&3
+        timeout 20 grep -m1 hello <&3`;
+      expect((await shell(project(), script, ["--allow-host", site])).stdout).toBe("hello");
+    });
 
     test("over TLS the key is swapped in, replies stream, and a cut connection is dialled again", async () => {
       const folder = project();
@@ -143,21 +211,21 @@ describe.skipIf(!hasGateway(process.env))(
         ANTHROPIC_API_KEY: KEY,
         ANTHROPIC_BASE_URL: `https://${at}`,
       });
-      const runtime = openShellRuntime(await connectGateway(cleanEnv(GATEWAY_ENV), HOME), HOME);
+      const gateway = await connectGateway(cleanEnv(GATEWAY_ENV), STATE);
       const limits = { memoryBytes: 2 ** 30, pids: 100 };
       const spec = {
         name: `tls-${process.pid}`,
         imageId,
         user: { uid: 1000, gid: 1000 },
         mounts: [],
-        labels: {},
+        id: newRunId(),
         limits,
       };
-      const box = await runtime.start(spec, {
-        model: { ...targetOfUrl(upstream.baseUrl), key: KEY },
+      const box = await startOnGateway(gateway, STATE, spec, {
+        model: { ...targetOfUrl(upstream.baseUrl), key: upstream.credential },
       });
       try {
-        const route = await routeThroughSandbox(box.link, upstream);
+        const route = await routeThroughSandbox(box.target, upstream);
         expect(route.headers["x-api-key"]).toMatch(/^openshell:resolve:/);
         const endpoint = findEndpoint("POST", "/v1/messages", ANTHROPIC);
         for (const cut of [false, true, false]) {
@@ -165,7 +233,7 @@ describe.skipIf(!hasGateway(process.env))(
             method: "POST",
             endpoint,
             headers: {},
-            body: Buffer.alloc(2e6, "x"),
+            body: Buffer.alloc(6e6, "x"),
             signal: AbortSignal.timeout(90_000),
           };
           let text = "";
@@ -298,17 +366,8 @@ describe.skipIf(!hasGateway(process.env))(
         folder,
         "echo work > new.txt; echo ready; sleep 300; touch late.txt",
       );
-      await openshell(
-        "sandbox",
-        "exec",
-        "-n",
-        name,
-        "--no-tty",
-        "--",
-        "pkill",
-        "-f",
-        "relay[.]cjs",
-      ).catch(() => {});
+      const kill = ["pkill", "-KILL", "sandbox-relay"];
+      await openshell("sandbox", "exec", "-n", name, "--no-tty", "--", ...kill);
       expect((await run).exitCode).not.toBe(0);
       expect(read(folder, "new.txt")).toBe("work\n");
       expect(existsSync(join(folder, "late.txt"))).toBe(false);
@@ -333,7 +392,7 @@ describe.skipIf(!hasGateway(process.env))(
       const folder = project();
       const { run } = await started(folder, "echo work > new.txt; echo ready; sleep 300");
       run.kill("SIGKILL");
-      await vi.waitFor(() => expect(readRemoteRuns(HOME)).toEqual([]), SLOWLY);
+      await vi.waitFor(() => expect(readRemoteRuns(STATE)).toEqual([]), SLOWLY);
       await vi.waitFor(() => expect(read(folder, "new.txt")).toBe("work\n"), SLOWLY);
     });
 

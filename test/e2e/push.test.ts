@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { debugLog } from "../../common/debug.ts";
 import { findEngine } from "../../runtime/docker/engine.ts";
 import { hasProgram } from "../../runtime/docker/install.ts";
 import { hasGateway } from "../../runtime/openshell/configured.ts";
@@ -32,7 +33,9 @@ async function startRegistry() {
       stdio: "ignore",
     },
   );
-  onTestFinished(() => void registry.kill());
+  onTestFinished(() => {
+    registry.kill();
+  });
   await vi.waitFor(() => fetch(`http://${addr}/v2/`), { timeout: 30_000 });
   return addr;
 }
@@ -82,7 +85,7 @@ describe.runIf(hasProgram("apt-get"))(
         api
           .getImage(image)
           .remove({ noprune: true })
-          .catch(() => {}),
+          .catch(debugLog("test").dropped("remove the pulled image")),
       );
       const env = { DOCKER_HOST: "unix:///no-engine" };
       const run = await onOpenShell(

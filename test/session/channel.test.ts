@@ -5,6 +5,7 @@ import * as http2 from "node:http2";
 import { createServer } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { debugLog } from "../../common/debug.ts";
 import { serveChannel } from "../../session/channel.ts";
 import { MAX_CONNECTIONS } from "../../session/relay/protocol.ts";
 import { channelTo, dial, freePort, listening, received, socketPair } from "../support/channel.ts";
@@ -142,7 +143,7 @@ test.each(["22", "constructor", ""])(
     serveChannel(outside, echoes);
     const session = http2
       .connect("http://host", { createConnection: () => inside })
-      .on("error", () => {});
+      .on("error", debugLog("test").dropped("talk to the host"));
     const [error] = await once(
       session.request({ ":method": "POST", ":path": "/open", service }),
       "error",

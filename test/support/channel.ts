@@ -1,8 +1,11 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { onTestFinished } from "vitest";
+import { debugLog } from "../../common/debug.ts";
 import { serveChannel } from "../../session/channel.ts";
 import { startRelay } from "../../session/relay/relay.ts";
+
+const debug = debugLog("test");
 
 /** Binds `server` to a free loopback port until the test ends. */
 export async function listening(server) {
@@ -17,9 +20,11 @@ export async function listening(server) {
 export function dial(port) {
   const socket = connect({ port, host: "127.0.0.1", allowHalfOpen: true, noDelay: true }).on(
     "error",
-    () => {},
+    debug.dropped("connect"),
   );
-  onTestFinished(() => void socket.destroy());
+  onTestFinished(() => {
+    socket.destroy();
+  });
   return socket;
 }
 
@@ -50,7 +55,7 @@ export async function channelTo(services) {
   return { channel, relay, ports: relay.ports };
 }
 
-/** All that a connection sends until it ends or closes. Unlike `stream/consumers`, this leaves it open for writing. */
+/** All that a connection sends. Unlike `stream/consumers`, this leaves it open for writing. */
 export function received(connection) {
   const chunks = [];
   connection.on("data", (chunk) => chunks.push(chunk));

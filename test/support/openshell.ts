@@ -29,13 +29,17 @@ export function project(files = {}) {
   return folder;
 }
 
-/** Sandboxes reach this machine by this name: before 0.1 at the gateway's bridge, and from then on at loopback. */
+/** This machine's name in a sandbox: the gateway's bridge before 0.1, and loopback from then on. */
 export const THIS_MACHINE = "host.openshell.internal";
 
 let address: Promise<string> | undefined;
 
 /** Serves `handler` where sandboxes can reach it through OpenShell, and returns `HOST:PORT`. */
-export async function serveToSandboxes(handler, tls?: { key: string; cert: string }) {
+export async function serveToSandboxes(
+  handler,
+  tls?: { key: string; cert: string },
+  onConnection?,
+) {
   address ??= sandbox(["run", "shell", project(), "--", "grep", THIS_MACHINE, "/etc/hosts"]).then(
     ({ stdout }) => {
       const [bridge] = String(stdout).split(/\s/);
@@ -43,8 +47,11 @@ export async function serveToSandboxes(handler, tls?: { key: string; cert: strin
     },
   );
   const server = tls ? createSecureServer(tls, handler) : createServer(handler);
+  if (onConnection) server.on("connection", onConnection);
   await once(server.listen(0, await address), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => {
+    server.close().closeAllConnections();
+  });
   return `${THIS_MACHINE}:${(server.address() as { port: number }).port}`;
 }
 

@@ -88,6 +88,7 @@ async function conduct(
       mounts: [],
       env: subject.live?.env ?? {},
       network: subject.live?.network,
+      checksModelRoute: !subject.live,
       limits: { memoryBytes: 4 * 2 ** 30, pids: 2048 },
     },
     target: subject.target,

@@ -1,12 +1,13 @@
 import { setImmediate } from "node:timers/promises";
 import { debugLog } from "../../../common/debug.ts";
-import { messageOf, usageError } from "../../../common/errors.ts";
+import { messageOf, SandboxError, toSandboxError, usageError } from "../../../common/errors.ts";
 import type { Context } from "../../../config/context.ts";
 import type { Network } from "../../../network/open.ts";
 import { Refused } from "../../../network/refusal.ts";
 import { covers } from "../../../network/rule.ts";
 import { findEngine } from "../../../runtime/docker/engine.ts";
 import { followDenials } from "../../../runtime/openshell/denials.ts";
+import { findGatewayEngine } from "../../../runtime/openshell/engine.ts";
 import { connectGateway, type Gateway } from "../../../runtime/openshell/gateway.ts";
 import type { PolicyEndpoint } from "../../../runtime/openshell/policy.ts";
 import { type OpenShellBox, startOnGateway } from "../../../runtime/openshell/start.ts";
@@ -19,7 +20,9 @@ import { openProject } from "./project.ts";
 
 const debug = debugLog("openshell");
 
-/** Sandboxes of an OpenShell gateway: its policy carries the egress, and the project goes in as it can. */
+type GatewayBox = BackendBox & OpenShellBox;
+
+/** Runs sandboxes on an OpenShell gateway. Its policy carries the egress. */
 export async function openShellBackend(
   context: Context,
   { pids }: BackendOptions,
@@ -32,53 +35,76 @@ export async function openShellBackend(
   }
   const connecting = connectGateway(context.env, context.paths.state);
   // Look for the engine while the gateway answers. Only a local image needs one.
-  const engine = setImmediate().then(() => findEngine(context.env));
-  engine.catch(debug.dropped("find the engine"));
+  const usualEngine = setImmediate().then(() => findEngine(context.env));
+  usualEngine.catch(debug.dropped("find the engine"));
   const gateway = await connecting;
-  const { address, version, driver } = gateway;
+  const { address, version, cliVersion, driver } = gateway;
+  const { server, workspace } = address;
   const { keys } = context.config.openshell;
 
   return {
     name: "openshell",
     noun: "gateway",
-    identity: JSON.stringify([address.server, address.workspace, version, driver, keys]),
+    identity: JSON.stringify([server, workspace, version, cliVersion, driver, keys]),
     pullsByDigest: true,
     async engine() {
-      if (gateway.local) return engine;
+      if (gateway.local) return findGatewayEngine(driver, context.env, usualEngine);
       throw usageError(
-        `The gateway at ${address.server} cannot see this machine's images.`,
+        `The gateway at ${server} cannot see this machine's images.`,
         "Build with --runtime docker, push with `sandbox image push HARNESS REF`, and give --image the digest it prints",
       );
     },
     openProject: (options) => openProject(context, gateway, options),
-    start: (plan) => start(context, gateway, plan),
+    async start(plan) {
+      try {
+        if (!plan.checksModelRoute || keys === "host") return await start(context, gateway, plan);
+        const { startWithProviderCheck } = await import("./provider-check.ts");
+        return await startWithProviderCheck(gateway, plan, (one) => start(context, gateway, one));
+      } catch (error) {
+        throw withWarnings(error, gateway.warnings);
+      }
+    },
   };
 }
 
-async function start(context: Context, gateway: Gateway, plan: BackendPlan): Promise<BackendBox> {
+async function start(context: Context, gateway: Gateway, plan: BackendPlan): Promise<GatewayBox> {
   const { state } = context.paths;
-  const { env, project: _placedBelow, network, model: upstream, ...spec } = plan;
+  const { id, name, imageId, user, limits, network, model: upstream } = plan;
   const allowed = network?.allowed() ?? [];
   const model = chooseProviderEndpoint(context, upstream, allowed);
   const hosts = policyEndpointsFor(allowed, model);
-  const { mounts, notices, relocate, fill } = placeMounts(state, plan);
-  const box = await startOnGateway(gateway, state, { ...spec, mounts }, { hosts, model, fill });
+  const { mounts, notices, relocate, upload } = placeMounts(state, plan);
+  const spec = { id, name, imageId, user, limits, mounts };
+  const box = await startOnGateway(gateway, state, spec, { hosts, model, upload });
   const stopFollowing = network && followNetwork(box, network, hosts, model);
 
   const proxyEnv = relocate({ ...network?.env, ...network?.proxy.env });
   // No OpenShell policy can express `open`, so that mode goes through this machine's proxy.
   const egressEnv = network?.mode === "open" ? proxyEnv : network?.env;
-  return {
+  const started: GatewayBox = {
     ...box,
-    notices,
-    env: { ...egressEnv, ...relocate(env) },
+    notices: [...gateway.warnings, ...notices],
+    env: { ...egressEnv, ...relocate(plan.env) },
     proxyEnv,
-    modelRoute: upstream && model && (() => routeThroughSandbox(box.link, upstream)),
     remove: () => box.remove().finally(stopFollowing),
   };
+  if (upstream && model) {
+    started.model = { upstream, route: () => routeThroughSandbox(box.target, upstream) };
+  }
+  return started;
 }
 
-/** Reports OpenShell's refusals, and keeps its policy equal to the allowed hosts. Returns a way to stop. */
+/** Adds the gateway's warnings to a failure, since an unknown version is its likeliest cause. */
+function withWarnings(cause: unknown, warnings: string[]): unknown {
+  if (warnings.length === 0) return cause;
+  const { message, fix, code } = toSandboxError(cause);
+  return new SandboxError([message, ...warnings].join(" "), { fix, code, cause });
+}
+
+/**
+ * Reports OpenShell's refusals, and keeps its policy equal to the allowed hosts. Returns a function
+ * that stops the reports.
+ */
 function followNetwork(
   box: OpenShellBox,
   network: Network,
@@ -103,11 +129,11 @@ function followNetwork(
 
   network.onChange(queueUpdate);
   queueUpdate();
-  return followDenials(box.link, (target) => {
-    if (model && covers(model, target)) {
-      network.report(new Refused(target, "the model is reached only through the gate", null));
+  return followDenials(box.target, (refused) => {
+    if (model && covers(model, refused)) {
+      network.report(new Refused(refused, "the model is reached only through the gate", null));
     } else {
-      network.report(new Refused(target, "OpenShell's policy does not allow it"));
+      network.report(new Refused(refused, "OpenShell's policy does not allow it"));
     }
   });
 }

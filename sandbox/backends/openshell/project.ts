@@ -21,12 +21,18 @@ export async function openProject(
 
 function whyNotMount({ config }: Context, gateway: Gateway, project: string): string | undefined {
   if (config.openshell.files === "upload") return "openshell.files is set to upload";
-  const { uid, gid } = process.getuid?.()
-    ? { uid: process.getuid(), gid: process.getgid?.() }
-    : statSync(project);
   // The image's /root is closed to other users.
-  if (!uid || !gid || isWithin("/root", project))
+  if (wouldRunAsRoot(project) || isWithin("/root", project)) {
     return "it is root's, and OpenShell runs nothing as root";
+  }
   if (/:|\s$/.test(project)) return "OpenShell cannot mount a path with a colon or a final space";
-  return gateway.mounts ? undefined : "this gateway allows no bind mounts";
+  if (!gateway.mounts) return "this gateway allows no bind mounts";
+  return undefined;
+}
+
+/** Whether the agent would have root's uid or gid. Root's runs take the project owner's ids. */
+function wouldRunAsRoot(project: string): boolean {
+  if (process.getuid?.()) return !process.getgid?.();
+  const { uid, gid } = statSync(project);
+  return uid === 0 || gid === 0;
 }

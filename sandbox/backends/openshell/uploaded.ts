@@ -21,7 +21,7 @@ import {
 } from "../../../workspace/workspace.ts";
 import { UPLOAD_ROOT } from "./mounts.ts";
 
-/** Uploads the run's copy of the project, which lacks the hidden files. At the end its changes are applied. */
+/** Uploads the run's copy of the project, less the hidden files, and applies its changes at last. */
 export async function openUploaded(options: WorkspaceOptions, reason: string): Promise<Project> {
   const { stateDir, name, extraMounts = [] } = options;
   const writable = extraMounts.find((spec) => !parseMount(spec, options).readOnly);
@@ -64,7 +64,7 @@ export async function openUploaded(options: WorkspaceOptions, reason: string): P
       local: copyFolder(stateDir, run) + root,
       inside: insideOf(root),
       except: [],
-      mend: links
+      fixUps: links
         .filter(({ file }) => isWithin(root, file))
         .map(({ file, line }) => write(file, line)),
     }));

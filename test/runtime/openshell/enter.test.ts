@@ -1,20 +1,18 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { packagePath } from "../../../common/paths.ts";
-import { describeProcess } from "../../../runtime/openshell/exec.ts";
+import { encodeProcess } from "../../../runtime/openshell/exec.ts";
 import { scratch } from "../../support/cli.ts";
+import { hasLandlock } from "./support.ts";
 
 const ENTER = packagePath("images/rootfs/opt/sandbox/openshell/enter");
-const hasLandlock =
-  spawnSync("setpriv", ["--no-new-privs", "perl", "-e", "exit(syscall(444, 0, 0, 1) < 2)"])
-    .status === 0;
 
 function enter(argv, { cwd = "/usr", env = {}, input = "", folders = [] as string[] } = {}) {
   return spawnSync(
     "setpriv",
-    ["--no-new-privs", "perl", ENTER, "-", "/usr", "/etc", "/dev", ...folders],
+    ["--no-new-privs", "perl", ENTER, "/usr", "/etc", "/dev", ...folders],
     {
-      input: Buffer.concat([describeProcess({ argv, env, cwd }), Buffer.from(input)]),
+      input: Buffer.concat([encodeProcess({ argv, env, cwd }), Buffer.from(input)]),
       env: { PATH: "/usr/bin", SANDBOX_MODEL_KEY: "placeholder" },
       encoding: "utf8",
     },

@@ -1,10 +1,12 @@
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { sandboxListSchema } from "../../../runtime/openshell/clean-up.ts";
 import { parseCliError } from "../../../runtime/openshell/cli.ts";
 import { hasGateway } from "../../../runtime/openshell/configured.ts";
 import { parseDenial } from "../../../runtime/openshell/denials.ts";
 import { connectGateway } from "../../../runtime/openshell/gateway.ts";
-import { sandboxListSchema, versionLineOf } from "../../../runtime/openshell/versions.ts";
+import { versionLineOf } from "../../../runtime/openshell/versions.ts";
 import { scratch, scratchState } from "../../support/cli.ts";
 import { edited, REPLIES, replayCli } from "./support.ts";
 
@@ -38,9 +40,8 @@ test.each([
   [
     "too old",
     { "--version": edited("version", "0.0.111", "0.0.99") },
-    /CLI is version 0.0.99; 0.0.111 to 0.1.x/,
+    /CLI is version 0.0.99, and 0.0.111 is the oldest/,
   ],
-  ["too new", { status: edited("status", "0.0.111", "0.2.0") }, /gateway is version 0.2.0/],
   [
     "of another line",
     { status: edited("status", "0.0.111", "0.1.5") },
@@ -59,8 +60,37 @@ test.each([
   );
 });
 
+test.each([
+  ["0.2.0", "0.2.0", ["gateway is version 0.2.0", "CLI is version 0.2.0"]],
+  ["0.1.15", "1.0.0-rc.1", ["CLI is version 1.0.0-rc.1"]],
+  ["0.1.15", "0.1.15", []],
+])(
+  "a gateway %s with a CLI %s is used, with these warnings: %j",
+  async (gateway, cli, warnings) => {
+    const { env } = replayCli({
+      status: edited("status", "0.0.111", gateway),
+      "--version": edited("version", "0.0.111", cli),
+    });
+    const state = scratchState();
+    for (const start of ["first", "cached"]) {
+      expect((await connectGateway(env, state)).warnings, start).toEqual(
+        warnings.map((text) => expect.stringContaining(text)),
+      );
+    }
+  },
+);
+
+test("a snap's gateway is found in the snap's own folder", () => {
+  const HOME = scratch({ "snap/openshell/common/.config/openshell/active_gateway": "x" });
+  const PATH = scratch({ snap: "" });
+  const env = { HOME, PATH, OPENSHELL_SYSTEM_GATEWAY_DIR: HOME };
+  expect(hasGateway(env)).toBe(false);
+  symlinkSync("snap", join(PATH, "openshell"));
+  expect(hasGateway(env)).toBe(true);
+});
+
 test("a missing CLI is exit 3", async () => {
-  await expect(connectGateway({ PATH: scratchState() }, scratch())).rejects.toMatchObject({
+  await expect(connectGateway({ PATH: scratch() }, scratchState())).rejects.toMatchObject({
     exitCode: 3,
     message: expect.stringMatching(/not on the PATH/),
   });
@@ -92,15 +122,15 @@ test("a local gateway's settings are recalled, and a refresh serves the next sta
   const asked = cli.calls().length;
   const second = await connectGateway(cli.env, state);
   expect([second.mounts, cli.calls().slice(asked)]).toEqual([false, ["status -o json"]]);
-  await second.refresh();
+  await second.refreshFeatures();
   expect((await connectGateway(cli.env, state)).mounts).toBe(true);
   const upgraded = replayCli({ "--version": edited("version", "0.0.111", "0.1.5") });
   await expect(connectGateway(upgraded.env, state)).rejects.toThrow("CLI 0.1.5 cannot talk");
 });
 
 test("each line has its own command for profiles and its own list", () => {
-  expect(versionLineOf("0.0.116", "CLI").profile).toEqual(["provider", "profile"]);
-  expect(versionLineOf("0.1.14-dev.3", "CLI").profile).toEqual(["profile"]);
+  expect(versionLineOf("0.0.116", "CLI").profileCommand).toEqual(["provider", "profile"]);
+  expect(versionLineOf("0.1.14-dev.3", "CLI").profileCommand).toEqual(["profile"]);
   const early = JSON.parse(REPLIES.list.stdout);
   for (const reply of [early, { sandboxes: early, next_page_token: "" }]) {
     expect(sandboxListSchema.parse(reply)).toEqual([{ name: "example" }]);

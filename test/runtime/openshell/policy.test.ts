@@ -1,6 +1,10 @@
 import { expect, test } from "vitest";
-import { agentFolders, COURIER, describePolicy } from "../../../runtime/openshell/policy.ts";
-import { PROFILE } from "../../../runtime/openshell/provider.ts";
+import {
+  agentFolders,
+  COURIER,
+  describeOpenShellPolicy,
+} from "../../../runtime/openshell/policy.ts";
+import { describeProfile } from "../../../runtime/openshell/provider.ts";
 import type { Mount } from "../../../runtime/types.ts";
 import fields from "./fields-0.1.5.json" with { type: "json" };
 
@@ -11,7 +15,7 @@ const hosts = [
   { host: "db.example.com", port: 5432 },
 ];
 const model = { host: "api.example.org", port: 443, provider: "sandbox-1" };
-const policy = describePolicy(
+const policy = describeOpenShellPolicy(
   { user, mounts: [bind("/home/me/app", false), bind("/data", true)] },
   { hosts, model },
 );
@@ -33,7 +37,7 @@ function misfits(value, type: string, path = "") {
 
 test("the policy and the profile fit OpenShell 0.1.5's schema", () => {
   expect(misfits(policy, "SandboxPolicy")).toEqual([]);
-  expect(misfits(PROFILE, "ProviderProfile")).toEqual([]);
+  expect(misfits(describeProfile("x-api-key"), "ProviderProfile")).toEqual([]);
   const wrong = {
     version: "1",
     network_policies: { a: { harness: true, endpoints: [{ access: "all" }] } },
@@ -41,8 +45,26 @@ test("the policy and the profile fit OpenShell 0.1.5's schema", () => {
   expect(misfits(wrong, "SandboxPolicy")).toHaveLength(3);
 });
 
+test.each([
+  ["x-api-key", "header"],
+  ["x-goog-api-key", "header"],
+  ["authorization", "bearer"],
+])("a key in %s has a profile of its own that declares it", (header, style) => {
+  expect(describeProfile(header)).toMatchObject({
+    id: `sandbox-model-v2-${header}`,
+    credentials: [{ auth_style: style, header_name: header }],
+  });
+});
+
+test("/dev/ptmx is named only in a virtual machine, where it is no link", () => {
+  const writableOn = (driver) =>
+    describeOpenShellPolicy({ user, mounts: [] }, { hosts }, driver).filesystem_policy.read_write;
+  expect(writableOn("vm")).toContain("/dev/ptmx");
+  expect(writableOn("docker")).not.toContain("/dev/ptmx");
+});
+
 test("nothing is reachable by default", () => {
-  expect(describePolicy({ user, mounts: [] }, { hosts: [] }).network_policies).toEqual({});
+  expect(describeOpenShellPolicy({ user, mounts: [] }, { hosts: [] }).network_policies).toEqual({});
 });
 
 test("only the courier reaches the model, and web rules are enforced", () => {
@@ -53,7 +75,12 @@ test("only the courier reaches the model, and web rules are enforced", () => {
         { host: model.host, enforcement: "enforce", credential_binding: { provider: "sandbox-1" } },
       ],
     },
-    allowed: { endpoints: [{ host: "**.example.com", enforcement: "enforce" }, hosts[1]] },
+    allowed: {
+      endpoints: [
+        { host: "**.example.com", enforcement: "enforce" },
+        { ...hosts[1], tls: "skip" },
+      ],
+    },
   });
   expect(agentFolders(policy)).toEqual(
     expect.arrayContaining(["/home", "/data", "/sandbox", "/usr"]),
@@ -63,7 +90,7 @@ test("only the courier reaches the model, and web rules are enforced", () => {
 
 test("mounts keep their access, and masks add no paths", () => {
   const masks = Array.from({ length: 300 }, (_, at) => bind(`/home/me/app/${at}/.env`, true));
-  const { filesystem_policy: files, process } = describePolicy(
+  const { filesystem_policy: files, process } = describeOpenShellPolicy(
     { user, mounts: [bind("/home/me/app", false), bind("/data", true), ...masks] },
     { hosts, model },
   );

@@ -1,4 +1,12 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { connectGateway } from "../../../runtime/openshell/gateway.ts";
@@ -21,7 +29,11 @@ const spec = {
   id: "0123456789abcdef",
   limits,
 };
-const model = { host: "api.example.com", port: 443, key: "made-up-key" };
+const model = {
+  host: "api.example.com",
+  port: 443,
+  key: { header: "x-api-key", value: "made-up-key" },
+};
 
 async function setUp(replies = {}) {
   // With this driver no mount is probed for, so each creation is a sandbox's.
@@ -43,7 +55,7 @@ async function withWork(replies = {}) {
   const tree = { local: scratch(), inside: scratch(), except: [] };
   const marker = join(scratch(), "away");
   const box = await parts.runtime.start(spec, {
-    fill: (link) => uploadWork(parts.state, link, { trees: [tree], marker }),
+    upload: (target) => uploadWork(parts.state, target, { trees: [tree], marker }),
   });
   writeFileSync(join(tree.inside, "new"), "work");
   return { ...parts, box, marker, arrived: () => existsSync(join(tree.local, "new")) };
@@ -52,9 +64,7 @@ async function withWork(replies = {}) {
 test("a key becomes a provider without being in any argument or file, and all is removed in reverse", async () => {
   const { cli, runtime, steps, state } = await setUp();
   const box = await runtime.start(spec, { model });
-  const files = ["policy.yaml", "claim.json"].map((name) =>
-    readFileSync(join(box.link.folder, name), "utf8"),
-  );
+  const files = [cli.files()[0][1], readFileSync(join(box.target.folder, "claim.json"), "utf8")];
   await Promise.all([box.remove(), box.remove()]);
   expect(steps()).toEqual([
     "provider create",
@@ -62,8 +72,8 @@ test("a key becomes a provider without being in any argument or file, and all is
     "sandbox delete",
     "provider delete",
   ]);
-  expect(cli.key()).toBe(model.key);
-  expect([...cli.calls(), ...files].join()).not.toContain(model.key);
+  expect(cli.key()).toBe(model.key.value);
+  expect([...cli.calls(), ...files].join()).not.toContain(model.key.value);
   expect(cli.calls()[4]).toMatch(
     /--from sha256:1 .*--provider sandbox-\w+ --cpu 1500m --memory 1024Mi/,
   );
@@ -85,6 +95,60 @@ test("the profile is imported only where the gateway lacks it", async () => {
   ]);
 });
 
+test("a snap gets each file in the one folder that it can read, for as long as it needs it", async () => {
+  const cli = replayCli({
+    "provider create": ["provider-no-profile", "provider-create"],
+    "provider profile": {},
+    "policy set": {},
+  });
+  renameSync(join(cli.folder, "openshell"), join(cli.folder, "snap"));
+  symlinkSync("snap", join(cli.folder, "openshell"));
+  const [HOME, state] = [scratch(), scratchState()];
+  const gateway = await connectGateway({ ...cli.env, HOME }, state);
+  const box = await startOnGateway(gateway, state, spec, { model });
+  await box.setHosts([{ host: "example.com", port: 443 }]);
+  await box.remove();
+  const inSnapFolder = expect.stringContaining(`${HOME}/snap/openshell/common/`);
+  expect(cli.files()).toEqual([
+    [inSnapFolder, expect.stringContaining("sandbox-model-v2-x-api-key")],
+    [inSnapFolder, expect.stringContaining("filesystem_policy")],
+    [inSnapFolder, expect.stringContaining('"example.com"')],
+  ]);
+  expect(cli.files().filter(([path]) => existsSync(path))).toEqual([]);
+});
+
+test("the first release's record still opens, and its work comes back", async () => {
+  const { cli, state, steps, context } = await setUp();
+  const tree = { local: scratch(), inside: scratch({ new: "work" }), except: [], mend: [] };
+  const record = {
+    version: 1,
+    id: "0123456789abcdef",
+    name: "example",
+    // It took charge before this machine started, so the pid is now another process's.
+    owner: { pid: process.pid, since: 1, rescuing: false },
+    gateway: { name: "stock", server: "https://127.0.0.1:17671", workspace: "default" },
+    provider: "sandbox-0123456789abcdef",
+    work: { trees: [tree], marker: join(scratch({ away: "" }), "away"), applies: true },
+  };
+  const folder = join(state.root, "openshell", record.id);
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, "claim.json"), JSON.stringify(record));
+  writeFileSync(join(folder, "manifest-0"), "end");
+  cli.program("pace", "exit 127");
+  expect(strandedSandboxes(state)).toEqual([{ name: "example", holdsWork: true }]);
+  await reclaimSandboxes(context, { name: "example" });
+  expect(readFileSync(join(tree.local, "new"), "utf8")).toBe("work");
+  expect(steps()).toEqual(["sandbox list", "sandbox delete", "provider delete"]);
+});
+
+test("an image without this release's scripts is refused, with the fix", async () => {
+  const { cli, runtime } = await setUp();
+  cli.program("pace", "echo 'bash: /opt/sandbox/openshell/pace: No such file' >&2; exit 127");
+  await expect(runtime.start(spec, {})).rejects.toMatchObject({
+    fix: expect.stringContaining("sandbox image build"),
+  });
+});
+
 test("someone else's sandbox of the same name is left alone", async () => {
   const { runtime, steps, state } = await setUp({
     "sandbox create": "create-taken",
@@ -101,7 +165,7 @@ test("someone else's sandbox of the same name is left alone", async () => {
 test("a failure after the creation removes what was made", async () => {
   const { runtime, steps } = await setUp();
   await expect(
-    runtime.start(spec, { model, fill: () => Promise.reject(new Error("no room")) }),
+    runtime.start(spec, { model, upload: () => Promise.reject(new Error("no room")) }),
   ).rejects.toThrow("no room");
   expect(steps().slice(2)).toEqual(["sandbox delete", "provider delete"]);
 });

@@ -4,24 +4,23 @@ import { Readable } from "node:stream";
 import fc from "fast-check";
 import { pack } from "tar-stream";
 import { expect, test } from "vitest";
-import { download } from "../../../runtime/openshell/download.ts";
+import { downloadChanges } from "../../../runtime/openshell/download.ts";
 import { parseListing } from "../../../runtime/openshell/listing.ts";
 import { SafeExtractor } from "../../../runtime/openshell/safe-extractor.ts";
 import { uploadWork } from "../../../runtime/openshell/upload.ts";
-import { scratch } from "../../support/cli.ts";
-import { replayCli } from "./support.ts";
+import { scratch, scratchState } from "../../support/cli.ts";
+import { replayCli, standInTarget } from "./support.ts";
 
 const bash = (cwd, script) => execFileSync("bash", ["-ec", script], { cwd, encoding: "latin1" });
 const stateOf = (folder) =>
   bash(folder, `find . -mindepth 1 -printf '%p %y %m %l\\n' -type f -exec cksum {} + | sort`);
 
-async function uploaded(setUp, except = [], stage = undefined) {
+async function uploaded(setUp, except = [], stage = undefined, cli = replayCli()) {
   const tree = { local: scratch(), inside: scratch(), except };
   bash(tree.local, setUp);
-  const claim = { id: "1", name: "example", gateway: { name: "g", server: "s", workspace: "w" } };
-  const link = { claim, folder: scratch(), env: replayCli().env } as never;
-  await uploadWork(scratch(), link, { trees: [tree] }, stage);
-  return { ...tree, fetch: () => download(link, [tree]) };
+  const target = standInTarget(cli);
+  await uploadWork(scratchState(), target, { trees: [tree] }, stage);
+  return { ...tree, fetch: () => downloadChanges(target, [tree]) };
 }
 
 const onLinux = test.runIf(process.platform === "linux");
@@ -67,6 +66,25 @@ onLinux("excepted paths go neither way", async () => {
   expect(readdirSync(`${local}/work`)).toEqual(["mine"]);
 });
 
+onLinux("a tar that excludes a name at any depth, as macOS's does, loses no folder", async () => {
+  const cli = replayCli();
+  cli.program("tar", `exec /bin/tar "\${@/--exclude=.\\//--exclude=}"`);
+  const setUp = "mkdir -p work a/work a/b/.cache é/x é/y";
+  const { inside } = await uploaded(setUp, ["work", ".cache", "é/x"], undefined, cli);
+  const kept = ["a", "a/b", "a/b/.cache", "a/work", "é", "é/y"];
+  expect(readdirSync(inside, { recursive: true }).sort()).toEqual(kept);
+});
+
+onLinux("more names than one command may take come back from an image without `pace`", async () => {
+  const cli = replayCli();
+  const { local, inside, fetch } = await uploaded("touch seed", [], undefined, cli);
+  cli.program("pace", "exit 127");
+  const deep = `${"d".repeat(250)}/`.repeat(12);
+  bash(inside, `mkdir -p ${deep}; cd ${deep}; seq 1500 | xargs touch`);
+  await fetch();
+  expect(readdirSync(`${local}/${deep}`)).toHaveLength(1500);
+});
+
 onLinux("a tree that has vanished deletes nothing", async () => {
   const { local, inside, fetch } = await uploaded("touch kept");
   bash("/", `rm -r ${inside}`);
@@ -94,16 +112,16 @@ test("no archive writes outside its folder", async () => {
     fc.array(entry, { maxLength: 6 }),
     name,
     async (entries, removed) => {
-      const outer = scratch({ "a/b": "theirs", "mirror/seed": "" });
-      const outside = () => stateOf(outer).replace(/^.*\.\/mirror\/.*\n/gm, "");
+      const outer = scratch({ "a/b": "theirs", "copy/seed": "" });
+      const outside = () => stateOf(outer).replace(/^.*\.\/copy\/.*\n/gm, "");
       const before = outside();
       const archive = pack();
       for (const header of entries) archive.entry(header, "");
       archive.finalize();
-      const mirror = new SafeExtractor(`${outer}/mirror`);
-      await mirror.unpack(Readable.from(archive)).catch(() => {});
-      mirror.remove(`./${removed.join("/")}`);
-      mirror.finish();
+      const extractor = new SafeExtractor(`${outer}/copy`);
+      await Promise.allSettled([extractor.unpack(Readable.from(archive))]);
+      extractor.remove(`./${removed.join("/")}`);
+      extractor.finish();
       expect(outside()).toBe(before);
     },
   );
