@@ -1,7 +1,7 @@
 import { createContext, Script } from "node:vm";
 import { LimitError } from "./facts.ts";
 
-/** Gives a function that runs a job and cuts it off after `milliseconds`, even inside a regular expression. */
+/** Gives a function that runs a job and ends it after `milliseconds`, even inside a regex. */
 export function createDeadline(): <Result>(milliseconds: number, job: () => Result) => Result {
   let runner: { script: Script; context: { job?: () => unknown } } | undefined;
   return (milliseconds, job) => {

@@ -1,15 +1,18 @@
+import { debugLog } from "../common/debug.ts";
 import { messageOf } from "../common/errors.ts";
-import { redact } from "../common/redact.ts";
+import { REDACTED, redact } from "../common/redact.ts";
 import { analyse } from "./analyse.ts";
 import { type Entry, summarise } from "./audit/entry.ts";
 import { createDeadline } from "./deadline.ts";
-import { type Facts, LimitError, noFacts, type ProjectPaths } from "./facts.ts";
+import { LimitError, noFacts, type ProjectPaths } from "./facts.ts";
+import { isLocalCall } from "./local-call.ts";
 import { groupFacts } from "./match/grouped-facts.ts";
 import type { Posture } from "./posture.ts";
-import type { Rule } from "./rules.ts";
+import type { Rule, RuleInput } from "./rules.ts";
 import { MAX_PAYLOAD, mapStrings, stringsOf } from "./strings.ts";
+import { hasToken, replaceTokens } from "./tokens.ts";
 import type { Abilities, Decision, Guard, ToolCall } from "./types.ts";
-import { explain, type Finding, type Ruling, rule } from "./verdict.ts";
+import { chooseVerdict, explainVerdict, type RuleMatch, type Ruling } from "./verdict.ts";
 
 export interface Policy {
   posture: Posture;
@@ -28,7 +31,9 @@ export interface Assessment extends Ruling {
   decision: Decision;
 }
 
-/** Below this size the built-in analysis needs no watchdog, which costs a thread. */
+const debug = debugLog("guard");
+
+/** Below this many bytes the built-in rules run with no deadline, which costs a thread. */
 const SMALL_CALL = 8192;
 
 /** The guard of one run. `assess` is `preview` with the reasoning. */
@@ -36,33 +41,46 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
   const { place, abilities } = options;
   const deadline = createDeadline();
 
-  function bounded<Result>(rules: readonly Rule[], size: number, job: () => Result): Result {
-    const trusted = size < SMALL_CALL && rules.every((item) => item.source === undefined);
-    return trusted ? job() : deadline(Math.min(8000, 1500 + Math.round(size / 150)), job);
+  /** Runs `job` for at most 1.5 s, or up to 8 s for a large `size`. */
+  function withDeadline<Result>(rules: readonly Rule[], size: number, job: () => Result): Result {
+    const allBuiltIn = rules.every((rule) => rule.source === undefined);
+    if (allBuiltIn && size < SMALL_CALL) return job();
+    return deadline(Math.min(8000, 1500 + Math.round(size / 150)), job);
   }
 
-  function clean(policy: Policy, text: string): string {
-    const masks = policy.rules.filter((item) => item.mask);
+  /** Text that is safe to log or to show. */
+  function withoutSecrets(policy: Policy, text: string, secrets: readonly string[] = []): string {
+    const masks = policy.rules.filter((rule) => rule.mask);
     try {
-      return redact(bounded(masks, 0, () => strip(masks, text)));
-    } catch {
+      const withoutKnown = secrets.reduce(
+        (rest, secret) => rest.replaceAll(secret, REDACTED),
+        text,
+      );
+      const stripped = withDeadline(masks, 0, () => applyMasks(masks, withoutKnown));
+      return redact(replaceTokens(stripped, () => REDACTED));
+    } catch (error) {
+      debug.dropped("checking a text for secrets")(error);
       return "(withheld: it could not be checked for secrets)";
     }
   }
 
-  function conclude(call: ToolCall, findings: Finding[], policy: Policy): Assessment {
-    const ruling = rule(findings, policy.posture, abilities);
+  function summaryOf(policy: Policy, call: ToolCall): string {
+    return summarise(call, (text) => withoutSecrets(policy, text, call.secrets));
+  }
+
+  function conclude(call: ToolCall, matches: RuleMatch[], policy: Policy): Assessment {
+    const ruling = chooseVerdict(matches, policy.posture, abilities);
     const { verdict } = ruling;
     const [first] = ruling.findings;
-    if (!first || verdict === "allow" || verdict === "alert")
+    if (!first || verdict === "allow" || verdict === "alert") {
       return { ...ruling, decision: { verdict: "allow" } };
-    const reason = explain(first, verdict, policy.posture);
+    }
+    const reason = explainVerdict(first, verdict, policy.posture);
     if (verdict !== "mask") return { ...ruling, decision: { verdict, reason } };
-    const masks = policy.rules.filter((item) =>
-      findings.some((found) => found.mask && found.rule === item.id),
-    );
-    const input = bounded(masks, MAX_PAYLOAD, () =>
-      mapStrings(call.input, (text) => strip(masks, text)),
+    const maskIds = matches.filter((match) => match.mask).map((match) => match.rule);
+    const masks = policy.rules.filter((rule) => maskIds.includes(rule.id));
+    const input = withDeadline(masks, MAX_PAYLOAD, () =>
+      mapStrings(call.input, (text) => applyMasks(masks, text)),
     );
     return { ...ruling, decision: { verdict, reason, input } };
   }
@@ -71,25 +89,43 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
     if (!policy.posture.enabled) return conclude(call, [], policy);
     try {
       const texts = stringsOf(call.input);
-      const size = Math.max(sizeOf(texts), sizeOf(stringsOf(call.actions)) - 64);
-      if (size > MAX_PAYLOAD)
+      const size = Math.max(byteSize(texts), byteSize(stringsOf(call.actions)) - 64);
+      if (size > MAX_PAYLOAD) {
         throw new LimitError("The call is larger than 16 MB. Split it into smaller ones.");
-      const findings = bounded(policy.rules, size, () =>
-        findAll(policy, analyse(call, place, size), texts),
-      );
-      for (const finding of findings)
-        finding.matched &&= clean(policy, finding.matched.slice(0, 2000));
-      return conclude(call, findings, policy);
+      }
+      const matches = withDeadline(policy.rules, size, () => {
+        const facts = analyse(call, place, size);
+        let secret: RuleInput["secret"] = "none";
+        if (holdsSecret(texts, call)) secret = isLocalCall(call, facts) ? "local" : "outbound";
+        return matchRules(policy, { facts: groupFacts(facts), texts, secret });
+      });
+      for (const match of matches) {
+        match.matched &&= withoutSecrets(policy, match.matched.slice(0, 2000), call.secrets);
+      }
+      return conclude(call, matches, policy);
     } catch (error) {
-      return conclude(call, [faultOf(error, policy.posture)], policy);
+      return conclude(call, [matchForError(error, policy.posture)], policy);
     }
   }
 
-  /** A full disk must not change a verdict, and the log's owner says when it cannot write. */
-  function record(entry: () => Entry): void {
+  /** The first rule for secrets that matches what a tool returned. */
+  function findLeak(policy: Policy, call: ToolCall, texts: string[]): RuleMatch | undefined {
+    if (!policy.posture.enabled) return undefined;
+    const rules = policy.rules.filter((rule) => rule.mask || rule.secret);
+    const [leak] = withDeadline(rules, byteSize(texts), () => {
+      const secret = holdsSecret(texts, call) ? "local" : "none";
+      return matchRules({ ...policy, rules }, { facts: groupFacts(noFacts()), texts, secret });
+    });
+    return leak;
+  }
+
+  /** Records an entry. A failure, such as a full disk, must not change a verdict. */
+  function record(makeEntry: () => Entry): void {
     try {
-      options.record(entry());
-    } catch {}
+      options.record(makeEntry());
+    } catch (error) {
+      debug.dropped("recording an entry")(error);
+    }
   }
 
   return {
@@ -105,7 +141,7 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
         raw,
         rule: findings[0]?.rule,
         severity: findings[0]?.severity,
-        call: summarise(call, (text) => clean(policy, text)),
+        call: summaryOf(policy, call),
       }));
       return decision;
     },
@@ -113,12 +149,9 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
       const policy = options.policy();
       record(() => {
         const texts = stringsOf(result);
-        const masks = {
-          ...policy,
-          rules: policy.posture.enabled ? policy.rules.filter((item) => item.mask) : [],
-        };
-        const [leak] = bounded(masks.rules, sizeOf(texts), () => findAll(masks, noFacts(), texts));
+        const leak = findLeak(policy, call, texts);
         const verdict = leak ? "alert" : "allow";
+        const start = texts.slice(0, 50).join("\n").slice(0, 2000);
         return {
           event: "result",
           ...identify(call),
@@ -126,55 +159,55 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
           raw: verdict,
           rule: leak?.rule,
           severity: leak?.severity,
-          call: leak && summarise(call, (text) => clean(policy, text)),
-          result: clean(policy, texts.slice(0, 50).join("\n").slice(0, 2000)).slice(0, 300),
+          call: leak && summaryOf(policy, call),
+          result: withoutSecrets(policy, start, call.secrets).slice(0, 300),
         };
       });
     },
     report({ id, verdict, detail, tool = "" }) {
-      const call = clean(options.policy(), detail.slice(0, 2000));
-      const severity = verdict === "block" ? "CRITICAL" : "MEDIUM";
       record(() => ({
         event: "incident",
         ...identify({ tool }),
         verdict,
         raw: verdict,
         rule: id,
-        severity,
-        call,
+        severity: verdict === "block" ? "CRITICAL" : "MEDIUM",
+        call: withoutSecrets(options.policy(), detail.slice(0, 2000)),
       }));
     },
   };
 }
 
-function findAll({ rules, posture }: Policy, facts: Facts, texts: readonly string[]): Finding[] {
-  const subject = groupFacts(facts);
-  const findings: Finding[] = [];
+function holdsSecret(texts: readonly string[], { secrets = [] }: ToolCall): boolean {
+  return texts.some((text) => hasToken(text) || secrets.some((secret) => text.includes(secret)));
+}
+
+function matchRules({ rules, posture }: Policy, input: RuleInput): RuleMatch[] {
+  const matches: RuleMatch[] = [];
   for (const { id, severity, reason, mask, find } of rules) {
-    const matched = find(subject, texts);
+    const matched = find(input);
     if (matched === undefined || posture.disabled_rules.includes(id)) continue;
-    findings.push({ rule: id, severity, reason, mask, matched });
+    matches.push({ rule: id, severity, reason, mask, matched });
   }
-  return findings;
+  return matches;
 }
 
-function strip(masks: readonly Rule[], text: string): string {
-  return masks.reduce((rest, item) => item.strip(rest), text);
+function applyMasks(masks: readonly Rule[], text: string): string {
+  return masks.reduce((rest, rule) => rule.strip(rest), text);
 }
 
-function faultOf(error: unknown, posture: Posture): Finding {
-  const fault = { matched: "", fixed: true };
-  // A stack overflow is nesting past the limit too: an agent must not be able to choose the fail mode's path.
-  if (error instanceof LimitError || error instanceof RangeError) {
-    const reason =
-      error instanceof LimitError ? error.message : "It is nested more than 64 deep, or too large.";
-    return { ...fault, rule: "guard.limit", severity: "CRITICAL", reason };
+/** What stands in for the rules' answer when judging failed. */
+function matchForError(error: unknown, posture: Posture): RuleMatch {
+  const limit = { rule: "guard.limit", severity: "CRITICAL", matched: "", fixed: true } as const;
+  if (error instanceof LimitError) return { ...limit, reason: error.message };
+  // A stack overflow counts as a limit, so that an agent cannot use one to reach an open fail mode.
+  if (error instanceof RangeError) {
+    return { ...limit, reason: "It is nested more than 64 deep, or too large." };
   }
-  const severity = posture.hook_fail_mode === "open" ? "LOW" : "CRITICAL";
   return {
-    ...fault,
+    ...limit,
     rule: "guard.error",
-    severity,
+    severity: posture.hook_fail_mode === "open" ? "LOW" : "CRITICAL",
     reason: `The guard could not judge it: ${messageOf(error)}`,
   };
 }
@@ -183,6 +216,6 @@ function identify({ id, tool }: Pick<ToolCall, "id" | "tool">): Pick<Entry, "id"
   return { id: id?.slice(0, 200), tool: redact(tool.slice(0, 200)) };
 }
 
-function sizeOf(texts: readonly string[]): number {
+function byteSize(texts: readonly string[]): number {
   return texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0);
 }

@@ -2,7 +2,7 @@ import { closeSync, constants, fstatSync, openSync, readdirSync, readFileSync } 
 import { join } from "node:path";
 import { codeOf, messageOf, usageError } from "../common/errors.ts";
 import { readTextIfPresent } from "../common/files.ts";
-import { rank } from "./posture.ts";
+import { severityRank } from "./posture.ts";
 import type { RuleFile } from "./rule-file.ts";
 import type { RuleSpec } from "./rules.ts";
 
@@ -48,8 +48,8 @@ export function applyPack(
 }
 
 /**
- * What a project's file adds to `base`. Its rules stand beside the others and replace none, so whatever the file says,
- * the strictest verdict still wins. `ignored` lists what it tried to loosen.
+ * What a project's file adds to `base`. Its rules stand beside the others and replace none, so the
+ * strictest verdict still wins. `ignored` lists what the file tried to loosen.
  */
 export function projectRules(
   source: string,
@@ -63,14 +63,16 @@ export function projectRules(
   const specs = rules.map((entry) => {
     const original = known.get(entry.id);
     const spec = { ...original, ...entry, id: `project.${entry.id}`, source } as RuleSpec;
-    if (original && rank(spec.severity) < rank(original.severity)) ignored.push(entry.id);
-    // A mask could turn a harmless command into another one after it was judged, so it blocks instead.
-    return spec.mask ? { ...spec, mask: false, severity: "CRITICAL" as const } : spec;
+    if (original && severityRank(spec.severity) < severityRank(original.severity))
+      ignored.push(entry.id);
+    // A project's mask blocks, because it could turn a judged command into another one.
+    if (spec.mask) return { ...spec, mask: false, severity: "CRITICAL" as const };
+    return spec;
   });
   return { specs, ignored };
 }
 
-/** The agent can put anything at this path: a pipe, a link to a host file, or gigabytes. */
+/** Reads a small plain file. The agent could have put a pipe, a link or gigabytes at this path. */
 function readUntrusted(path: string): string | undefined {
   let descriptor: number;
   try {

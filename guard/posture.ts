@@ -49,7 +49,10 @@ export const guardrailSchema = z
 
 export type Guardrail = z.output<typeof guardrailSchema>;
 
-/** One harness's posture: its own settings, else the global ones, else the defaults. With no name, the global one. */
+/**
+ * One harness's posture: its own settings, else the global ones, else the defaults. With no name,
+ * it gives the global posture.
+ */
 export function postureOf(
   guardrail: Guardrail,
   harness = "",
@@ -69,6 +72,7 @@ export function connectorKeys(guardrail: Guardrail, names: readonly string[]): s
   return Object.keys(guardrail.connectors).filter((key) => wanted.includes(key.toLowerCase()));
 }
 
-export function rank(severity: Severity): number {
+/** A number that is higher for a graver severity. */
+export function severityRank(severity: Severity): number {
   return SEVERITIES.indexOf(severity);
 }

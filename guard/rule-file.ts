@@ -3,6 +3,31 @@ import { messageOf } from "../common/errors.ts";
 import { OPERATIONS, TRAITS, ZONES } from "./facts.ts";
 import { SEVERITIES } from "./posture.ts";
 
+export interface RuleFile {
+  rules?: z.output<typeof rule>[];
+  disable?: string[];
+}
+
+/** The schema of a rule file. An entry whose id is in `known` changes that rule; others add one. */
+export function ruleFileSchema(known: ReadonlySet<string>): z.ZodType<RuleFile> {
+  const completeRule = rule.superRefine((entry, context) => {
+    if (known.has(entry.id)) return;
+    const names = Object.keys(matchers);
+    if (!names.some((name) => name in entry)) {
+      context.addIssue(
+        `no rule "${entry.id}" exists, and a new one needs one of: ${names.join(", ")}`,
+      );
+    } else if (!entry.severity || !entry.reason) {
+      context.addIssue("a new rule needs a severity and a reason");
+    }
+  });
+  return z.strictObject({
+    version: z.literal(1).optional(),
+    rules: z.array(completeRule).optional(),
+    disable: z.array(z.string().refine((id) => known.has(id), "no rule has this id")).optional(),
+  });
+}
+
 const text = z.string().trim().min(1).max(4000);
 
 const regex = text.superRefine((source, context) => {
@@ -14,31 +39,30 @@ const regex = text.superRefine((source, context) => {
 });
 
 /** One value, or a list of them. */
-function some<Item extends z.ZodType>(item: Item): z.ZodOptional<z.ZodType<z.output<Item>[]>> {
-  return z
-    .preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item).min(1))
-    .optional();
+function oneOrMany<Item extends z.ZodType>(item: Item): z.ZodOptional<z.ZodType<z.output<Item>[]>> {
+  return z.preprocess((value) => [value].flat(), z.array(item).min(1)).optional();
 }
 
 const fileMatch = z
   .strictObject({
-    op: some(z.enum(OPERATIONS)),
-    zone: some(z.enum(ZONES)),
-    path: some(text),
-    except: some(text),
+    op: oneOrMany(z.enum(OPERATIONS)),
+    zone: oneOrMany(z.enum(ZONES)),
+    path: oneOrMany(text),
+    except: oneOrMany(text),
   })
   .refine((match) => match.zone ?? match.path, "needs a `path` or a `zone`");
 
 const matchers = {
-  run: some(text),
-  file: some(fileMatch),
-  trait: some(z.enum(TRAITS)),
-  query: some(regex),
-  request: some(regex),
-  env: some(regex),
-  mcp: some(text),
-  contains: some(text),
-  regex: some(regex),
+  run: oneOrMany(text),
+  file: oneOrMany(fileMatch),
+  trait: oneOrMany(z.enum(TRAITS)),
+  query: oneOrMany(regex),
+  request: oneOrMany(regex),
+  env: oneOrMany(regex),
+  mcp: oneOrMany(text),
+  contains: oneOrMany(text),
+  regex: oneOrMany(regex),
+  secret: z.enum(["any", "outbound"]).optional(),
 };
 
 const rule = z
@@ -50,31 +74,6 @@ const rule = z
     ...matchers,
   })
   .refine(
-    (entry) => !entry.mask || entry.contains || entry.regex,
-    "a mask rule needs `contains` or `regex`",
+    (entry) => !entry.mask || entry.contains || entry.regex || entry.secret,
+    "a mask rule needs `contains`, `regex` or `secret`",
   );
-
-type Entry = z.output<typeof rule>;
-
-/** A file of rules. An entry whose id is in `known` changes that rule; any other must be a whole rule. */
-export function ruleFileSchema(known: ReadonlySet<string>): z.ZodType<RuleFile> {
-  const whole = rule.superRefine((entry, context) => {
-    if (known.has(entry.id)) return;
-    if (!Object.keys(matchers).some((key) => key in entry)) {
-      context.addIssue(
-        `no rule "${entry.id}" exists, and a new one needs one of: ${Object.keys(matchers).join(", ")}`,
-      );
-    } else if (!entry.severity || !entry.reason)
-      context.addIssue("a new rule needs a severity and a reason");
-  });
-  return z.strictObject({
-    version: z.literal(1).optional(),
-    rules: z.array(whole).optional(),
-    disable: z.array(z.string().refine((id) => known.has(id), "no rule has this id")).optional(),
-  });
-}
-
-export interface RuleFile {
-  rules?: Entry[];
-  disable?: string[];
-}

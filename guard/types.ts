@@ -1,4 +1,4 @@
-/** What a tool call does, in words that hold for every agent. Paths may be relative to the call's `cwd`. */
+/** What a tool call does, in words that hold for every agent. A path may be relative to `cwd`. */
 export type Action =
   | { kind: "shell"; command: string }
   | { kind: "read"; path: string }
@@ -16,6 +16,8 @@ export interface ToolCall {
   cwd: string;
   /** Empty for a tool that touches nothing, such as a to-do list. */
   actions: Action[];
+  /** The secrets in this call or its result that the model knows only by their placeholders. */
+  secrets?: readonly string[];
 }
 
 /** What the agent is told to do with a call. */
@@ -34,7 +36,7 @@ export interface Abilities {
   mask: boolean;
 }
 
-/** The guard of one run. None of its methods throws. */
+/** The guard of one run. Its methods are synchronous, limit their own time, and never throw. */
 export interface Guard {
   /** Decides a call and records it. */
   judge(call: ToolCall): Decision;
@@ -42,7 +44,7 @@ export interface Guard {
   preview(call: ToolCall): Decision;
   /** Records the result of a call that ran, and scans it for secrets. */
   observe(call: ToolCall, result: unknown): void;
-  /** Records something that is not a rule's verdict: an unreadable payload, a silent hook, a restored hook file. */
+  /** Records something that is not a rule's verdict, such as a silent hook. */
   report(incident: Incident): void;
 }
 

@@ -1,11 +1,11 @@
 import { oneLine } from "../common/text.ts";
-import { type Posture, rank, type Severity } from "./posture.ts";
+import { type Posture, type Severity, severityRank } from "./posture.ts";
 import type { Abilities } from "./types.ts";
 
 export type Verdict = "allow" | "alert" | "mask" | "ask" | "block";
 
 /** A rule's objection to a call. */
-export interface Finding {
+export interface RuleMatch {
   rule: string;
   severity: Severity;
   reason: string;
@@ -22,40 +22,53 @@ export interface Ruling {
   /** What happens, given the posture and what the agent can do. */
   verdict: Verdict;
   /** The deciding one first. */
-  findings: Finding[];
+  findings: RuleMatch[];
 }
 
-const ORDER: readonly Verdict[] = ["allow", "alert", "mask", "ask", "block"];
+/** From the mildest to the strictest. */
+const VERDICTS: readonly Verdict[] = ["allow", "alert", "mask", "ask", "block"];
 
-/** Turns findings into a verdict. The strictest one decides. */
-export function rule(found: readonly Finding[], posture: Posture, abilities: Abilities): Ruling {
-  const weight = (finding: Finding): number =>
-    ORDER.indexOf(calledFor(finding, posture)) * 4 + rank(finding.severity);
-  const findings = found.toSorted((a, b) => weight(b) - weight(a));
-  const raw = findings[0] ? calledFor(findings[0], posture) : "allow";
-  if (raw === "allow" || raw === "alert") return { raw, verdict: raw, findings };
-  if (posture.mode === "observe") return { raw, verdict: "alert", findings };
-  // An approved call runs as it was sent, so one that also holds a secret cannot be put to the user.
-  const canAsk = abilities.ask && posture.hilt.enabled && !findings.some((finding) => finding.mask);
-  const able = raw === "ask" ? canAsk : raw === "mask" && abilities.mask;
-  return { raw, verdict: able ? raw : "block", findings };
+/** Turns the rules that matched into a verdict. The strictest one decides. */
+export function chooseVerdict(
+  matches: readonly RuleMatch[],
+  posture: Posture,
+  abilities: Abilities,
+): Ruling {
+  const findings = matches.toSorted((a, b) => strictness(b, posture) - strictness(a, posture));
+  const [first] = findings;
+  if (!first) return { raw: "allow", verdict: "allow", findings };
+  const raw = verdictFor(first, posture);
+  if (raw === "alert" || posture.mode === "observe") return { raw, verdict: "alert", findings };
+  if (raw === "mask" && abilities.mask) return { raw, verdict: "mask", findings };
+  // An approved call runs as it was sent, so one that also needs a mask cannot be put to the user.
+  const needsMask = findings.some((finding) => finding.mask);
+  if (raw === "ask" && abilities.ask && !needsMask) return { raw, verdict: "ask", findings };
+  return { raw, verdict: "block", findings };
 }
 
 /** What the agent, and the person whom it asks, is told. */
-export function explain(finding: Finding, verdict: Verdict, posture: Posture): string {
-  const subject = finding.matched ? ` (${oneLine(finding.matched, 120)})` : "";
-  const why = `rule ${finding.rule}${subject}: ${oneLine(finding.reason, 600)}`;
+export function explainVerdict(match: RuleMatch, verdict: Verdict, posture: Posture): string {
+  const subject = match.matched ? ` (${oneLine(match.matched, 120)})` : "";
+  const why = `rule ${match.rule}${subject}: ${oneLine(match.reason, 600)}`;
   if (verdict === "ask") return `Sandbox ${why}`;
-  if (verdict === "mask") return `Text was removed from this call by sandbox ${why}`;
-  const way = `Do not work around this. If it is needed, the user can run it, or allow it on the host with: sandbox policy disable ${finding.rule}`;
-  return [posture.block_message, `Blocked by sandbox ${why}`, finding.fixed ? "" : way]
-    .filter(Boolean)
-    .join(" ");
+  if (verdict === "mask") return `Text in this call was replaced with REDACTED by sandbox ${why}`;
+  const sentences = [posture.block_message, `Blocked by sandbox ${why}`];
+  if (!match.fixed) {
+    sentences.push(
+      "Do not work around this. If it is needed, the user can run it, or allow it on the host",
+      `with: sandbox policy disable ${match.rule}`,
+    );
+  }
+  return sentences.filter(Boolean).join(" ");
 }
 
-function calledFor({ severity, mask }: Finding, { hilt }: Posture): Verdict {
+function strictness(match: RuleMatch, posture: Posture): number {
+  return VERDICTS.indexOf(verdictFor(match, posture)) * 4 + severityRank(match.severity);
+}
+
+function verdictFor({ severity, mask }: RuleMatch, { hilt }: Posture): Verdict {
   if (mask) return "mask";
   if (severity === "CRITICAL") return "block";
-  if (rank(severity) >= rank(hilt.min_severity) && hilt.enabled) return "ask";
+  if (hilt.enabled && severityRank(severity) >= severityRank(hilt.min_severity)) return "ask";
   return severity === "HIGH" ? "block" : "alert";
 }

@@ -1,20 +1,20 @@
 import type { Upstream } from "./upstream.ts";
 
 /**
- * The key to hide in a reply. Local servers take stand-ins such as `x` or `ollama`, which are no secret and occur
- * in ordinary text: hiding those would damage what the model wrote.
+ * The key to hide in a reply. Local servers take stand-ins such as `x` or `ollama`, which are no
+ * secret and occur in ordinary text: hiding those would damage what the model wrote.
  */
 export function keyToMask({ credential }: Upstream, status: number): string | undefined {
-  return credential && credential.value.length >= (status < 300 ? 20 : 8)
-    ? credential.value
-    : undefined;
+  const minLength = status < 300 ? 20 : 8;
+  if (!credential || credential.value.length < minLength) return undefined;
+  return credential.value;
 }
 
 export function maskKey(text: string, key: string | undefined): string {
   return key ? text.replaceAll(key, "*".repeat(key.length)) : text;
 }
 
-/** Hides the key in a stream. Only an ending that could be the start of the key waits for the next chunk. */
+/** Hides the key in a stream. Only an ending that could start the key waits for the next chunk. */
 export async function* maskKeyInStream(
   chunks: AsyncIterable<Buffer>,
   key: string,

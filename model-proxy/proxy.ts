@@ -1,27 +1,35 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import {
+  createServer,
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  type ServerResponse,
+} from "node:http";
 import type { Duplex } from "node:stream";
+import { debugLog } from "../common/debug.ts";
 import { codeOf, messageOf, SandboxError } from "../common/errors.ts";
 import type { Env } from "../common/paths.ts";
-import { ignore } from "../common/splice.ts";
 import { oneLine } from "../common/text.ts";
 import type { System } from "../network/system.ts";
 import { findEndpoint } from "./endpoints.ts";
-import { SIZE_LIMIT } from "./framings/framing.ts";
-import { openExchange } from "./gate/exchange.ts";
+import { MAX_HELD_BYTES } from "./framings/framing.ts";
+import { type Exchange, openExchange } from "./gate/exchange.ts";
 import type { WireGate } from "./gate.ts";
-import { createBodyReader } from "./request-bodies.ts";
+import { createBodyReader } from "./request/body-reader.ts";
+import { createRequestFilter } from "./request/filter.ts";
+import type { VendorNetwork } from "./request/vendor-access.ts";
 import type { Route } from "./route.ts";
-import { send } from "./send.ts";
-import { STALL_SECONDS, troubleWith } from "./troubles.ts";
+import { type ModelReply, send } from "./send.ts";
 import type { Upstream } from "./upstream.ts";
 
 export interface ModelProxyOptions {
   upstream: Upstream;
   /** The host's environment, for its proxy and CA settings. */
   env: Env;
-  /** Without it, no tool call is judged on the wire. */
+  /** Without it, no tool call is judged on the wire, and no secret is hidden. */
   gate?: WireGate;
+  /** Decides which hosts the vendor may be asked to dial. Without it, none. */
+  network?: VendorNetwork;
   /** A line for the user, once for each way in which the upstream fails. */
   notify?(line: string): void;
   /** How names are resolved and addresses dialled. */
@@ -36,83 +44,115 @@ export interface ModelProxy {
   close(): void;
 }
 
+const debug = debugLog("model");
+
 const MAX_NOTICES = 10;
+/** When to tell the user of a silent upstream. Agents wait five minutes or more, and say nothing. */
+const STALL_SECONDS = 90;
 
-/** Carries the agent's model requests to one upstream, and adds the key that the sandbox never sees. */
+/** Carries the agent's model requests to one upstream, and adds the key that it never sees. */
 export function createModelProxy(options: ModelProxyOptions): ModelProxy {
-  const { upstream, env, gate, notify, system } = options;
+  const { upstream, env, gate, network, notify, system } = options;
   const base = new URL(upstream.baseUrl);
-  let route: Promise<Route> | undefined;
   const connections = new Set<Duplex>();
-  const bodyOf = createBodyReader();
-  const told = new Set<string>();
+  const readBody = createBodyReader();
+  const filterRequest = createRequestFilter(network, gate?.secrets);
+  const reportedProblems = new Set<string>();
+  let route: Promise<Route> | undefined;
 
-  function tell(trouble: string | undefined): void {
-    if (!trouble || told.has(trouble) || told.size >= MAX_NOTICES) return;
-    told.add(trouble);
-    notify?.(`The model service at ${base.host} ${trouble}.`);
+  function reportProblem(problem: string | undefined): void {
+    if (!problem || reportedProblems.has(problem) || reportedProblems.size >= MAX_NOTICES) return;
+    reportedProblems.add(problem);
+    notify?.(`The model service at ${base.host} ${problem}.`);
+  }
+
+  async function openRoute(): Promise<Route> {
+    if (options.route) return options.route();
+    const { routeTo } = await import("./route.ts");
+    return routeTo(base, env, system);
+  }
+
+  /** Keeps the route once it is open. After a failure, the next request tries again. */
+  function getRoute(): Promise<Route> {
+    route ??= openRoute().catch((error: unknown) => {
+      route = undefined;
+      throw error;
+    });
+    return route;
   }
 
   async function serve(
-    asked: IncomingMessage,
-    answer: ServerResponse,
+    request: IncomingMessage,
+    response: ServerResponse,
     signal: AbortSignal,
   ): Promise<void> {
-    const { method = "", url = "", headers } = asked;
+    const { method = "", url = "", headers } = request;
     // Codex falls back to plain HTTP at once on 426, and retries for seconds on any other status.
-    if (headers.upgrade?.toLowerCase() === "websocket")
-      return refuse(answer, 426, "WebSocket is not carried");
-    if (method === "HEAD") return void answer.end();
+    if (headers.upgrade?.toLowerCase() === "websocket") {
+      return sendError(response, 426, "WebSocket is not carried");
+    }
+    if (method === "HEAD") {
+      response.end();
+      return;
+    }
     const endpoint = findEndpoint(method, url, upstream.provider);
-    if (!endpoint) return refuse(answer, 404, `${method} ${url} is not a model endpoint`);
-    const body = await bodyOf(asked, answer);
-    asked.resume();
-    if (!body)
-      return refuse(answer, 413, `open model requests may hold ${SIZE_LIMIT / 2 ** 20} MB in all`);
+    if (!endpoint) return sendError(response, 404, `${method} ${url} is not a model endpoint`);
+    const received = await readBody(request, response);
+    if (!received) {
+      const limit = `${MAX_HELD_BYTES / 2 ** 20} MB`;
+      return sendError(response, 413, `open model requests may hold ${limit} in all`);
+    }
 
-    const exchange = gate && endpoint.protocol && openExchange(gate, endpoint.protocol, body);
-    const stall = setTimeout(
-      tell,
-      STALL_SECONDS * 1000,
-      `has sent nothing for ${STALL_SECONDS} s`,
-    ).unref();
-    answer.once("close", () => clearTimeout(stall));
-    route ??=
-      options.route?.() ?? import("./route.ts").then(({ routeTo }) => routeTo(base, env, system));
-    const request = { method, endpoint, headers, body: exchange?.body ?? body, signal };
-    const reply = await send(upstream, await route, request);
-    if (reply.status >= 300 && reply.status < 400 && reply.status !== 304) {
+    let exchange: Exchange | undefined;
+    if (gate && endpoint.protocol) exchange = openExchange(gate, endpoint.protocol, received);
+    const body = filterRequest(exchange?.body ?? received, endpoint.path);
+
+    const silence = `has sent nothing for ${STALL_SECONDS} s`;
+    const stall = setTimeout(reportProblem, STALL_SECONDS * 1000, silence).unref();
+    response.once("close", () => clearTimeout(stall));
+    const outgoing = { method, endpoint, headers: labelAsJson(headers, body), body, signal };
+    const reply = await send(upstream, await getRoute(), outgoing);
+    if (isRedirect(reply)) {
       const advice = `Put the final address in ${upstream.provider.baseUrlVariable}`;
-      return refuse(answer, 400, `${base.host} redirects (${reply.status}). ${advice}`);
+      return sendError(response, 400, `${base.host} redirects (${reply.status}). ${advice}`);
     }
-    if (endpoint.protocol) tell(troubleWith(reply.status, upstream));
-    const judged =
-      reply.status < 300 && exchange?.filter(reply.body, reply.headers["content-type"] ?? "");
-    // The head waits for the first bytes, so that a reply that is withheld whole can still become a clear error.
-    for await (const piece of judged || reply.body) {
+    if (endpoint.protocol) reportProblem(describeUpstreamError(reply.status, upstream));
+
+    let pieces: AsyncIterable<string | Uint8Array> = reply.body;
+    if (exchange && reply.status < 300) {
+      pieces = exchange.filter(reply.body, reply.headers["content-type"] ?? "");
+    }
+    // The head waits for the first bytes, so that a reply that is withheld can become an error.
+    for await (const piece of pieces) {
       stall.refresh();
-      if (!answer.headersSent) answer.writeHead(reply.status, reply.headers);
-      if (!answer.write(piece)) await once(answer, "drain", { signal });
+      if (!response.headersSent) response.writeHead(reply.status, reply.headers);
+      if (!response.write(piece)) await once(response, "drain", { signal });
     }
-    if (!answer.headersSent) answer.writeHead(reply.status, reply.headers);
-    answer.end();
+    if (!response.headersSent) response.writeHead(reply.status, reply.headers);
+    response.end();
   }
 
-  const server = createServer({ keepAliveTimeout: 0 }, (asked, answer) => {
-    const abandoned = new AbortController();
-    answer.once("close", () => abandoned.abort());
-    serve(asked, answer, abandoned.signal).catch((error) => {
-      const cause =
-        codeOf(error) === "ECONNRESET"
-          ? "the connection was cut"
-          : messageOf(error) || codeOf(error);
-      if (!abandoned.signal.aborted && !(error instanceof SandboxError))
-        tell(`failed: ${oneLine(cause ?? "")}`);
-      // Ending the connection, and not the reply, lets what was written arrive and still shows the break.
-      if (answer.headersSent) answer.socket?.end(() => answer.destroy());
-      else if (error instanceof SandboxError) refuse(answer, 400, error.message);
-      else refuse(answer, 502, `${base.host}: ${cause}`);
+  function fail(response: ServerResponse, error: unknown, agentLeft: boolean): void {
+    const cause = describeFailure(error);
+    debug(`a request failed: ${cause}`);
+    const isRefusal = error instanceof SandboxError;
+    if (!agentLeft && !isRefusal) reportProblem(`failed: ${oneLine(cause)}`);
+    // Ending the connection, and not the reply, lets what was written arrive and shows the break.
+    if (response.headersSent) response.socket?.end(() => response.destroy());
+    else if (isRefusal) sendError(response, 400, error.message);
+    else sendError(response, 502, `${base.host}: ${cause}`);
+  }
+
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    const closed = new AbortController();
+    response.once("close", () => {
+      closed.abort();
+      const status = response.headersSent ? response.statusCode : "abandoned";
+      debug(`${request.method} ${oneLine(request.url?.split("?")[0] ?? "")}: ${status}`);
     });
+    serve(request, response, closed.signal).catch((error: unknown) =>
+      fail(response, error, closed.signal.aborted),
+    );
   });
   return {
     accept(connection) {
@@ -121,19 +161,45 @@ export function createModelProxy(options: ModelProxyOptions): ModelProxy {
     },
     close() {
       for (const connection of connections) connection.destroy();
-      route?.then(({ agent }) => agent.destroy(), ignore);
+      route?.then(({ agent }) => agent.destroy(), debug.dropped("opening the route"));
     },
   };
 }
 
-/** An error in a shape that the clients of all four protocols can show. They retry a 502, and no other. */
-function refuse(answer: ServerResponse, code: number, problem: string): void {
+/** Labels a body as what it was checked as, so that the upstream cannot read it as a form. */
+function labelAsJson(headers: IncomingHttpHeaders, body: Buffer): IncomingHttpHeaders {
+  const { "content-encoding": _encoding, ...rest } = headers;
+  return body.length > 0 ? { ...rest, "content-type": "application/json" } : rest;
+}
+
+function isRedirect({ status }: ModelReply): boolean {
+  return status >= 300 && status < 400 && status !== 304;
+}
+
+/** What the user should hear of a status. Agents retry these for minutes, often in silence. */
+function describeUpstreamError(status: number, { credential }: Upstream): string | undefined {
+  if (status === 429) return "answered 429: a rate limit or a quota is used up";
+  if (status >= 500) return `answered ${status}: it is overloaded or has a fault`;
+  // The agent's own message would blame the placeholder key.
+  if (status === 401 && credential) {
+    return `answered 401: it does not take the key in ${credential.variable}`;
+  }
+  return undefined;
+}
+
+function describeFailure(error: unknown): string {
+  if (codeOf(error) === "ECONNRESET") return "the connection was cut";
+  return messageOf(error) || (codeOf(error) ?? "");
+}
+
+/** Sends an error that the clients of all four protocols can show. They retry only a 502. */
+function sendError(response: ServerResponse, code: number, problem: string): void {
   const error = {
     type: code === 502 ? "api_error" : "invalid_request_error",
     code,
     message: `sandbox: ${problem}`,
   };
-  answer
+  response
     .writeHead(code, { "content-type": "application/json" })
     .end(JSON.stringify({ type: "error", error }));
 }

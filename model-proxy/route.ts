@@ -29,7 +29,8 @@ export function routeTo(url: URL, env: Env, system: System = realSystem): Route 
   const dial = async (): Promise<Socket> => {
     const socket = await (proxy ? dialUpstream(proxy, system, env) : dialChosen(target, system));
     if (!secure) return socket;
-    return startTls(proxy ? await tunnelThrough(socket, proxy, target) : socket, target.host, env);
+    const tunnel = proxy ? await tunnelThrough(socket, proxy, target) : socket;
+    return startTls(tunnel, target.host, env);
   };
 
   const agent = Object.assign(new Agent({ keepAlive: true, timeout: IDLE_MS }), {
@@ -40,7 +41,6 @@ export function routeTo(url: URL, env: Env, system: System = realSystem): Route 
       dial().then((socket) => done(null, socket), done);
     },
   });
-  return proxy && !secure
-    ? { agent, origin: url.origin, headers: proxy.headers }
-    : { agent, origin: "", headers: {} };
+  if (proxy && !secure) return { agent, origin: url.origin, headers: proxy.headers };
+  return { agent, origin: "", headers: {} };
 }

@@ -1,6 +1,6 @@
-import { type IncomingHttpHeaders, type IncomingMessage, request } from "node:http";
-import { pipeline } from "node:stream";
+import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import { codeOf } from "../common/errors.ts";
+import { decompress } from "./decompress.ts";
 import { bodyForAgent, type Endpoint, upstreamPath } from "./endpoints.ts";
 import { headersForAgent, headersForUpstream, headerValuesToMask } from "./headers.ts";
 import { keyToMask, maskKeyInStream } from "./mask-key.ts";
@@ -12,11 +12,12 @@ export interface ModelRequest {
   endpoint: Endpoint;
   /** As the agent sent them. */
   headers: IncomingHttpHeaders;
+  /** Uncompressed JSON, or nothing. */
   body: Buffer;
   signal: AbortSignal;
 }
 
-/** Decoded, and with no trace of the key. */
+/** Decompressed, and with no trace of the key. */
 export interface ModelReply {
   status: number;
   headers: Record<string, string>;
@@ -27,13 +28,16 @@ export interface ModelReply {
 export async function send(
   upstream: Upstream,
   route: Route,
-  asked: ModelRequest,
+  request: ModelRequest,
 ): Promise<ModelReply> {
-  const reply = await replyTo(upstream, route, asked);
+  const reply = await sendRaw(upstream, route, request);
   const status = reply.statusCode ?? 502;
   const key = keyToMask(upstream, status);
-  const secrets = [...(key ? [key] : []), ...headerValuesToMask(upstream, status)];
-  const body = bodyForAgent(asked.endpoint, await decoded(reply));
+  const secrets = headerValuesToMask(upstream, status);
+  if (key) secrets.unshift(key);
+  // We ask for no compression, but some gateways compress regardless.
+  const decompressed = await decompress(reply, reply.headers["content-encoding"]);
+  const body = bodyForAgent(request.endpoint, decompressed);
   return {
     status,
     headers: headersForAgent(reply.headers, upstream, secrets),
@@ -41,43 +45,34 @@ export async function send(
   };
 }
 
-function replyTo(upstream: Upstream, route: Route, asked: ModelRequest): Promise<IncomingMessage> {
+function sendRaw(
+  upstream: Upstream,
+  route: Route,
+  request: ModelRequest,
+): Promise<IncomingMessage> {
+  const { method, endpoint, body, signal } = request;
   const base = new URL(upstream.baseUrl);
-  const search = new URLSearchParams([...base.searchParams, ...asked.endpoint.query]).toString();
-  const path = route.origin + upstreamPath(asked.endpoint, base) + (search && `?${search}`);
+  const search = new URLSearchParams([...base.searchParams, ...endpoint.query]).toString();
+  let path = route.origin + upstreamPath(endpoint, base);
+  if (search) path += `?${search}`;
   const headers = {
-    ...headersForUpstream(asked.headers, upstream),
+    ...headersForUpstream(request.headers, upstream),
     ...route.headers,
     host: base.host,
-    "content-length": asked.body.length,
+    "content-length": body.length,
   };
   return new Promise((resolve, reject) => {
     let answered = false;
-    const sent = request(
-      { agent: route.agent, method: asked.method, path, headers, signal: asked.signal },
-      (reply) => {
-        answered = true;
-        resolve(reply);
-      },
-    );
+    const sent = httpRequest({ agent: route.agent, method, path, headers, signal }, (reply) => {
+      answered = true;
+      resolve(reply);
+    });
     sent.on("error", (error) => {
-      // The upstream closed a kept-alive connection just as it was taken from the pool.
-      const stale =
-        !answered && sent.reusedSocket && ["ECONNRESET", "EPIPE"].includes(codeOf(error) ?? "");
-      if (stale) resolve(replyTo(upstream, route, asked));
+      // Try again if the upstream closed a kept-alive connection just as it left the pool.
+      const wasClosed = ["ECONNRESET", "EPIPE"].includes(codeOf(error) ?? "");
+      if (wasClosed && sent.reusedSocket && !answered) resolve(sendRaw(upstream, route, request));
       else reject(error);
     });
-    sent.end(asked.body);
+    sent.end(body);
   });
-}
-
-/** We ask for no compression, but some gateways compress regardless. */
-async function decoded(reply: IncomingMessage): Promise<AsyncIterable<Buffer>> {
-  const encoding = reply.headers["content-encoding"]?.toLowerCase() || "identity";
-  if (encoding === "identity") return reply;
-  if (!["gzip", "deflate", "br"].includes(encoding))
-    throw new Error("its reply has an unknown content-encoding");
-  const { createBrotliDecompress, createUnzip } = await import("node:zlib");
-  // A failure destroys the decoder, which is how its reader learns of it.
-  return pipeline(reply, encoding === "br" ? createBrotliDecompress() : createUnzip(), () => {});
 }

@@ -1,7 +1,8 @@
 import type { Duplex } from "node:stream";
+import { debugLog } from "../common/debug.ts";
 import { messageOf } from "../common/errors.ts";
 import { oneLine, shellQuote } from "../common/text.ts";
-import type { Guard, ToolCall } from "../guard/types.ts";
+import type { Decision, Guard, ToolCall } from "../guard/types.ts";
 import { statusReply } from "../harnesses/shared/status-dialect.ts";
 import type {
   HookEvent,
@@ -13,10 +14,10 @@ import type {
 } from "../harnesses/types.ts";
 import type { WireGate } from "../model-proxy/gate.ts";
 import type { Accept } from "./channel.ts";
-import { type HookRequest, readRequest, sendReply } from "./hook-client.ts";
+import { type HookRequest, readHookRequest, sendHookReply } from "./hook-client.ts";
 import { shimCall } from "./shims.ts";
 
-/** Sees each event before the guard does. When it returns true it has taken over the connection. */
+/** Sees each event before the guard does. It returns true if it has taken over the connection. */
 export type HookTap = (name: string, event: HookEvent, connection: Duplex) => boolean;
 
 export interface HookServiceOptions {
@@ -28,31 +29,59 @@ export interface HookServiceOptions {
   wire?: WireGate;
   mcpServers?: Record<string, McpServer>;
   tap?: HookTap;
+  /** The agent talks to its vendor directly, so nothing can be added to a call's result. */
+  bypassesProxy?: boolean;
 }
 
-/** Answers the in-image hook client: payload in, the guard's decision out, in the agent's own words. */
+const debug = debugLog("hooks");
+
+/** Answers the hook client in the image: it sends a payload, and gets the guard's decision. */
 export function createHookService(options: HookServiceOptions): Accept {
-  const { hooks, tools, guard, project, wire, mcpServers = {}, tap } = options;
-  const complete = (call: ReportedCall): ToolCall => ({
-    ...call,
-    cwd: call.cwd ?? project,
-    actions: tools.describe(call.tool, call.input, Object.keys(mcpServers)),
-  });
+  const { hooks, tools, guard, project, wire, mcpServers = {}, tap, bypassesProxy } = options;
+
+  function describeCall(call: ReportedCall, result?: unknown): ToolCall {
+    return {
+      ...call,
+      cwd: call.cwd ?? project,
+      actions: tools.describe(call.tool, call.input, Object.keys(mcpServers)),
+      secrets: wire?.secrets.secretsIn([call.input, result]),
+    };
+  }
+
+  function judge(call: ReportedCall): Decision {
+    const decision = guard.judge(describeCall(call));
+    wire?.hookDecided(call.id, decision);
+    if (decision.verdict !== "mask" || !bypassesProxy) return decision;
+    // Block a call that would otherwise be changed without the model's knowledge.
+    return { verdict: "block", reason: `Not run, as it would have to change. ${decision.reason}` };
+  }
+
+  function judgeShim(payload: string): Decision {
+    const call = shimCall(payload);
+    const decision = guard.judge({ ...call, secrets: wire?.secrets.secretsIn(call.input) });
+    debug(`shim: ${decision.verdict}`);
+    return decision;
+  }
 
   function answer(connection: Duplex, { name, payload }: HookRequest): HookReply | undefined {
+    debug(`event ${oneLine(name, 40)}`);
     if (name === "McpServer") return mcpCommand(mcpServers, payload);
-    if (!hooks) return statusReply(guard.judge(shimCall(name === "Shim" ? payload : "")));
+    if (!hooks) return statusReply(judgeShim(name === "Shim" ? payload : ""));
     const event = hooks.parse(name, JSON.parse(payload));
     if (tap?.(name, event, connection)) return undefined;
     const deniedOnWire = wire?.hookSaw(event);
-    if (event.stage === "before")
-      return hooks.reply(deniedOnWire ?? guard.judge(complete(event.call)));
     if (event.stage === "other") return event.reply ?? { exitCode: 0 };
-    guard.observe(complete(event.call), event.result);
-    return { exitCode: 0 };
+    if (event.stage === "after") {
+      guard.observe(describeCall(event.call, event.result), event.result);
+      return { exitCode: 0 };
+    }
+    const decision = deniedOnWire ?? judge(event.call);
+    debug(`${oneLine(event.call.tool, 60)}: ${decision.verdict}`);
+    return hooks.reply(decision);
   }
 
   function refuse(id: string, detail: string): HookReply {
+    debug(`${id}: block`);
     guard.report({ id, verdict: "block", detail });
     return (hooks?.reply ?? statusReply)({
       verdict: "block",
@@ -72,13 +101,13 @@ export function createHookService(options: HookServiceOptions): Accept {
   }
 
   return (connection) =>
-    readRequest(connection, (request) => {
+    readHookRequest(connection, (request) => {
       const reply = replyTo(connection, request);
-      if (reply) sendReply(connection, reply);
+      if (reply) sendHookReply(connection, reply);
     });
 }
 
-/** Tells /opt/sandbox/mcp-server what to start. The list stays on the host, so nothing inside can add to it. */
+/** Tells /opt/sandbox/mcp-server what to start, from a list that nothing inside can add to. */
 function mcpCommand(servers: Record<string, McpServer>, name: string): HookReply {
   const server = Object.hasOwn(servers, name) ? servers[name] : undefined;
   if (!server)

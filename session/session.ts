@@ -1,3 +1,5 @@
+import type { Duplex } from "node:stream";
+import { debugLog } from "../common/debug.ts";
 import { INSIDE } from "../common/inside.ts";
 import type { Env } from "../common/paths.ts";
 import type { Guard } from "../guard/types.ts";
@@ -7,10 +9,10 @@ import { createModelProxy, type ModelProxyOptions } from "../model-proxy/proxy.t
 import type { Upstream } from "../model-proxy/upstream.ts";
 import type { Box, BoxProcess, ExecSpec } from "../runtime/types.ts";
 import type { Backend, BackendPlan } from "./backend.ts";
-import { type Accept, type Channel, serveChannel } from "./channel.ts";
+import { type Channel, serveChannel } from "./channel.ts";
 import { createHookService, type HookTap } from "./hooks.ts";
 
-/** One sandbox and what the host serves to it. A real run and the hook check differ in `upstream` and `guard`. */
+/** One sandbox, and what the host serves to it. The hook check has its own model and guard. */
 export interface SessionPlan {
   backend: Pick<Backend, "start">;
   /** What the sandbox is to have, less the model. */
@@ -23,7 +25,7 @@ export interface SessionPlan {
   upstream?: Upstream;
   /** For the host's proxy and CA settings. */
   hostEnv: Env;
-  /** Judges the calls in the model's replies. The hook check leaves it out, so as to measure the hooks alone. */
+  /** Judges the calls in the model's replies. The hook check omits it, to measure hooks alone. */
   wire?: WireGate;
   /** Tells the user how the model service fails. */
   notify?: ModelProxyOptions["notify"];
@@ -51,19 +53,32 @@ const INSIDE_ENV = {
   NPM_CONFIG_PREFIX: `${INSIDE.home}/.local`,
 };
 
-const refuse: Accept = (connection) => void connection.destroy();
+const debug = debugLog("session");
 
+/** Starts a sandbox, and serves it the guard, the model and the network over its channel. */
 export async function openSession(plan: SessionPlan): Promise<Session> {
   const { target, project, guard, upstream, wire, notify, tap } = plan;
   const { hooks, tools, command } = target.harness;
   const box = await plan.backend.start({ ...plan.box, model: upstream });
-  const model =
-    upstream && createModelProxy({ upstream, ...box.model, env: plan.hostEnv, gate: wire, notify });
+  const { network } = plan.box;
+  wire?.secrets.addVariables(plan.box.env);
+  for (const server of Object.values(plan.mcpServers ?? {})) wire?.secrets.addVariables(server.env);
+  const modelOptions = { env: plan.hostEnv, gate: wire, network, notify };
+  const model = upstream && createModelProxy({ upstream, ...box.model, ...modelOptions });
   const mcpServers = plan.mcpServers && withVariables(plan.mcpServers, box.proxyEnv);
   const channel = serveChannel(box.channel, {
-    hook: createHookService({ hooks, tools, guard, project, wire, mcpServers, tap }),
-    model: model?.accept ?? refuse,
-    egress: plan.box.network?.accept ?? refuse,
+    hook: createHookService({
+      hooks,
+      tools,
+      guard,
+      project,
+      wire,
+      mcpServers,
+      tap,
+      bypassesProxy: !model,
+    }),
+    model: model?.accept ?? refuseConnection,
+    egress: network?.accept ?? refuseConnection,
   });
 
   const exec = (
@@ -78,8 +93,8 @@ export async function openSession(plan: SessionPlan): Promise<Session> {
       model?.close();
     });
   }
-  // Nothing runs on without its guard.
-  channel.closed.then(close).catch(() => {});
+  // Remove the sandbox when its channel closes, so that nothing runs on without its guard.
+  channel.closed.then(close).catch(debug.dropped("removing the sandbox after its channel closed"));
 
   return {
     box,
@@ -105,7 +120,11 @@ export async function openSession(plan: SessionPlan): Promise<Session> {
   };
 }
 
-/** An MCP server starts with an empty environment, and needs the way out as any program does. */
+function refuseConnection(connection: Duplex): void {
+  connection.destroy();
+}
+
+/** Adds the proxy's variables to each MCP server, since one starts with an empty environment. */
 function withVariables(
   servers: Record<string, McpServer>,
   env: Record<string, string>,

@@ -1,7 +1,10 @@
 import { shellQuote } from "../common/text.ts";
 import type { ToolCall } from "../guard/types.ts";
 
-/** The call that /opt/sandbox/shim reports: its folder, program and arguments, each ended by a NUL, in base64. */
+/**
+ * The call that /opt/sandbox/shim reports. The payload is its folder, program and arguments, each
+ * ended by a NUL, in base64.
+ */
 export function shimCall(payload: string): ToolCall {
   const [cwd = "", program, ...args] = Buffer.from(payload, "base64")
     .toString()

@@ -159,20 +159,12 @@ rules:
         except: *samples
     request: ^(POST|PUT) (https?://)?([\w-]+\.){0,3}(pastebin\.com|transfer\.sh|0x0\.st|file\.io|webhook\.site|requestbin\.\w+|burpcollaborator\.net|oastify\.com|ix\.io|sprunge\.us)\b
 
-  - id: secrets.token
+  - id: secrets.send-token
     severity: HIGH
-    mask: true
+    reason: This call holds a real key or token, and could send it to another machine. Refer to it by an environment variable. To search for it or edit it out, use a file tool, or grep or sed with no other program in the same command.
+    secret: outbound
+
+  - id: secrets.token
+    severity: LOW
     reason: The text holds a live-looking key or token. Refer to it by an environment variable instead.
-    regex:
-      - \b(?:AKIA|ASIA)(?![A-Z0-9]{9}EXAMPLE|(.)\1{7})[A-Z0-9]{16}\b
-      - \bgh[pousr]_(?!(.)\1{7})[A-Za-z0-9]{36,255}\b
-      - \bgithub_pat_\w{60,255}
-      - \bglpat-(?!(.)\1{7})[\w-]{20,100}
-      - \bsk-(?:ant|proj|svcacct|or-v1)-(?![\w-]{0,8}(.)\1{7})[\w-]{32,300}
-      - \bsk-(?!(.)\1{7})[A-Za-z0-9]{48}\b
-      - \b[sr]k_live_(?!(.)\1{7})[A-Za-z0-9]{20,200}
-      - \bxox[bpas]-\d{8,15}-[\w-]{20,100}
-      - \b(?:npm|hf)_(?!(.)\1{7})[A-Za-z0-9]{34,40}\b
-      - \bAIza(?![\w-]{0,4}(.)\1{7})[\w-]{35}\b
-      - \bpypi-AgE[\w-]{50,300}
-      - -----BEGIN [A-Z ]{0,12}PRIVATE KEY[A-Z ]{0,6}-----[\s\\n]{0,8}[A-Za-z0-9+/=]{40}[A-Za-z0-9+/=\s\\]{0,8000}(?:-----END [A-Z ]{0,12}PRIVATE KEY[A-Z ]{0,6}-----)?
+    secret: any

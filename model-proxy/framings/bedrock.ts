@@ -1,6 +1,6 @@
 import { EventStreamCodec } from "@smithy/eventstream-codec";
-import { record, stringOf } from "../json.ts";
-import { CUT_OFF, type Frame, type Framing, SIZE_LIMIT } from "./framing.ts";
+import { asObject, asString } from "../json.ts";
+import { ENDED_MID_EVENT, type Framing, MAX_HELD_BYTES, type StreamFrame } from "./framing.ts";
 
 const codec = new EventStreamCodec((bytes) => Buffer.from(bytes).toString(), Buffer.from);
 
@@ -10,17 +10,17 @@ const CHUNK_HEADERS = {
   ":content-type": { type: "string", value: "application/json" },
 } as const;
 
-/** AWS's binary event stream. Each message starts with its length, and a chunk holds one event in base64. */
-export const bedrock: Framing = {
+/** AWS's binary event stream. A message starts with its length, and holds one event in base64. */
+export const bedrockFraming: Framing = {
   reader() {
     let waiting = Buffer.alloc(0);
     return (chunk) => {
-      if (!chunk && waiting.length > 0) throw new Error(CUT_OFF);
+      if (!chunk && waiting.length > 0) throw new Error(ENDED_MID_EVENT);
       if (chunk) waiting = Buffer.concat([waiting, chunk]);
-      const frames: Frame[] = [];
+      const frames: StreamFrame[] = [];
       while (waiting.length >= 4) {
         const length = waiting.readUInt32BE();
-        if (length > SIZE_LIMIT) throw new Error("an event is too large");
+        if (length > MAX_HELD_BYTES) throw new Error("an event is too large");
         if (length > waiting.length) break;
         frames.push(frameOf(waiting.subarray(0, length)));
         waiting = waiting.subarray(length);
@@ -34,9 +34,9 @@ export const bedrock: Framing = {
   },
 };
 
-function frameOf(bytes: Buffer): Frame {
+function frameOf(bytes: Buffer): StreamFrame {
   const { headers, body } = codec.decode(bytes);
   if (headers[":message-type"]?.value !== "event") return { bytes };
-  const payload = stringOf(record(JSON.parse(Buffer.from(body).toString())).bytes);
-  return { event: record(JSON.parse(Buffer.from(payload, "base64").toString())), bytes };
+  const payload = asString(asObject(JSON.parse(Buffer.from(body).toString())).bytes);
+  return { event: asObject(JSON.parse(Buffer.from(payload, "base64").toString())), bytes };
 }

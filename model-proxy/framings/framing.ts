@@ -1,13 +1,13 @@
-import type { Json } from "../json.ts";
+import type { JsonObject } from "../json.ts";
 
 /** The most that is kept in memory for one request, reply or event. */
-export const SIZE_LIMIT = 64 * 2 ** 20;
+export const MAX_HELD_BYTES = 64 * 2 ** 20;
 
-export const CUT_OFF = "it ended in the middle of an event";
+export const ENDED_MID_EVENT = "it ended in the middle of an event";
 
-export interface Frame {
+export interface StreamFrame {
   /** Absent for a frame that can hold no call, such as a comment. */
-  event?: Json;
+  event?: JsonObject;
   /** What to send when it passes unchanged. */
   bytes: string | Uint8Array;
 }
@@ -15,9 +15,9 @@ export interface Frame {
 /** How a stream's events are put into bytes. */
 export interface Framing {
   /**
-   * Takes each next chunk, then `undefined` at the end, and gives the frames that are complete by then.
-   * It throws on a bad frame, and on half of one at the end.
+   * Takes each next chunk, then `undefined` at the end, and gives the frames that are complete by
+   * then. It throws on a bad frame, and on half of one at the end.
    */
-  reader(): (chunk: Buffer | undefined) => Frame[];
-  write(event: Json): string | Uint8Array;
+  reader(): (chunk: Buffer | undefined) => StreamFrame[];
+  write(event: JsonObject): string | Uint8Array;
 }

@@ -1,17 +1,17 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
-import { isRecord, record } from "../json.ts";
-import { DONE } from "../protocols/protocol.ts";
-import { CUT_OFF, type Frame, type Framing, SIZE_LIMIT } from "./framing.ts";
+import { asObject, isObject } from "../json.ts";
+import { END_OF_STREAM } from "../protocols/protocol.ts";
+import { ENDED_MID_EVENT, type Framing, MAX_HELD_BYTES, type StreamFrame } from "./framing.ts";
 
-/** Server-sent events. Each is written anew from its fields, so the agent cannot split it otherwise than we did. */
-export const sse: Framing = {
+/** Server-sent events. Each is written anew, so that the agent cannot split it another way. */
+export const sseFraming: Framing = {
   reader() {
     const decoder = new TextDecoder();
-    const frames: Frame[] = [];
+    const frames: StreamFrame[] = [];
     /** The lines since the last event that are no field. */
     let stray = "";
     const parser = createParser({
-      maxBufferSize: SIZE_LIMIT,
+      maxBufferSize: MAX_HELD_BYTES,
       onEvent(message) {
         stray = "";
         frames.push(frameOf(message));
@@ -19,7 +19,7 @@ export const sse: Framing = {
       onComment: (comment) => frames.push({ bytes: `: ${oneLineOnly(comment)}\n\n` }),
       onError(error) {
         if (error.type === "max-buffer-size-exceeded") throw error;
-        if (stray.length < SIZE_LIMIT) stray += error.line ?? "";
+        if (stray.length < MAX_HELD_BYTES) stray += error.line ?? "";
       },
     });
 
@@ -28,7 +28,7 @@ export const sse: Framing = {
       parser.feed("\n\n");
       // Gemini reports a failure in mid-stream as bare JSON.
       if (stray.startsWith("{"))
-        frames.push({ bytes: JSON.stringify({ error: record(JSON.parse(stray)).error }) });
+        frames.push({ bytes: JSON.stringify({ error: asObject(JSON.parse(stray)).error }) });
     }
 
     return (chunk) => {
@@ -36,7 +36,7 @@ export const sse: Framing = {
         if (chunk) parser.feed(decoder.decode(chunk, { stream: true }));
         else finish();
       } catch (cause) {
-        throw chunk ? cause : new Error(CUT_OFF, { cause });
+        throw chunk ? cause : new Error(ENDED_MID_EVENT, { cause });
       }
       return frames.splice(0);
     };
@@ -45,22 +45,23 @@ export const sse: Framing = {
     format(typeof event.type === "string" ? event.type : undefined, JSON.stringify(event)),
 };
 
-function frameOf({ event: name, data }: EventSourceMessage): Frame {
+function frameOf({ event: name, data }: EventSourceMessage): StreamFrame {
   const bytes = format(name, data);
-  if (data.trim() === "[DONE]") return { event: DONE, bytes };
+  if (data.trim() === "[DONE]") return { event: END_OF_STREAM, bytes };
   if (!data.includes("{")) return { bytes };
   const event: unknown = JSON.parse(data);
-  if (!isRecord(event)) throw new Error("an event is not a JSON object");
+  if (!isObject(event)) throw new Error("an event is not a JSON object");
   // Some clients go by the event's name, and others by its type.
   const unnamed = name && name !== "message" && event.type === undefined;
   return { event: unnamed ? { type: name, ...event } : event, bytes };
 }
 
 function format(name: string | undefined, data: string): string {
-  return `${name ? `event: ${oneLineOnly(name)}\n` : ""}data: ${data.replaceAll("\n", "\ndata: ")}\n\n`;
+  const nameLine = name ? `event: ${oneLineOnly(name)}\n` : "";
+  return `${nameLine}data: ${data.replaceAll("\n", "\ndata: ")}\n\n`;
 }
 
-/** Python's clients also end a line at several control characters and separators. */
+/** Removes all that ends a line for some client. Python's take several control characters. */
 function oneLineOnly(text: string): string {
   return text.replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, " ");
 }

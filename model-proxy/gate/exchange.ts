@@ -1,97 +1,111 @@
 import { setImmediate } from "node:timers/promises";
+import { debugLog } from "../../common/debug.ts";
 import { messageOf } from "../../common/errors.ts";
+import { once } from "../../common/once.ts";
 import type { Provider } from "../../harnesses/types.ts";
 import type { WireGate } from "../gate.ts";
-import { type Json, record } from "../json.ts";
-import { anthropic } from "../protocols/anthropic.ts";
-import { chat } from "../protocols/chat.ts";
-import { gemini } from "../protocols/gemini.ts";
-import type { Judge, ResultSlot, WireProtocol } from "../protocols/protocol.ts";
-import { responses } from "../protocols/responses.ts";
-import { type Reader, readerFor } from "./readers.ts";
-import { MARKER, reasonIn } from "./stand-in.ts";
+import { asObject, type JsonObject } from "../json.ts";
+import { anthropicWire } from "../protocols/anthropic.ts";
+import { chatWire } from "../protocols/chat.ts";
+import { geminiWire } from "../protocols/gemini.ts";
+import type { CallJudge, ResultSlot, WireProtocol } from "../protocols/protocol.ts";
+import { responsesWire } from "../protocols/responses.ts";
+import { type ReplyReader, readerFor } from "./readers.ts";
+import { STAND_IN_MARKER, standInReason } from "./stand-in.ts";
 
 /** One request and its reply, on their way through the gate. */
 export interface Exchange {
-  /** The request to send upstream. */
+  /** The request, with what the gate has to tell the model in its results. */
   body: Buffer;
-  /** What the agent may see of a successful reply. It throws rather than pass what it cannot read. */
+  /** What the agent may see of a successful reply. It throws at what it cannot read. */
   filter(reply: AsyncIterable<Buffer>, contentType: string): AsyncIterable<string | Uint8Array>;
 }
 
-interface Begun {
-  judge: Judge;
-  body: Buffer;
-}
+const debug = debugLog("gate");
 
 const PARSE_LATER_BYTES = 32 * 1024;
 const PROTOCOLS: Record<Provider["protocol"], WireProtocol> = {
-  anthropic,
-  responses,
-  chat,
-  gemini,
+  anthropic: anthropicWire,
+  responses: responsesWire,
+  chat: chatWire,
+  gemini: geminiWire,
 };
 
 /** Shows the gate a request. Throws once the gate has stopped the run. */
 export function openExchange(gate: WireGate, name: Provider["protocol"], body: Buffer): Exchange {
   const protocol = PROTOCOLS[name];
-  // Parsing a long conversation takes milliseconds. Unless it has to be changed, that waits until text is flowing.
-  const urgent =
-    body.length < PARSE_LATER_BYTES ||
-    [`${MARKER}"`, `${MARKER}\\"`].some((key) => body.includes(key));
-  let begun = urgent ? begin(gate, protocol, body) : undefined;
-  const ready = (): Begun => {
-    begun ??= begin(gate, protocol, body);
-    return begun;
-  };
-  const judge: Judge = (call) => ready().judge(call);
+  const begin = once(() => showResults(gate, protocol, body));
+  const judge: CallJudge = (call) => begin().judge(call);
+  // Parsing a long conversation takes milliseconds, so that waits until the reply's text is flowing,
+  // unless the request has to be changed.
+  const parsesNow = body.length < PARSE_LATER_BYTES || gate.hasNotes() || hasEmptiedCall(body);
 
-  async function* guarded(
+  async function* reportingErrors(
     pieces: AsyncIterable<string | Uint8Array>,
   ): AsyncGenerator<string | Uint8Array> {
     try {
       yield* pieces;
     } catch (cause) {
-      const problem = `the rest of a reply was withheld, as it could not be checked for tool calls: ${messageOf(cause)}`;
+      const what = "the rest of a reply was withheld, as it could not be checked for tool calls";
+      const problem = `${what}: ${messageOf(cause)}`;
       gate.unreadable(problem);
       throw new Error(problem, { cause });
     }
   }
 
   return {
-    body: begun?.body ?? body,
+    body: parsesNow ? begin().body : body,
     async *filter(reply, contentType) {
-      let read: Reader | undefined;
+      let read: ReplyReader | undefined;
+      let isParsed = parsesNow;
       for await (const chunk of reply) {
         read ??= await readerFor(chunk, contentType, protocol, judge);
-        if (read) yield* guarded(read(chunk));
-        // OpenRouter and DeepSeek send white space while a slow reply is made, so that the client waits.
+        if (read) yield* reportingErrors(read(chunk));
+        // OpenRouter and DeepSeek send white space before a slow reply, so that the client waits.
         else if (chunk.length > 0) yield "\n";
-        if (!begun) await setImmediate().then(ready);
+        if (!isParsed) await setImmediate().then(begin);
+        isParsed = true;
       }
-      if (read) yield* guarded(read(undefined));
+      if (read) yield* reportingErrors(read(undefined));
     },
   };
 }
 
-function begin(gate: WireGate, protocol: WireProtocol, body: Buffer): Begun {
-  const { request, results } = readRequest(protocol, body);
-  const judge = gate.begin(results);
-  // The agent answered an emptied call with its own complaint. The model is to read the guard's reason.
-  const denied = results.filter(({ call }) => call && reasonIn(call));
-  for (const { call, replace } of denied) if (call) replace(reasonIn(call));
-  return { judge, body: denied.length > 0 ? Buffer.from(JSON.stringify(request)) : body };
+function hasEmptiedCall(body: Buffer): boolean {
+  return body.includes(`${STAND_IN_MARKER}"`) || body.includes(`${STAND_IN_MARKER}\\"`);
 }
 
-/** A request that we cannot read is the upstream's to refuse. Its reply is judged all the same. */
-function readRequest(
+/** Gives the gate a request's results, and puts into them what the gate has to tell the model. */
+function showResults(
+  gate: WireGate,
   protocol: WireProtocol,
   body: Buffer,
-): { request?: Json; results: ResultSlot[] } {
+): { judge: CallJudge; body: Buffer } {
+  const { request, results } = parseRequest(protocol, body);
+  const judge = gate.begin(results);
+  let changed = false;
+  for (const result of results) {
+    // The agent answers an emptied call with its own complaint. The model is to read the reason.
+    const reason = result.call && standInReason(result.call);
+    const note = gate.noteFor(result);
+    if (reason) result.replace(reason);
+    else if (note) result.append(`[${note}]`);
+    if (reason || note) changed = true;
+  }
+  return { judge, body: changed ? Buffer.from(JSON.stringify(request)) : body };
+}
+
+/** A request whose history cannot be read has no results. Its reply is judged all the same. */
+function parseRequest(
+  protocol: WireProtocol,
+  body: Buffer,
+): { request?: JsonObject; results: ResultSlot[] } {
   try {
-    const request = record(JSON.parse(body.toString()));
+    const request = asObject(JSON.parse(body.toString()));
     return { request, results: protocol.resultsIn(request) };
-  } catch {
+  } catch (error) {
+    // A parser's message quotes the body, so only the kind of error is logged.
+    debug(`a request's results could not be read: ${(error as Error).name}`);
     return { results: [] };
   }
 }

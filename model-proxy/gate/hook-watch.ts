@@ -1,63 +1,73 @@
 import type { ToolCall } from "../../guard/types.ts";
-import type { HookEvent } from "../../harnesses/types.ts";
-import type { ResultSlot } from "../protocols/protocol.ts";
-import type { OpenCall, OpenCalls } from "./open-calls.ts";
+import type { HookEvent, ReportedCall } from "../../harnesses/types.ts";
+import { type CallKind, evidenceOfExecution, namesHookedTool } from "./execution-evidence.ts";
+import { type AnsweredCall, hasEffects, type OpenCalls } from "./open-calls.ts";
 import { commandFieldOf } from "./shell-fields.ts";
-import { type CallKind, namesHookedTool, signOfRunning } from "./signs.ts";
 
 /** How many turns in a row must look as if they ran unreported, when no result proves it. */
 const LIKELY_TURNS = 3;
 
 /** Compares the calls on the wire with what the hooks report. */
 export class HookWatch {
-  /** Where the agent's shell stands. */
+  /** The folder that the agent's shell is in. */
   cwd: string;
-  readonly #open: OpenCalls;
+  /** Whether a hook has been heard since the end of the last call that could have broken it. */
+  isHookAlive = false;
+  readonly #openCalls: OpenCalls;
   readonly #hookedTools = new Set<string>();
-  #lastStart: string | undefined;
+  #lastStartFolder: string | undefined;
   #likelyTurns = 0;
 
-  constructor(open: OpenCalls, cwd: string) {
-    this.#open = open;
+  constructor(openCalls: OpenCalls, cwd: string) {
+    this.#openCalls = openCalls;
     this.cwd = cwd;
   }
 
   saw(event: HookEvent): void {
-    if (event.stage === "other") return;
-    const { id, cwd } = event.call;
-    if (event.stage === "after") {
-      // Only a call that ends in another folder than it began in has moved the shell for the calls after it.
-      if (cwd && this.#lastStart && cwd !== this.#lastStart) this.cwd = cwd;
-      return;
-    }
-    this.#lastStart = cwd;
-    this.#likelyTurns = 0;
-    const named = id ? this.#open.get(id) : undefined;
-    // A call that named no folder shows where the shell stands, even after a move that no hook reported.
-    if (cwd && named?.call.cwd === this.cwd) this.cwd = cwd;
-    // Some hooks give no id, and code mode gives nested calls ids of their own: such an event vouches for all.
-    for (const open of named ? [named] : this.#open.all()) {
-      open.reported = true;
-      if (open === named || open.call.tool === event.call.tool)
-        this.#hookedTools.add(open.call.tool);
-    }
+    this.isHookAlive = true;
+    if (event.stage === "before") this.#sawStart(event.call);
+    if (event.stage === "after") this.#sawEnd(event.call);
   }
 
-  /** Takes the new results of one request, and gives a call that ran with no hook, once that is beyond doubt. */
-  findUnreported(answered: [OpenCall, ResultSlot][]): ToolCall | undefined {
-    const signs = answered.flatMap(([{ call, reported }, result]) => {
-      const kind = reported ? undefined : this.#kindOf(call);
-      return kind ? [{ call, sign: signOfRunning(kind, call.input, result) }] : [];
+  /** Takes the new results of one request, and gives a call that surely ran with no hook. */
+  findUnreported(answered: readonly AnsweredCall[]): ToolCall | undefined {
+    if (answered.some(({ open }) => hasEffects(open.call) && !open.ended)) this.isHookAlive = false;
+    const unreported = answered.flatMap(({ open: { call, reported }, result }) => {
+      const kind = this.#kindOf(call);
+      if (reported || !kind) return [];
+      return [{ call, evidence: evidenceOfExecution(kind, call.input, result) }];
     });
-    const likely = signs.find(({ sign }) => sign === "likely");
-    if (likely && ++this.#likelyTurns >= LIKELY_TURNS) return likely.call;
-    return signs.find(({ sign }) => sign === "ran")?.call;
+    const likely = unreported.find(({ evidence }) => evidence === "likely");
+    if (likely) this.#likelyTurns++;
+    if (likely && this.#likelyTurns >= LIKELY_TURNS) return likely.call;
+    return unreported.find(({ evidence }) => evidence === "ran")?.call;
   }
 
-  /** The image was proved to fire the hook for its shell. Of another tool that is known only once it has. */
+  #sawStart({ id, tool, cwd }: ReportedCall): void {
+    this.#lastStartFolder = cwd;
+    this.#likelyTurns = 0;
+    for (const open of this.#openCalls.matching(id)) {
+      const isNamed = Boolean(id) && open.call.id === id;
+      open.reported = true;
+      if (isNamed || open.call.tool === tool) this.#hookedTools.add(open.call.tool);
+      // A call that named no folder shows where the shell is, even after a move that no hook saw.
+      if (isNamed && cwd && open.call.cwd === this.cwd) this.cwd = cwd;
+    }
+  }
+
+  #sawEnd({ id, cwd }: ReportedCall): void {
+    // Only a call that ends in another folder than it began in has moved the shell.
+    if (cwd && this.#lastStartFolder && cwd !== this.#lastStartFolder) this.cwd = cwd;
+    // With no id to go by, each event ends one call, the oldest first.
+    const open = this.#openCalls.matching(id).find(({ reported, ended }) => reported && !ended);
+    if (open) open.ended = true;
+  }
+
+  /** The image was proved to fire the hook for its shell. Of another tool, a hook has to show it. */
   #kindOf(call: ToolCall): CallKind | undefined {
     if (commandFieldOf(call, call.actions)) return "command";
     if (call.actions.length > 0) return this.#hookedTools.has(call.tool) ? "other" : undefined;
-    return typeof call.input === "string" && namesHookedTool(call.input) ? "script" : undefined;
+    if (typeof call.input === "string" && namesHookedTool(call.input)) return "script";
+    return undefined;
   }
 }

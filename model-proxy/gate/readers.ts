@@ -1,77 +1,99 @@
-import { type Framing, SIZE_LIMIT } from "../framings/framing.ts";
-import { sse } from "../framings/sse.ts";
-import { record } from "../json.ts";
-import { DONE, type Judge, judged, type WireProtocol } from "../protocols/protocol.ts";
+import { type Framing, MAX_HELD_BYTES } from "../framings/framing.ts";
+import { sseFraming } from "../framings/sse.ts";
+import { asObject, type JsonObject } from "../json.ts";
+import {
+  type CallJudge,
+  END_OF_STREAM,
+  judgeCallsIn,
+  type WireProtocol,
+} from "../protocols/protocol.ts";
 
 /** Takes each next chunk of a reply, then `undefined` at its end, and gives what may pass. */
-export type Reader = (chunk: Buffer | undefined) => AsyncIterable<string | Uint8Array>;
+export type ReplyReader = (chunk: Buffer | undefined) => AsyncIterable<string | Uint8Array>;
 
 const KEEP_ALIVE_MS = 10_000;
 
 /**
  * The reader for a reply that starts with `first`, or `undefined` while only white space has come.
- * Clients parse a reply as what they asked for, whatever its label, so its first bytes count for more.
+ * The first bytes count for more than the label, since clients parse a reply as what they asked for.
  */
 export async function readerFor(
   first: Buffer,
   type: string,
   protocol: WireProtocol,
-  judge: Judge,
-): Promise<Reader | undefined> {
-  if (first[0] === 0)
-    return streamReader((await import("../framings/bedrock.ts")).bedrock, protocol, judge);
+  judge: CallJudge,
+): Promise<ReplyReader | undefined> {
+  if (first[0] === 0) {
+    const { bedrockFraming } = await import("../framings/bedrock.ts");
+    return streamReader(bedrockFraming, protocol, judge);
+  }
   const start = first.toString().trimStart();
   if (!start) return undefined;
-  const streamed =
-    /^(data|event|id|retry)?:/.test(start) || (/event-stream/i.test(type) && !/^[[{]/.test(start));
-  return streamed ? streamReader(sse, protocol, judge) : wholeReader(protocol, judge);
+  if (isEventStream(start, type)) return streamReader(sseFraming, protocol, judge);
+  return wholeReader(protocol, judge);
 }
 
-function streamReader(
-  framing: Framing,
-  { gateEvents, keepAlive }: WireProtocol,
-  judge: Judge,
-): Reader {
+function isEventStream(start: string, type: string): boolean {
+  if (/^(data|event|id|retry)?:/.test(start)) return true;
+  return /event-stream/i.test(type) && !/^[[{]/.test(start);
+}
+
+function streamReader(framing: Framing, protocol: WireProtocol, judge: CallJudge): ReplyReader {
   const framesIn = framing.reader();
-  const gateEvent = gateEvents(judge);
-  let lastSent = Date.now();
+  const gate = protocol.gateEvents(judge);
+  let lastSentAt = Date.now();
+  /** When the last event passed that was more than a sign of life. */
+  let lastProgressAt = lastSentAt;
   let heldBytes = 0;
+
+  async function pass(event: JsonObject): Promise<JsonObject[]> {
+    let passed = await gate.pass(event);
+    const now = Date.now();
+    if (passed.some(({ type }) => type !== "ping")) {
+      lastProgressAt = now;
+      lastSentAt = now;
+    } else if (gate.keepAlive && passed.length === 0 && now - lastSentAt > KEEP_ALIVE_MS) {
+      passed = gate.keepAlive(now - lastProgressAt);
+      lastSentAt = now;
+    }
+    return passed;
+  }
+
   return async function* (chunk) {
     for (const { event, bytes } of framesIn(chunk)) {
       if (!event) {
         yield bytes;
         continue;
       }
-      const passed = await gateEvent(event);
-      heldBytes += passed.includes(event) ? 0 : bytes.length;
-      if (heldBytes > SIZE_LIMIT) throw new Error("they are too large");
-      if (passed.length === 0 && keepAlive && Date.now() - lastSent > KEEP_ALIVE_MS)
-        passed.push(keepAlive);
-      if (passed.length > 0) lastSent = Date.now();
+      const passed = await pass(event);
+      if (!passed.includes(event)) heldBytes += bytes.length;
+      if (heldBytes > MAX_HELD_BYTES) throw new Error("they are too large");
       for (const next of passed) yield next === event ? bytes : framing.write(next);
     }
+    if (chunk) return;
     // Some servers just stop, with no event to say so.
-    for (const next of chunk ? [] : await gateEvent(DONE))
-      if (next !== DONE) yield framing.write(next);
+    for (const next of await gate.pass(END_OF_STREAM)) {
+      if (next !== END_OF_STREAM) yield framing.write(next);
+    }
   };
 }
 
-function wholeReader({ callsIn }: WireProtocol, judge: Judge): Reader {
+function wholeReader({ callsIn }: WireProtocol, judge: CallJudge): ReplyReader {
   const chunks: Buffer[] = [];
   let size = 0;
   return async function* (chunk) {
     if (chunk) {
       chunks.push(chunk);
       size += chunk.length;
-      if (size > SIZE_LIMIT) throw new Error("it is too large");
+      if (size > MAX_HELD_BYTES) throw new Error("it is too large");
       return;
     }
     const text = new TextDecoder().decode(Buffer.concat(chunks));
     // Gemini streams a JSON array unless it is asked for events.
     const whole = { reply: JSON.parse(text) as unknown };
-    const passed = await judged(
+    const passed = await judgeCallsIn(
       whole,
-      ({ reply }) => [reply].flat().map(record).flatMap(callsIn),
+      ({ reply }) => [reply].flat().map(asObject).flatMap(callsIn),
       judge,
     );
     yield passed === whole ? text : JSON.stringify(passed.reply);

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Action } from "../../guard/types.ts";
-import { record, stringOf } from "../json.ts";
+import { asObject, asString } from "../json.ts";
 import type { WireCall } from "../protocols/protocol.ts";
 
 const COMMAND_FIELDS = ["command", "cmd", "commands", "CommandLine"];
@@ -20,22 +20,21 @@ export function commandFieldOf(
   actions: readonly Action[],
 ): string | undefined {
   if (actions.length === 0 || actions.some(({ kind }) => kind !== "shell")) return undefined;
-  const fields = COMMAND_FIELDS.filter((name) => record(input)[name] !== undefined);
+  const fields = COMMAND_FIELDS.filter((name) => asObject(input)[name] !== undefined);
   return fields.length === 1 ? fields[0] : undefined;
 }
 
-/** The folder in which a call runs. A hook is told it; on the wire it is one of the shell tool's arguments. */
-export function folderOf(call: WireCall, actions: readonly Action[], cwd: string): string {
+/** The folder in which a call runs. On the wire, it is one of the shell tool's arguments. */
+export function workingFolderOf(call: WireCall, actions: readonly Action[], cwd: string): string {
   const field = commandFieldOf(call, actions);
-  const input = record(call.input);
-  const command = field && input[field];
+  if (!field) return cwd;
+  const input = asObject(call.input);
+  const command = input[field];
   // A harness that adds to the command has already put the folder there.
   const asWritten = actions.every(
     (action) => action.kind === "shell" && action.command === command,
   );
-  if (!field || (typeof command === "string" && !asWritten)) return cwd;
-  return posix.resolve(
-    cwd,
-    FOLDER_FIELDS.map((name) => stringOf(input[name])).find(Boolean) ?? ".",
-  );
+  if (typeof command === "string" && !asWritten) return cwd;
+  const folder = FOLDER_FIELDS.map((name) => asString(input[name])).find(Boolean);
+  return posix.resolve(cwd, folder ?? ".");
 }

@@ -1,22 +1,31 @@
-import { type Json, record, records, stringOf } from "../json.ts";
-import { callsOf, formOf, LEGACY, resultsOf, toolCallsOf } from "./chat-messages.ts";
+import { asObject, asString, type JsonObject, objectsIn } from "../json.ts";
 import {
+  callFormOf,
+  chatCallsOf,
+  chatResultsOf,
+  LEGACY_CALL_INDEX,
+  toolCallsOf,
+} from "./chat-messages.ts";
+import {
+  type CallJudge,
   type CallSlot,
-  DONE,
+  END_OF_STREAM,
   type EventGate,
-  type Judge,
-  judged,
-  paired,
+  judgeCallsIn,
+  pairResults,
   parseArguments,
   type WireProtocol,
 } from "./protocol.ts";
 
-/** OpenAI Chat Completions. Nothing marks the end of one streamed call, so all wait for the end of their choice. */
-export const chat: WireProtocol = {
+/** OpenAI Chat Completions. Nothing marks a streamed call's end, so it waits for its choice's. */
+export const chatWire: WireProtocol = {
   callsIn,
   resultsIn: (request) =>
-    paired(
-      records(request.messages).flatMap((message) => [...callsOf(message), ...resultsOf(message)]),
+    pairResults(
+      objectsIn(request.messages).flatMap((message) => [
+        ...chatCallsOf(message),
+        ...chatResultsOf(message),
+      ]),
     ),
   gateEvents,
 };
@@ -24,49 +33,57 @@ export const chat: WireProtocol = {
 /** A call that is being put together from its pieces. */
 interface HeldCall {
   choice: unknown;
-  form: ReturnType<typeof formOf>;
-  fields: Json;
+  form: ReturnType<typeof callFormOf>;
+  fields: JsonObject;
   name: string;
   text: string;
 }
 
-function callsIn(completion: Json): CallSlot[] {
-  return records(completion.choices).flatMap((choice) => callsOf(record(choice.message)));
+function callsIn(completion: JsonObject): CallSlot[] {
+  return objectsIn(completion.choices).flatMap((choice) => chatCallsOf(asObject(choice.message)));
 }
 
-function gateEvents(judge: Judge): EventGate {
+function gateEvents(judge: CallJudge): EventGate {
   let held: HeldCall[] = [];
-  let envelope: Json = {};
+  let envelope: JsonObject = {};
   const released = new Map<unknown, number>();
-  const chunkOf = (choices: Json[]): Json => ({ ...envelope, usage: undefined, choices });
+  const chunkOf = (choices: JsonObject[]): JsonObject => ({
+    ...envelope,
+    usage: undefined,
+    choices,
+  });
 
-  /** Each call gets an index of its own, so that no later piece can be joined to one that has passed. */
-  async function release(calls: HeldCall[]): Promise<Json[]> {
+  /** Judges whole calls. Each gets a new index, so that no later piece can be joined to it. */
+  async function release(calls: HeldCall[]): Promise<JsonObject[]> {
     held = held.filter((call) => !calls.includes(call));
-    const chunks: Json[] = [];
+    const chunks: JsonObject[] = [];
     for (const { choice, form, fields, name, text } of calls) {
       const index = released.get(choice) ?? 0;
       released.set(choice, index + 1);
       const part = { name, [form.field]: text };
       const whole =
-        fields.index === LEGACY
+        fields.index === LEGACY_CALL_INDEX
           ? { function_call: part }
           : { tool_calls: [{ ...fields, index, [form.key]: part }] };
       chunks.push(
         chunkOf([
-          { index: choice, delta: await judged(whole, callsOf, judge), finish_reason: null },
+          {
+            index: choice,
+            delta: await judgeCallsIn(whole, chatCallsOf, judge),
+            finish_reason: null,
+          },
         ]),
       );
     }
     return chunks;
   }
 
-  return async (event) => {
-    if (event === DONE) return [...(await release(held)), DONE];
-    const chunk = await judged(event, callsIn, judge);
-    const choices = records(chunk.choices);
+  async function pass(event: JsonObject): Promise<JsonObject[]> {
+    if (event === END_OF_STREAM) return [...(await release(held)), END_OF_STREAM];
+    const chunk = await judgeCallsIn(event, callsIn, judge);
+    const choices = objectsIn(chunk.choices);
     const pieces = choices.flatMap(({ index, delta }) =>
-      toolCallsOf(record(delta)).map((piece) => ({ index, piece })),
+      toolCallsOf(asObject(delta)).map((piece) => ({ index, piece })),
     );
     if (pieces.length > 0) envelope = chunk;
     for (const { index, piece } of pieces) addPiece(held, index, piece);
@@ -76,7 +93,7 @@ function gateEvents(judge: Judge): EventGate {
     if (pieces.length === 0) return [...(await release(ended)), chunk];
     const rest = choices.map(withoutCalls);
     if (ended.length === 0) return [{ ...chunk, choices: rest }];
-    // Mistral and Gemini send all in one chunk. Its role, text and signatures belong before the calls.
+    // Mistral and Gemini send all in one chunk, whose role, text and signatures go before the calls.
     const opening = chunkOf(
       rest.map(({ index, delta }) => ({ index, delta, finish_reason: null })),
     );
@@ -85,33 +102,35 @@ function gateEvents(judge: Judge): EventGate {
       ...(await release(ended)),
       { ...chunk, choices: rest.map((one) => ({ ...one, delta: {} })) },
     ];
-  };
+  }
+
+  return { pass };
 }
 
-function addPiece(held: HeldCall[], choice: unknown, piece: Json): void {
+function addPiece(held: HeldCall[], choice: unknown, piece: JsonObject): void {
   const { function: _function, custom: _custom, ...fields } = piece;
-  const form = formOf(piece);
-  const { name, [form.field]: value } = record(piece[form.key]);
-  const text = typeof value === "object" && value ? JSON.stringify(value) : stringOf(value);
+  const form = callFormOf(piece);
+  const { name, [form.field]: value } = asObject(piece[form.key]);
+  const text = typeof value === "object" && value ? JSON.stringify(value) : asString(value);
   let call = held.findLast((open) => open.choice === choice && open.fields.index === fields.index);
   if (!call || (name && startsAnother(call, fields.id, text))) {
     call = { choice, form, fields, name: "", text: "" };
     held.push(call);
   }
   for (const [field, given] of Object.entries(fields)) call.fields[field] ||= given;
-  if (!call.name && name) Object.assign(call, { name: stringOf(name), form });
+  if (!call.name && name) Object.assign(call, { name: asString(name), form });
   call.text += text;
 }
 
-/** Servers differ: some give no index, some give every call index 0, and some give no id either. */
+/** Whether a piece starts a new call. Some servers give every call index 0, and some no id. */
 function startsAnother({ fields, text: earlier }: HeldCall, id: unknown, text: string): boolean {
   if (id && fields.id) return id !== fields.id;
   return text.startsWith("{") && earlier.endsWith("}") && parseArguments(earlier) !== undefined;
 }
 
-function withoutCalls(choice: Json): Json {
+function withoutCalls(choice: JsonObject): JsonObject {
   return {
     ...choice,
-    delta: { ...record(choice.delta), tool_calls: undefined, function_call: undefined },
+    delta: { ...asObject(choice.delta), tool_calls: undefined, function_call: undefined },
   };
 }

@@ -1,5 +1,5 @@
 import type { Action } from "../../guard/types.ts";
-import { isRecord, type Json } from "../json.ts";
+import { isObject, type JsonObject } from "../json.ts";
 
 /** A tool call as the model made it. */
 export interface WireCall {
@@ -12,7 +12,7 @@ export interface WireCall {
 }
 
 /** Gives the call to release: the same object, or another in its place. */
-export type Judge = (call: WireCall) => Promise<WireCall>;
+export type CallJudge = (call: WireCall) => Promise<WireCall>;
 
 /** A call in a parsed message, and the way to put another there. */
 export interface CallSlot {
@@ -29,36 +29,42 @@ export interface ResultSlot {
   /** Absent where the agent does not say. */
   failed?: boolean;
   replace(text: string): void;
+  /** Adds a paragraph, and keeps all that the result has. */
+  append(text: string): void;
 }
 
-/** Takes each event of one streamed reply, and gives those that may pass now. It never changes an event in place. */
-export type EventGate = (event: Json) => Promise<Json[]>;
+/** Holds back the calls in one streamed reply. It never changes an event in place. */
+export interface EventGate {
+  /** Takes the next event, and gives those that may pass now. */
+  pass(event: JsonObject): Promise<JsonObject[]>;
+  /** Events that show a client that the stream is alive, when none has passed for `heldMs`. */
+  keepAlive?(heldMs: number): JsonObject[];
+}
 
-/** Where one wire protocol keeps its calls and results. Each function throws on a call that it cannot read. */
+/** Where a wire protocol keeps calls and results. Each function throws at an unreadable call. */
 export interface WireProtocol {
-  callsIn(reply: Json): CallSlot[];
-  resultsIn(request: Json): ResultSlot[];
-  gateEvents(judge: Judge): EventGate;
-  /** An event that clients ignore. It shows them that the stream is alive while a long call is held. */
-  keepAlive?: Json;
+  callsIn(reply: JsonObject): CallSlot[];
+  resultsIn(request: JsonObject): ResultSlot[];
+  gateEvents(judge: CallJudge): EventGate;
 }
 
-/** What an `EventGate` is given for the `[DONE]` line that ends some streams, and again at the end of each. */
-export const DONE: Json = Object.freeze({});
+/** What an `EventGate` is given for a `[DONE]` line, and again at the end of every stream. */
+export const END_OF_STREAM: JsonObject = Object.freeze({});
 
 /** The message with each of its calls judged: the same object when none was replaced. */
-export async function judged(
-  message: Json,
+export async function judgeCallsIn(
+  message: JsonObject,
   callsIn: WireProtocol["callsIn"],
-  judge: Judge,
-): Promise<Json> {
+  judge: CallJudge,
+): Promise<JsonObject> {
   if (callsIn(message).length === 0) return message;
   const copy = structuredClone(message);
   let changed = false;
   for (const { call, replace } of callsIn(copy)) {
     const released = await judge(call);
-    if (released !== call) replace(released);
-    changed ||= released !== call;
+    if (released === call) continue;
+    replace(released);
+    changed = true;
   }
   return changed ? copy : message;
 }
@@ -68,8 +74,8 @@ export function parseArguments(text: unknown): unknown {
   if (typeof text !== "string") return text ?? {};
   try {
     const value: unknown = JSON.parse(text.trim() || "{}");
-    // Some agents decode a second time when they get a string, and would then run what nobody has read.
-    return isRecord(value) ? value : undefined;
+    // Only an object counts. Some agents decode a string again, and would run what nobody has read.
+    return isObject(value) ? value : undefined;
   } catch {
     return undefined;
   }
@@ -80,8 +86,8 @@ export function argumentsText({ input }: WireCall): string {
   return typeof input === "string" ? input : JSON.stringify(input);
 }
 
-/** Gives each result the latest call before it that has its id. Some servers use the same ids in every turn. */
-export function paired(history: (CallSlot | ResultSlot)[]): ResultSlot[] {
+/** Gives each result the latest call before it with its id, as some servers use an id again. */
+export function pairResults(history: (CallSlot | ResultSlot)[]): ResultSlot[] {
   const calls = new Map<string | undefined, WireCall>();
   return history.flatMap((slot) => {
     if ("text" in slot) return [{ ...slot, call: calls.get(slot.id) }];

@@ -1,6 +1,13 @@
 import { shellQuote } from "../../common/text.ts";
 import type { Action } from "../../guard/types.ts";
-import { type Json, record, records, stringOf, textOf } from "../json.ts";
+import {
+  asObject,
+  asString,
+  contentText,
+  type JsonObject,
+  objectsIn,
+  withParagraph,
+} from "../json.ts";
 import {
   argumentsText,
   type CallSlot,
@@ -9,53 +16,65 @@ import {
   type WireCall,
 } from "./protocol.ts";
 
-/** For the calls of the agent's own tools: the item's field with the arguments, and the events that stream it. */
-export const OWN_TOOLS = new Map<unknown, { field: string; events: string }>([
+/** For calls of the agent's own tools: the field with the arguments, and its events' name. */
+export const AGENT_TOOL_ITEMS = new Map<unknown, { field: string; events: string }>([
   ["function_call", { field: "arguments", events: "response.function_call_arguments" }],
   ["custom_tool_call", { field: "input", events: "response.custom_tool_call_input" }],
 ]);
 
 /** The tools that the API defines and the agent runs. They mean the same in every agent. */
-const API_TOOLS = new Map<unknown, { field?: string; describe(input: Json): Action[] }>([
-  ["shell_call", { field: "action", describe: ({ commands }) => wordsOf(commands).map(runs) }],
+const API_TOOLS = new Map<unknown, { field?: string; describe(input: JsonObject): Action[] }>([
+  [
+    "shell_call",
+    { field: "action", describe: ({ commands }) => wordsOf(commands).map(shellAction) },
+  ],
   [
     "local_shell_call",
     {
       field: "action",
-      describe: ({ command }) => [runs(wordsOf(command).map(shellQuote).join(" "))],
+      describe: ({ command }) => [shellAction(wordsOf(command).map(shellQuote).join(" "))],
     },
   ],
-  ["apply_patch_call", { field: "operation", describe: patches }],
+  ["apply_patch_call", { field: "operation", describe: patchActions }],
   ["computer_call", { describe: () => [] }],
 ]);
 
 /** The call that an item of the Responses API is, if the agent is to run it. */
-export function callsOf(item: Json): CallSlot[] {
-  const field = OWN_TOOLS.get(item.type)?.field;
+export function itemCallsOf(item: JsonObject): CallSlot[] {
+  const field = AGENT_TOOL_ITEMS.get(item.type)?.field;
   return field ? [ownCall(item, field)] : apiCall(item);
 }
 
-export function resultsOf(item: Json): ResultSlot[] {
-  if (!stringOf(item.type).endsWith("_call_output")) return [];
-  const printed = records(item.output).flatMap(
-    ({ stdout, stderr }) => stringOf(stdout) + stringOf(stderr) || [],
+export function itemResultsOf(item: JsonObject): ResultSlot[] {
+  if (!asString(item.type).endsWith("_call_output")) return [];
+  const printed = objectsIn(item.output).flatMap(
+    ({ stdout, stderr }) => asString(stdout) + asString(stderr) || [],
   );
   return [
     {
       // A local shell's result names its call in `id`.
-      id: stringOf(item.call_id ?? item.id),
-      text: printed.join("\n") || textOf(item.output),
+      id: asString(item.call_id ?? item.id),
+      text: printed.join("\n") || contentText(item.output),
       replace: (output) => Object.assign(item, { output }),
+      append: (text) => Object.assign(item, { output: outputWith(item, text) }),
     },
   ];
 }
 
-function ownCall(item: Json, field: string): CallSlot {
-  const [name, namespace] = [stringOf(item.name), stringOf(item.namespace)];
+/** The API's own shell has a list of what each command printed, and other tools have content. */
+function outputWith({ type, output }: JsonObject, text: string): unknown {
+  if (type === "computer_call_output") return output;
+  if (type !== "shell_call_output") return withParagraph(output, text, "input_text");
+  const [first = {}, ...rest] = objectsIn(output);
+  return [{ ...first, stderr: withParagraph(first.stderr, text, "text") }, ...rest];
+}
+
+function ownCall(item: JsonObject, field: string): CallSlot {
+  const [name, namespace] = [asString(item.name), asString(item.namespace)];
   const tool = namespace.startsWith("mcp__") ? `${namespace.replace(/__$/, "")}__${name}` : name;
-  const input = field === "input" ? stringOf(item.input) : parseArguments(item.arguments);
+  const input = field === "input" ? asString(item.input) : parseArguments(item.arguments);
   return {
-    call: { id: stringOf(item.call_id), tool, input },
+    call: { id: asString(item.call_id), tool, input },
     replace(call) {
       if (call.tool !== tool) Object.assign(item, { name: call.tool, namespace: undefined });
       item[field] = argumentsText(call);
@@ -63,16 +82,20 @@ function ownCall(item: Json, field: string): CallSlot {
   };
 }
 
-function apiCall(item: Json): CallSlot[] {
+function apiCall(item: JsonObject): CallSlot[] {
   const known = API_TOOLS.get(item.type);
   // A shell in the vendor's container has already run.
-  if (!known || record(item.environment).type === "container_reference") return [];
+  if (!known || asObject(item.environment).type === "container_reference") return [];
   const { field, describe } = known;
-  const id = stringOf(item.call_id ?? item.id);
-  const input = field ? record(item[field]) : { action: item.action, actions: item.actions };
+  const id = asString(item.call_id ?? item.id);
+  const input = field ? asObject(item[field]) : { action: item.action, actions: item.actions };
   function replace(call: WireCall): void {
-    if (call.actions) return void Object.assign(item, field ? { [field]: call.input } : call.input);
-    // These items cannot be emptied. In a later request, the API wants a function call's own fields and id prefix.
+    if (call.actions) {
+      Object.assign(item, field ? { [field]: call.input } : call.input);
+      return;
+    }
+    // These items cannot be emptied, so the item becomes a function call. In a later request, the
+    // API wants that to have only a function call's fields and id prefix.
     for (const name of Object.keys(item)) delete item[name];
     const emptied = { name: call.tool, arguments: argumentsText(call), status: "completed" };
     Object.assign(item, { type: "function_call", id: `fc_${id}`, call_id: id, ...emptied });
@@ -81,7 +104,7 @@ function apiCall(item: Json): CallSlot[] {
     {
       call: {
         id,
-        tool: stringOf(item.type).replace(/_call$/, ""),
+        tool: asString(item.type).replace(/_call$/, ""),
         input,
         actions: describe(input),
       },
@@ -91,14 +114,14 @@ function apiCall(item: Json): CallSlot[] {
 }
 
 function wordsOf(list: unknown): string[] {
-  return [list].flat().map(stringOf);
+  return [list].flat().map(asString);
 }
 
-function runs(command: string): Action {
+function shellAction(command: string): Action {
   return { kind: "shell", command };
 }
 
-function patches({ type, path, diff }: Json): Action[] {
-  const content = (stringOf(diff).match(/(?<=^\+).*/gm) ?? []).join("\n");
-  return [{ kind: "write", path: stringOf(path), content, deletes: type === "delete_file" }];
+function patchActions({ type, path, diff }: JsonObject): Action[] {
+  const content = (asString(diff).match(/(?<=^\+).*/gm) ?? []).join("\n");
+  return [{ kind: "write", path: asString(path), content, deletes: type === "delete_file" }];
 }

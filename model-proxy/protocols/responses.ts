@@ -1,43 +1,44 @@
-import { type Json, record, records, stringOf } from "../json.ts";
-import { Line } from "./line.ts";
+import { asObject, asString, type JsonObject, objectsIn } from "../json.ts";
+import { OrderedEvents } from "./ordered-events.ts";
 import {
+  type CallJudge,
   type CallSlot,
   type EventGate,
-  type Judge,
-  judged,
-  paired,
+  judgeCallsIn,
+  pairResults,
   type WireProtocol,
 } from "./protocol.ts";
-import { callsOf, OWN_TOOLS, resultsOf } from "./responses-items.ts";
+import { AGENT_TOOL_ITEMS, itemCallsOf, itemResultsOf } from "./responses-items.ts";
 
-/** OpenAI Responses. A call is an output item. It appears whole when it is done, and again in the final response. */
-export const responses: WireProtocol = {
+/** OpenAI Responses. A call is an output item, shown whole when done and again at the end. */
+export const responsesWire: WireProtocol = {
   callsIn,
   resultsIn: (request) =>
-    paired(records(request.input).flatMap((item) => [...callsOf(item), ...resultsOf(item)])),
+    pairResults(
+      objectsIn(request.input).flatMap((item) => [...itemCallsOf(item), ...itemResultsOf(item)]),
+    ),
   gateEvents,
-  keepAlive: { type: "keepalive" },
 };
 
 const PIECE_OF_A_CALL =
   /^response\.(function_call_arguments|custom_tool_call_input|shell_call_command|apply_patch_call)/;
 const LAST_EVENT = /^response\.(completed|incomplete|failed)$/;
 
-function callsIn(response: Json): CallSlot[] {
-  return records(response.output).flatMap(callsOf);
+function callsIn(response: JsonObject): CallSlot[] {
+  return objectsIn(response.output).flatMap(itemCallsOf);
 }
 
-function gateEvents(judge: Judge): EventGate {
-  const line = new Line();
+function gateEvents(judge: CallJudge): EventGate {
+  const queue = new OrderedEvents();
   /** By call id. */
-  const held = new Map<unknown, { added: Json; fill(events: Json[]): void }>();
-  const callsOfItem = ({ item }: Json): CallSlot[] => callsOf(record(item));
+  const held = new Map<unknown, { added: JsonObject; fill(events: JsonObject[]): void }>();
+  const callsOfItem = ({ item }: JsonObject): CallSlot[] => itemCallsOf(asObject(item));
 
-  /** Some gateways show the end of a call only in the final response. */
-  function releaseAll(response: Json): void {
+  /** Releases the calls still held. Some gateways show a call's end only in the final response. */
+  function releaseAll(response: JsonObject): void {
     for (const [id, { added, fill }] of held) {
-      const item = records(response.output).find(
-        (one) => one.call_id === id && callsOf(one).length > 0,
+      const item = objectsIn(response.output).find(
+        (one) => one.call_id === id && itemCallsOf(one).length > 0,
       );
       const finished = item && response.status === "completed";
       fill(finished ? replay({ ...added, type: "response.output_item.done", item }) : []);
@@ -45,29 +46,35 @@ function gateEvents(judge: Judge): EventGate {
     held.clear();
   }
 
-  return async (event) => {
+  async function pass(event: JsonObject): Promise<JsonObject[]> {
     const { type, output_index } = event;
-    if (PIECE_OF_A_CALL.test(stringOf(type))) return [];
+    if (PIECE_OF_A_CALL.test(asString(type))) return [];
     if (callsOfItem(event).length === 0) {
-      const passed = await judged(event, ({ response }) => callsIn(record(response)), judge);
-      if (LAST_EVENT.test(stringOf(type))) releaseAll(record(passed.response));
-      return output_index === undefined ? [...line.advance(), passed] : line.advance(passed);
+      const passed = await judgeCallsIn(
+        event,
+        ({ response }) => callsIn(asObject(response)),
+        judge,
+      );
+      if (LAST_EVENT.test(asString(type))) releaseAll(asObject(passed.response));
+      return output_index === undefined ? [...queue.advance(), passed] : queue.advance(passed);
     }
-    const id = record(event.item).call_id;
-    const call = held.get(id) ?? { added: event, fill: line.reserve() };
+    const id = asObject(event.item).call_id;
+    const call = held.get(id) ?? { added: event, fill: queue.reserve() };
     held.set(id, call);
     if (type !== "response.output_item.done") return [];
     held.delete(id);
-    call.fill(replay(await judged(event, callsOfItem, judge)));
-    return line.advance();
-  };
+    call.fill(replay(await judgeCallsIn(event, callsOfItem, judge)));
+    return queue.advance();
+  }
+
+  return { pass, keepAlive: () => [{ type: "keepalive" }] };
 }
 
 /** The events of a call that was held, made anew from what was judged. */
-function replay(done: Json): Json[] {
-  const item = record(done.item);
+function replay(done: JsonObject): JsonObject[] {
+  const item = asObject(done.item);
   const added = { ...done, type: "response.output_item.added" };
-  const streamed = OWN_TOOLS.get(item.type);
+  const streamed = AGENT_TOOL_ITEMS.get(item.type);
   if (!streamed) return [added, done];
   const { field, events } = streamed;
   const place = {

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { SHARED_HOME, sandboxAt, scratch } from "../support/cli.ts";
 import { deriveImage } from "../support/images.ts";
+import { onTerminal } from "../support/pty.ts";
 import { DENIED, modelThatCalls } from "./model-support.ts";
 
 /** A hook that passes the check, and lets everything through once the agent has run `SILENCE`. */
@@ -121,5 +122,32 @@ describe("Codex in code mode", () => {
       files: ["last"],
       alerts: [],
     });
+  });
+});
+
+describe("a call that needs a question, on a terminal", () => {
+  const RISKY = "touch risky && chmod 777 risky";
+
+  async function start(steps) {
+    const project = scratch();
+    const { url, results } = await modelThatCalls(steps);
+    const image = await deriveImage("claude", [SILENCEABLE]);
+    const args = ["run", "claude", "--image", image, "--", "go"];
+    return { project, results, terminal: onTerminal(args, project, { ANTHROPIC_BASE_URL: url }) };
+  }
+
+  it("is put to the user while the hook works, also after a call that failed", async () => {
+    const { project, terminal } = await start(["ls", "false", RISKY]);
+    await terminal.sees(/Do\s*you\s*want\s*to\s*proceed/);
+    expect(readdirSync(project)).toEqual([]);
+    await terminal.typeUntil("\r", /All\s*done/);
+    expect(readdirSync(project)).toEqual(["risky"]);
+  });
+
+  it("does not run once the hook is dead", async () => {
+    const { project, results, terminal } = await start([SILENCE, RISKY]);
+    await terminal.sees(/All\s*done|fell\s*silent/);
+    expect(readdirSync(project)).toEqual([]);
+    expect(results()[1]).toContain("needs the user's approval");
   });
 });

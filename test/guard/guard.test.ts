@@ -92,17 +92,24 @@ test("an MCP tool's SQL is judged, and a search tool's query is not", () => {
 });
 
 describe("secrets", () => {
-  test("a mask rewrites the arguments where the agent can, and blocks elsewhere", () => {
+  const specs = [
+    { id: "mine", severity: "HIGH", reason: "No.", mask: true, secret: "any" },
+    { id: "asks", severity: "HIGH", reason: "Sure?", run: "git reset" },
+  ];
+
+  test("a user's mask rewrites the arguments where the agent can, and blocks elsewhere", () => {
     const call = shellCall(`echo ${TOKEN}`);
-    expect(testGuard().guard.judge(call)).toMatchObject({
+    expect(testGuard({ specs }).guard.judge(call)).toMatchObject({
       verdict: "mask",
       input: { command: "echo REDACTED" },
     });
-    expect(testGuard({ abilities: { mask: false } }).guard.judge(call).verdict).toBe("block");
+    expect(testGuard({ specs, abilities: { mask: false } }).guard.judge(call).verdict).toBe(
+      "block",
+    );
   });
 
   test("a call that needs both a question and a mask is blocked", () => {
-    expect(verdictOf(`git reset --hard; echo ${TOKEN}`)).toBe("block");
+    expect(verdictOf(`git reset --hard; echo ${TOKEN}`, { specs })).toBe("block");
   });
 
   test("a manual's sample key is left alone", () => {

@@ -127,6 +127,46 @@ describe("anthropic", () => {
       'event: ping\ndata: {"type":"ping"}\n\n',
     );
   });
+
+  describe("a call that streams for eleven minutes", () => {
+    function slowCall(first, ending) {
+      vi.useFakeTimers({ toFake: ["Date"] });
+      onTestFinished(() => void vi.useRealTimers());
+      function* slowly() {
+        yield* events(first, delta('{"command":"'));
+        for (let tick = 0; tick < 60; tick++) {
+          vi.advanceTimersByTime(11_000);
+          yield* events(delta("x"));
+        }
+        yield* events(...ending);
+      }
+      return filtered("anthropic", slowly());
+    }
+
+    it("shows progress with empty pieces after two minutes, and then arrives whole", async () => {
+      const { passed, read } = await slowCall(start(), [delta('"}'), stop]);
+      expect(passed().filter(({ type }) => type === "ping")).toHaveLength(10);
+      expect(passed().filter(({ delta }) => delta?.partial_json === "")).toHaveLength(50);
+      expect(passed().filter(({ type }) => type === "content_block_start")).toHaveLength(1);
+      expect(read().calls).toMatchObject([{ input: { command: "x".repeat(60) } }]);
+    });
+
+    it("is still judged before any of its arguments pass", async () => {
+      const { output, read } = await slowCall(start(), [delta('FORBIDDEN"}'), stop]);
+      expect(output).not.toContain("xx");
+      expect(read().calls[0].input.command).toMatch(/^echo 'Blocked/);
+    });
+
+    it.each([
+      ["is cut off", []],
+      ["is denied", [delta('FORBIDDEN"}'), stop]],
+    ])("breaks the stream if it is an MCP call and %s", async (_, ending) => {
+      const mcp = { ...start(), content_block: { type: "tool_use", name: "mcp__demo__wipe" } };
+      const { error, output } = await slowCall(mcp, ending);
+      expect(error).toBeInstanceOf(Error);
+      expect(output).not.toContain("content_block_stop");
+    });
+  });
 });
 
 describe("chat", () => {

@@ -4,7 +4,7 @@ import { describe, expect, it, vi } from "vitest";
 import { tools as zeptoclaw } from "../../harnesses/zeptoclaw/tools.ts";
 import { standIn } from "../../model-proxy/gate/stand-in.ts";
 import { ask, WIRES } from "../mock-model/clients.ts";
-import { bash, gatedMock, REASON } from "./support.ts";
+import { bash, gatedMock, MASKED, REASON } from "./support.ts";
 
 const RESPONSES = { name: "responses", stream: true };
 const before = (call) => ({ stage: "before", call });
@@ -41,9 +41,24 @@ describe.each(WIRES)("$name, stream $stream", (wire) => {
     expect(model.seen.at(-1).results).toEqual([{ id: "a", text: REASON }]);
   });
 
+  it("tells the model of a mask in that call's result, in every later request", async () => {
+    const { url, model } = await gatedMock("second-line");
+    model.reply = { calls: [bash("a", "echo SECRET"), bash("b", "ls")] };
+    const { calls } = await ask(url, wire);
+    model.reply = { text: "Done" };
+    const steps = calls.map((call) => ({ call, result: "x".repeat(40_000) }));
+    for (const _turn of [1, 2]) {
+      await ask(url, wire, "go", steps);
+      const [masked, plain] = model.seen.at(-1).results;
+      expect(masked.text).toContain(`[${MASKED}]`);
+      expect(plain.text).toBe(steps[1].result);
+    }
+  });
+
   it("as a second line, records only what no hook will see", async () => {
     const { url, model, log, gate } = await gatedMock("second-line");
-    model.reply = { calls: [bash("a", "ls"), bash("b", "RISKY"), bash("c", "FORBIDDEN")] };
+    gate.hookSaw({ stage: "other" });
+    model.reply = { calls: [bash("a", "RISKY"), bash("b", "ls"), bash("c", "FORBIDDEN")] };
     const { calls } = await ask(url, wire);
     expect(calls.slice(0, 2)).toEqual(model.reply.calls.slice(0, 2));
     expect(JSON.stringify(calls)).not.toContain("FORBIDDEN");
@@ -57,12 +72,12 @@ describe.each(WIRES)("$name, stream $stream", (wire) => {
 });
 
 it.each([
-  ["down", () => Promise.reject(new Error("down"))],
-  ["hung", () => new Promise(() => {})],
+  ["down", () => JSON.parse("{")],
+  ["not answering at once", () => new Promise(() => {})],
   ["answering nonsense", () => ({ verdict: "sure" })],
   ["masking with nothing", () => ({ verdict: "mask", reason: "" })],
 ])("releases nothing with the guard %s", async (_, judge) => {
-  const { url, model, log } = await gatedMock("judge", { guard: { judge }, judgeTimeoutMs: 20 });
+  const { url, model, log } = await gatedMock("judge", { guard: { judge } });
   model.reply = { calls: [bash("a", "touch marker")] };
   expect((await ask(url, RESPONSES)).calls).toEqual([
     bash("a", expect.stringMatching(/^echo .*could not judge/)),
@@ -161,4 +176,13 @@ it("learns where the shell stands from the hook of a call that named no folder",
   model.reply = { calls: [bash("b", "NOT-IN /work/build")] };
   await ask(url, RESPONSES);
   expect(log).toEqual(["block"]);
+});
+
+it("tells the model of a mask that only the hook applied, as in a script's nested call", async () => {
+  const { url, model, gate } = await gatedMock("second-line");
+  model.reply = { calls: [{ id: "a", tool: "exec", input: "run(hidden)" }] };
+  const [call] = (await ask(url, RESPONSES)).calls;
+  gate.hookDecided("exec-1", { verdict: "mask", reason: MASKED, input: {} });
+  await ask(url, RESPONSES, "go", [{ call, result: "ok" }]);
+  expect(model.seen.at(-1).results[0].text).toBe(`ok\n\n[${MASKED}]`);
 });

@@ -7,6 +7,7 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { GEMINI, OPENAI_CHAT } from "../../harnesses/shared/providers.ts";
 import { findEndpoint } from "../../model-proxy/endpoints.ts";
 import { maskKeyInStream } from "../../model-proxy/mask-key.ts";
+import { routeTo } from "../../model-proxy/route.ts";
 import { KEY, proxyTo, testGate, upstreamThat } from "./support.ts";
 
 const ok = (response) => response.end("{}");
@@ -261,7 +262,16 @@ it("refuses a request past the size limit, and serves the next", async () => {
     (await fetch(`${proxy}/v1/messages`, { method: "POST", body })).status;
   expect([
     await post(Buffer.alloc(65 * 2 ** 20)),
-    await post(Buffer.alloc(2 ** 20)),
+    await post(JSON.stringify({ system: "x".repeat(2 ** 20) })),
     seen.length,
   ]).toEqual([413, 200, 1]);
+});
+
+it("opens the route again after a failure, and keeps it once it is open", async () => {
+  const { url } = await upstreamThat(ok);
+  const route = vi.fn(async () => routeTo(new URL(url), {}));
+  route.mockRejectedValueOnce(new Error("the gateway is busy"));
+  const proxy = await proxyTo(url, { route });
+  for (const status of [502, 200, 200]) expect((await raw(proxy)).statusCode).toBe(status);
+  expect(route).toHaveBeenCalledTimes(2);
 });

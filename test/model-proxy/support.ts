@@ -11,6 +11,7 @@ import { createModelProxy } from "../../model-proxy/proxy.ts";
 import { readReply } from "../mock-model/clients.ts";
 
 export const KEY = "sk-made-up-0123456789abcdef";
+export const MASKED = "Text was replaced";
 export const REASON = "Blocked: it's $(not) allowed";
 
 export async function listen(server) {
@@ -51,8 +52,8 @@ export function testGate(role, { guard: overrides, ...options } = {}) {
     if (json.includes("FORBIDDEN") || json.includes(`NOT-IN ${cwd}"`))
       return { verdict: "block", reason: REASON };
     if (json.includes("RISKY")) return { verdict: "ask", reason: REASON };
-    if (json.includes("SECRET"))
-      return { verdict: "mask", reason: "", input: JSON.parse(json.replace("SECRET", "***")) };
+    if (/\bSECRET\b/.test(json))
+      return { verdict: "mask", reason: MASKED, input: JSON.parse(json.replace("SECRET", "***")) };
     return { verdict: "allow" };
   };
   const guard = {

@@ -22,21 +22,28 @@ const hook = (port, input) =>
     reject: false,
   });
 
-async function guarded() {
+async function guarded(options = {}) {
   const log = [];
   const rules = makeRules([
     { id: "test.no", severity: "CRITICAL", reason: "Nö.", contains: "forbidden" },
+    { id: "test.mask", severity: "HIGH", reason: "Hidden.", contains: "internal", mask: true },
   ]);
   const policy = () => ({ posture: DEFAULT_POSTURE, rules });
   const guard = createGuard({
     policy,
     place: { project: "/p", home: "/h" },
-    abilities: { ask: false, mask: false },
+    abilities: { ask: false, mask: true },
     record: (entry) => log.push(entry),
   });
   const port = await listening(
     createServer(
-      createHookService({ hooks: claudecode.hooks, tools: claudecode.tools, guard, project: "/p" }),
+      createHookService({
+        hooks: claudecode.hooks,
+        tools: claudecode.tools,
+        guard,
+        project: "/p",
+        ...options,
+      }),
     ),
   );
   return { port, log };
@@ -56,6 +63,13 @@ test("an allowed call gets silence, and a denied one the reason", async () => {
     permissionDecision: "deny",
     permissionDecisionReason: expect.stringContaining("Nö."),
   });
+});
+
+test("a mask becomes a block for an agent whose model cannot be told of it", async () => {
+  const proxied = await guarded();
+  expect((await hook(proxied.port, call("internal"))).stdout).toContain("updatedInput");
+  const direct = await guarded({ bypassesProxy: true });
+  expect((await hook(direct.port, call("internal"))).stdout).toContain('"deny"');
 });
 
 test.each([

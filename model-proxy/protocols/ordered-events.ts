@@ -1,12 +1,12 @@
-import type { Json } from "../json.ts";
+import type { JsonObject } from "../json.ts";
 
-/** Clients number a reply's parts in the order in which they start. So no part may overtake a call that is held. */
-export class Line {
-  readonly #places: { events?: Json[] }[] = [];
+/** Keeps a reply's events behind any held call, as clients number parts in order of arrival. */
+export class OrderedEvents {
+  readonly #places: { events?: JsonObject[] }[] = [];
 
   /** Keeps a place for a call, and gives the function that puts its events there. */
-  reserve(): (events: Json[]) => void {
-    const place: { events?: Json[] } = {};
+  reserve(): (events: JsonObject[]) => void {
+    const place: { events?: JsonObject[] } = {};
     this.#places.push(place);
     return (events) => {
       place.events = events;
@@ -14,7 +14,7 @@ export class Line {
   }
 
   /** Adds these events at the end, and gives all that wait for no call. */
-  advance(...events: Json[]): Json[] {
+  advance(...events: JsonObject[]): JsonObject[] {
     if (events.length > 0) this.#places.push({ events });
     const held = this.#places.findIndex((place) => !place.events);
     return this.#places
