@@ -2,7 +2,7 @@ import * as z from "zod";
 import { guardrailSchema } from "../guard/posture.ts";
 import { archivesSchema } from "../images/archives.ts";
 import { networkSchema } from "../network/schema.ts";
-import { runSchema } from "./run-schema.ts";
+import { runSchema } from "./run.ts";
 
 /** The user's `config.yaml`. */
 export const configSchema = z.strictObject({

@@ -8,7 +8,7 @@ import { changePosture } from "../../config/posture.ts";
 import type { Assessment } from "../../guard/guard.ts";
 import type { Action } from "../../guard/types.ts";
 import { runtimeOption } from "../choices.ts";
-import { createTester, loadPolicy, testLines } from "../guard/dry-run.ts";
+import { createTester, loadPolicy, testLines } from "../../sandbox/guard/dry-run.ts";
 import { formatTable, print, printJson } from "../output.ts";
 
 interface Flags {

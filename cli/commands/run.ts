@@ -23,7 +23,7 @@ export function define(command: Command): void {
     async (harness: string, operands: string[], options: RunOptions & { asHost?: boolean }) => {
       if (options.asHost && process.connected) {
         process.exitCode = await (
-          await import("../../sandbox/run/background.ts")
+          await import("../run/background-host.ts")
         ).serveInBackground();
         return;
       }

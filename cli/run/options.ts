@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type * as z from "zod";
-import { cpusSchema, memorySchema, pidsSchema } from "../../config/run-schema.ts";
+import { cpusSchema, memorySchema, pidsSchema } from "../../config/run.ts";
 import type { RuntimeName } from "../../runtime/types.ts";
 import { runtimeOption } from "../choices.ts";
 import { addNetworkOptions, type NetworkFlags } from "../network/options.ts";

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { messageOf, usageError } from "../../common/errors.ts";
 import { readTextIfPresent } from "../../common/files.ts";
-import { VARIABLE_NAME } from "../../config/run-schema.ts";
+import { VARIABLE_NAME } from "../../config/run.ts";
 
 /** With no value, the host's is meant. */
 export type Assignment = readonly [name: string, value: string | undefined];

@@ -1,7 +1,7 @@
 import type { EnvFlags } from "../../cli/run/options.ts";
 import { usageError } from "../../common/errors.ts";
 import type { Context } from "../../config/context.ts";
-import { VARIABLE_NAME } from "../../config/run-schema.ts";
+import { VARIABLE_NAME } from "../../config/run.ts";
 import type { Harness } from "../../harnesses/types.ts";
 import { type Assignment, readEnvFile } from "./env-file.ts";
 

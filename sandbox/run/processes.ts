@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { statusFor } from "../../cli/run/ending.ts";
+import { statusFor } from "../../cli/run/signals.ts";
 import { SandboxError } from "../../common/errors.ts";
 import { INSIDE } from "../../common/inside.ts";
 import { formatSize } from "../../common/size.ts";

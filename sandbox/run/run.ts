@@ -1,4 +1,4 @@
-import { statusFor, watchForEnd } from "../../cli/run/ending.ts";
+import { statusFor, watchForEnd } from "../../cli/run/signals.ts";
 import { EXIT, messageOf, SandboxError } from "../../common/errors.ts";
 import { withScope } from "../../common/scope.ts";
 import type { Context } from "../../config/context.ts";

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Ending } from "../../cli/run/ending.ts";
+import type { Ending } from "../../cli/run/signals.ts";
 import { SandboxError } from "../../common/errors.ts";
 import { once } from "../../common/once.ts";
 import type { Defer } from "../../common/scope.ts";

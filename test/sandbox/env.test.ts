@@ -2,7 +2,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { defaultContext } from "../../config/context.ts";
-import { memorySchema } from "../../config/run-schema.ts";
+import { memorySchema } from "../../config/run.ts";
 import { findHarness } from "../../harnesses/registry.ts";
 import { userVariables } from "../../sandbox/run/env.ts";
 import { parseEnvFile, readEnvFile } from "../../sandbox/run/env-file.ts";

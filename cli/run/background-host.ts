@@ -1,16 +1,16 @@
 import { once } from "node:events";
-import { notify } from "../../cli/output.ts";
+import { notify } from "../output.ts";
 import { SandboxError } from "../../common/errors.ts";
 import { printable } from "../../common/text.ts";
 import { loadContext } from "../../config/context.ts";
-import type { Job } from "../control/protocol.ts";
-import { LogWriter } from "../state/output-log.ts";
-import type { Ledger } from "../state/record-writer.ts";
-import { type Console, openConsole } from "./console.ts";
-import { admit } from "./prepare.ts";
-import type { Processes } from "./processes.ts";
-import type { RunRequest } from "./request.ts";
-import { type Front, hostRun } from "./run.ts";
+import type { Job } from "../../sandbox/control/protocol.ts";
+import { LogWriter } from "../../sandbox/state/output-log.ts";
+import type { Ledger } from "../../sandbox/state/record-writer.ts";
+import { type Console, openConsole } from "../../sandbox/run/console.ts";
+import { admit } from "../../sandbox/run/prepare.ts";
+import type { Processes } from "../../sandbox/run/processes.ts";
+import type { RunRequest } from "../../sandbox/run/request.ts";
+import { type Front, hostRun } from "../../sandbox/run/run.ts";
 
 /** The other end of `startInBackground`. Until the agent has started, its stderr and exit code are its parent's. */
 export async function serveInBackground(): Promise<number> {

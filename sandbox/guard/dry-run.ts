@@ -9,8 +9,8 @@ import type { Context } from "../../config/context.ts";
 import { type Assessment, createGuard, type Policy } from "../../guard/guard.ts";
 import { PROJECT_RULES } from "../../guard/packs.ts";
 import type { Action } from "../../guard/types.ts";
-import { placeOf, watchPolicy } from "../../sandbox/guard/policy.ts";
-import { notify, print } from "../output.ts";
+import { placeOf, watchPolicy } from "./policy.ts";
+import { notify, print } from "../../cli/output.ts";
 
 export type Tester = (action: Action, cwd: string) => Assessment;
 
