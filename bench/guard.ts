@@ -7,9 +7,10 @@ import { readTextIfPresent } from "../common/files.ts";
 import { packagePath } from "../common/paths.ts";
 import { StateFolder } from "../common/state-folder.ts";
 import { loadContext } from "../config/context.ts";
-import { AuditReader } from "../guard/audit/read.ts";
+import { AuditReader } from "../guard/audit/log.ts";
 import type { Guard } from "../guard/types.ts";
 import { openGuard } from "../sandbox/guard/open.ts";
+import { RecordWriter } from "../sandbox/state/record-writer.ts";
 
 export interface GuardFigures {
   /** One judgement of a real run: the look for changed files, the rules and the log line. */
@@ -24,6 +25,20 @@ export interface GuardFigures {
   alertsMs: number;
 }
 
+const RUN_FACTS = {
+  id: "0",
+  name: "bench",
+  harness: "shell",
+  harnessVersion: "1",
+  runtime: "docker",
+  tier: null,
+  network: "strict",
+  background: false,
+  keep: false,
+  terminal: false,
+  flags: {},
+  limits: { memoryBytes: 1, pids: 1 },
+} as const;
 const CALLS = 100_000;
 const LINE = "cd packages/web && git status --short | grep -v '^??' > /tmp/changed.txt; cd ../..\n";
 
@@ -31,8 +46,14 @@ const LINE = "cd packages/web && git status --short | grep -v '^??' > /tmp/chang
 export function measureGuard(): GuardFigures {
   const home = mkdtempSync(join(tmpdir(), "sandbox-bench-"));
   const context = loadContext({ SANDBOX_HOME: home });
-  const scope = { sandbox: "bench", harness: { name: "shell" }, project: "/work/project" };
-  const { guard, close } = openGuard(context, { ...scope, abilities: { ask: true, mask: true } });
+  const project = "/work/project";
+  const writer = new RecordWriter(context.paths.state, { ...RUN_FACTS, project }, () => undefined);
+  const guard = openGuard(context, {
+    harness: { name: "shell" },
+    project,
+    abilities: { ask: true, mask: true },
+    emit: (event) => writer.emit(event),
+  });
   try {
     const commands = ["pass.txt", "stop.txt"].flatMap(readCommands);
     const times = new Float64Array(CALLS);
@@ -59,7 +80,7 @@ export function measureGuard(): GuardFigures {
       alertsMs,
     };
   } finally {
-    close();
+    writer.close(0, { forget: true });
     rmSync(home, { recursive: true, force: true });
   }
 }

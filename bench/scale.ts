@@ -1,5 +1,6 @@
+import { LogWriter } from "../common/segmented-log.ts";
 import { StateFolder } from "../common/state-folder.ts";
-import { AuditLog } from "../guard/audit/log.ts";
+import { auditLogLayout } from "../guard/audit/log.ts";
 import { measureGuard } from "./guard.ts";
 import {
   type Bench,
@@ -126,7 +127,7 @@ export async function measureCommands(bench: Bench): Promise<Row[]> {
 
 /** One call in a hundred is blocked. */
 function writeAuditLog(stateDir: string, lines: number): void {
-  const log = new AuditLog(new StateFolder(stateDir).audit);
+  const log = new LogWriter(auditLogLayout(new StateFolder(stateDir).audit));
   const scope = {
     version: 1,
     time: new Date().toISOString(),
@@ -137,7 +138,8 @@ function writeAuditLog(stateDir: string, lines: number): void {
   } as const;
   for (let line = 0; line < lines; line++) {
     const verdict = line % 100 === 0 ? "block" : "allow";
-    log.append({ ...scope, verdict, raw: verdict, call: `npm test -- --shard ${line}` });
+    const entry = { ...scope, verdict, raw: verdict, call: `npm test -- --shard ${line}` };
+    log.append(`${JSON.stringify(entry)}\n`);
   }
   log.close();
 }

@@ -4,9 +4,15 @@ import { oneLine } from "../common/text.ts";
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const CLEAR_LINE = "\r\x1b[2K";
 
+interface ProgressOutput {
+  write(text: string): unknown;
+  isTTY?: boolean;
+  columns?: number;
+}
+
 /** One live line on a terminal; elsewhere a plain line when a step starts and one when it ends. */
 export function createProgress(
-  stream: NodeJS.WriteStream = process.stderr,
+  stream: ProgressOutput = process.stderr,
   env = process.env,
 ): Progress {
   const live = stream.isTTY && !env.CI && env.TERM !== "dumb";

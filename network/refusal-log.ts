@@ -8,7 +8,7 @@ const RECENT_MS = 2000;
 export interface Listeners {
   /** A line for the user, once for each host. Under a full-screen agent, hold it back until the agent exits. */
   notify(line: string): void;
-  /** Called once for each host and reason. */
+  /** Hears of every refusal. */
   report?(refusal: Refusal): void;
   /** Hosts that the agent's own program asks once. The user did not cause that, and hears only of a second try. */
   expected?: readonly string[];
@@ -30,6 +30,7 @@ export class RefusalLog {
   add(refused: Refused): string {
     const refusal = describeRefusal(refused, this.#sandbox);
     const { message } = refusal;
+    this.#listeners.report?.(refusal);
     this.#untold = [...this.#untold.slice(-4), { message, time: Date.now() }];
     const known = this.#kept.get(message);
     const isExpected = this.#listeners.expected?.includes(refusal.host);
@@ -37,7 +38,6 @@ export class RefusalLog {
       if (++known.count === 2 && isExpected) this.#listeners.notify(message);
     } else if (this.#kept.size < MAX_KEPT) {
       this.#kept.set(message, { ...refusal, count: 1 });
-      this.#listeners.report?.(refusal);
       if (this.#kept.size <= MAX_NOTICES && !isExpected) this.#listeners.notify(message);
       if (this.#kept.size === MAX_NOTICES + 1)
         this.#listeners.notify("sandbox refused more hosts, not shown here.");

@@ -11,6 +11,7 @@ import type { Box, BoxProcess, ExecSpec } from "../runtime/types.ts";
 import type { Backend, BackendPlan } from "./backend.ts";
 import { type Channel, serveChannel } from "./channel.ts";
 import { createHookService, type HookTap } from "./hooks.ts";
+import { withJobControl } from "./job-control.ts";
 
 /** One sandbox, and what the host serves to it. The hook check has its own model and guard. */
 export interface SessionPlan {
@@ -111,7 +112,8 @@ export async function openSession(plan: SessionPlan): Promise<Session> {
         settings,
         mcpServers,
       });
-      return exec([command, ...launch.args], {
+      const argv = [command, ...launch.args];
+      return exec(options.terminal ? withJobControl(argv) : argv, {
         ...options,
         env: { ...settings, ...launch.env, ...options.env },
       });

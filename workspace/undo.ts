@@ -19,7 +19,7 @@ export interface Undone extends Summary {
 }
 
 /** Puts a project back as it was before a run, an undo or an apply. With `dryRun` it only tells what would change. */
-export function undo(stateDir: string, run: RunRecord, dryRun = false): Promise<Undone> {
+export function undoChanges(stateDir: string, run: RunRecord, dryRun = false): Promise<Undone> {
   async function work({ store, before, commit }: Operation): Promise<Undone> {
     const now = await snapshotNow(store, stateDir, run, before);
     const shared = run.repos.flatMap(

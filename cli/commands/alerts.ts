@@ -7,7 +7,7 @@ import { oneLine, printable } from "../../common/text.ts";
 import { connectorNames } from "../../config/connectors.ts";
 import { loadContext } from "../../config/context.ts";
 import type { LogLine } from "../../guard/audit/entry.ts";
-import { AuditReader } from "../../guard/audit/read.ts";
+import { AuditReader } from "../../guard/audit/log.ts";
 import { notify } from "../output.ts";
 
 interface Flags {

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import { SandboxError } from "../../common/errors.ts";
 import { locatePaths } from "../../common/paths.ts";
+import { selectRun } from "../../sandbox/changes.ts";
 import { apply } from "../../workspace/apply/apply.ts";
 import { copyFolder, listRuns } from "../../workspace/state/records.ts";
 import { holdsUnappliedWork } from "../../workspace/state/retention.ts";
 import { notify, print, printJson } from "../output.ts";
 import { formatFlags, formatSummary, lineOf } from "../workspace/format.ts";
-import { selectRun } from "../workspace/select.ts";
 
 interface Options {
   force?: boolean;
@@ -23,7 +23,11 @@ export function define(command: Command): void {
 
 async function run(name: string | undefined, { force, json }: Options): Promise<void> {
   const { state } = locatePaths();
-  const target = await selectRun(state, name, ({ copy }) => copy !== undefined);
+  const target = await selectRun(
+    state,
+    { name, cwd: ".", notify },
+    ({ copy }) => copy !== undefined,
+  );
   const { record, notices, ...result } = await apply(state.root, target, process.env, force);
   const applied = Boolean(force) || result.conflicts.length === 0;
   if (json)

@@ -12,8 +12,9 @@ export function define(command: Command): void {
       ...written,
       guardrail: { ...postureOf(guardrail), connectors: guardrail.connectors },
     };
-    if (json) return printJson({ ...paths, config });
+    if (json)
+      return printJson({ configFile: paths.configFile, stateDir: paths.state.root, config });
     const yaml = stringify(config, { aliasDuplicateObjects: false });
-    print(`# File: ${paths.configFile}\n# State folder: ${paths.state}\n${yaml.trimEnd()}`);
+    print(`# File: ${paths.configFile}\n# State folder: ${paths.state.root}\n${yaml.trimEnd()}`);
   });
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { locatePaths } from "../../common/paths.ts";
 import { selectRunning } from "../../sandbox/state/select.ts";
-import { connectTo } from "../sandboxes/join.ts";
+import { connectToAgent } from "../sandboxes/join.ts";
 
 export function define(command: Command): void {
   command
@@ -9,6 +9,6 @@ export function define(command: Command): void {
     .addHelpText("after", "\nCtrl-\\ leaves the agent running.")
     .action(async (name: string | undefined) => {
       const { state } = locatePaths();
-      process.exitCode = await connectTo(state, await selectRunning(state, name));
+      process.exitCode = await connectToAgent(state, await selectRunning(state, name));
     });
 }

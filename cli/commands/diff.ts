@@ -1,11 +1,10 @@
 import type { Command } from "commander";
 import { messageOf } from "../../common/errors.ts";
 import { locatePaths } from "../../common/paths.ts";
-import { review } from "../../workspace/review/review.ts";
+import { describeChanges } from "../../sandbox/changes.ts";
 import { listRuns, type RunRecord } from "../../workspace/state/records.ts";
 import { formatTable, notify, print, printJson } from "../output.ts";
 import { formatFlags, formatSummary, formatUncovered } from "../workspace/format.ts";
-import { selectRun } from "../workspace/select.ts";
 
 interface Options {
   stat?: boolean;
@@ -25,15 +24,8 @@ export function define(command: Command): void {
 async function run(name: string | undefined, options: Options): Promise<void> {
   const { state } = locatePaths();
   if (options.list) return list(listRuns(state.root), options);
-  const record = await selectRun(state, name, ({ kind }) => kind === "run");
-  const { patch, ...summary } = await review(state.root, record);
-  if (options.json)
-    return printJson({
-      name: record.name,
-      project: record.project,
-      copy: Boolean(record.copy),
-      ...summary,
-    });
+  const { patch, ...summary } = await describeChanges(state, { name, cwd: ".", notify });
+  if (options.json) return printJson(summary);
 
   const text =
     options.stat || summary.files.length === 0
@@ -46,7 +38,7 @@ async function run(name: string | undefined, options: Options): Promise<void> {
     formatFlags(summary),
   ].filter(Boolean);
   if (parts.length > 0) print(parts.join("\n\n"));
-  else notify(`No changes since ${record.name} began.`);
+  else notify(`No changes since ${summary.name} began.`);
 }
 
 function list(runs: readonly RunRecord[], { json }: Options): void {

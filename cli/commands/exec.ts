@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { loadContext } from "../../config/context.ts";
-import { userVariables } from "../../sandbox/run/env.ts";
+import { admitVariables, readAssignments } from "../../sandbox/run/env.ts";
 import { selectRunning } from "../../sandbox/state/select.ts";
 import { notify } from "../output.ts";
 import { hintAtDashes, splitAtDashes } from "../run/dashes.ts";
@@ -14,26 +14,27 @@ export function define(command: Command): void {
     .argument("[name]", "default: this folder's sandbox")
     .argument("[command...]", "default: bash")
     .option("-w, --workdir <folder>", "where to run it (default: the project)")
-    // Docker's habits do no harm: stdin is always passed on, and a terminal is used when there is one.
+    // Docker's flags are accepted: stdin is always passed on, and a terminal used if there is one.
     .addOption(new Option("-i, --interactive").hideHelp())
     .addOption(new Option("-t, --tty").hideHelp());
-  addEnvOptions(command).action(
-    async (_name: string, _argv: string[], flags: EnvFlags & { workdir?: string }) => {
-      const context = loadContext();
-      const { state } = context.paths;
-      const [[name, ...before], after] = splitAtDashes(command.args);
-      const record = await selectRunning(state, name);
-      const { variables: env, notices } = userVariables(context, undefined, flags);
-      for (const notice of notices) notify(`sandbox: ${notice}`);
-      const given = [...before, ...after];
-      const argv = given.length > 0 ? given : ["bash"];
-      process.exitCode = await joinProcess(state, record, {
-        kind: "exec",
-        argv,
-        env,
-        cwd: flags.workdir,
-        terminal: terminalSize(),
-      });
-    },
-  );
+  addEnvOptions(command).action(async () => {
+    process.exitCode = await exec(command.args, command.opts());
+  });
+}
+
+async function exec(operands: string[], flags: EnvFlags & { workdir?: string }): Promise<number> {
+  const context = loadContext();
+  const { state } = context.paths;
+  const [[name, ...before], after] = splitAtDashes(operands);
+  const record = await selectRunning(state, name);
+  const env = admitVariables(context, undefined, readAssignments(flags), flags.unmaskEnv);
+  for (const notice of env.notices) notify(`sandbox: ${notice}`);
+  const words = [...before, ...after];
+  return joinProcess(state, record, {
+    kind: "exec",
+    argv: words.length > 0 ? words : ["bash"],
+    env: env.variables,
+    cwd: flags.workdir,
+    terminal: terminalSize(),
+  });
 }

@@ -4,7 +4,7 @@ import { usageError } from "../../common/errors.ts";
 import { oneLine } from "../../common/text.ts";
 import { connectorNames } from "../../config/connectors.ts";
 import { loadContext } from "../../config/context.ts";
-import { type Change, changePosture, currentPosture } from "../../config/posture.ts";
+import { changePosture, currentPosture, type PostureChange } from "../../config/posture.ts";
 import { type Posture, SEVERITIES } from "../../guard/posture.ts";
 import { checkPack } from "../../sandbox/guard/policy.ts";
 import { formatTable, print, printJson } from "../output.ts";
@@ -46,7 +46,7 @@ export function define(command: Command): void {
     .action((value, flags: Flags) => {
       const word = choose(value, ["on", "off", "true", "false", "enable", "disable"]);
       const enabled = word === undefined ? undefined : ["on", "true", "enable"].includes(word);
-      set(
+      return set(
         flags,
         ["hilt.enabled", enabled],
         ["hilt.min_severity", choose(flags.minSeverity, SEVERITIES)],
@@ -59,16 +59,18 @@ export function define(command: Command): void {
     .option("--clear", "use no folder")
     .action((folder, flags: Flags) => {
       if (folder) checkPack(resolve(folder));
-      set(flags, ["rule_pack_dir", flags.clear ? "" : folder && resolve(folder)]);
+      return set(flags, ["rule_pack_dir", flags.clear ? "" : folder && resolve(folder)]);
     });
 }
 
 /** With no value given, it only shows the posture. */
-function set(flags: Flags, ...settings: [key: string, value: unknown][]): void {
+async function set(flags: Flags, ...settings: [key: string, value: unknown][]): Promise<void> {
   const changes = settings
     .filter(([, value]) => flags.inherit || value !== undefined)
-    .map(([key, value]): Change => [key.split("."), () => (flags.inherit ? undefined : value)]);
-  if (changes.length > 0) changePosture(loadContext(), flags.connector, changes);
+    .map(
+      ([key, value]): PostureChange => [key.split("."), () => (flags.inherit ? undefined : value)],
+    );
+  if (changes.length > 0) await changePosture(loadContext(), flags.connector, changes);
   show(flags);
 }
 

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { loadContext } from "../../config/context.ts";
 import { strandedSandboxes } from "../../sandbox/backends/openshell/reclaim.ts";
-import { sweep } from "../../sandbox/state/clean-up.ts";
+import { cleanUpDeadRuns } from "../../sandbox/state/clean-up.ts";
 import { currentRecords } from "../../sandbox/state/select.ts";
 import { formatTable, notify, print, printJson } from "../output.ts";
-import { ago, describeState, summarise } from "../sandboxes/describe.ts";
+import { describeState, listingOf, timeAgo } from "../sandboxes/describe.ts";
 
 export function define(command: Command): void {
   command
@@ -15,7 +15,7 @@ export function define(command: Command): void {
       const context = loadContext();
       const { state } = context.paths;
       // Shell completion asks for names, and must be quick.
-      if (!flags.quiet) (await sweep(context, true)).forEach(notify);
+      if (!flags.quiet) (await cleanUpDeadRuns(context, true)).forEach(notify);
       const stranded = new Set(strandedSandboxes(state).map(({ name }) => name));
       const records = currentRecords(state)
         .filter(
@@ -23,12 +23,20 @@ export function define(command: Command): void {
             flags.all || background || state !== "stopped" || stranded.has(name),
         )
         .map((record) => (stranded.has(record.name) ? { ...record, state: "stranded" } : record));
-      if (flags.json) return printJson(records.map(summarise));
+      if (flags.json) return printJson(records.map(listingOf));
       if (flags.quiet) return records.map(({ name }) => name).forEach(print);
       if (records.length === 0) return print("There are no sandboxes.");
       const rows = records.map((record) => {
         const { name, harness, runtime, tier, started, project } = record;
-        return [name, harness, runtime, describeState(record), tier ?? "-", ago(started), project];
+        return [
+          name,
+          harness,
+          runtime,
+          describeState(record),
+          tier ?? "-",
+          timeAgo(started),
+          project,
+        ];
       });
       print(
         formatTable([

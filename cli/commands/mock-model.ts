@@ -1,9 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { codeOf, SandboxError } from "../../common/errors.ts";
 import { shellCall } from "../../harnesses/shared/shell-call.ts";
-import { demoScript } from "../../mock-model/demo.ts";
 import { loadScript } from "../../mock-model/script-file.ts";
-import { startMockModel } from "../../mock-model/server.ts";
+import { serveMockModel } from "../../sandbox/mock.ts";
 import { notify, print } from "../output.ts";
 
 export function define(command: Command): void {
@@ -23,14 +21,8 @@ async function serve({
   script?: string;
   json?: boolean;
 }): Promise<void> {
-  const script = file === undefined ? demoScript(shellCall) : loadScript(file, shellCall);
-  const { url, close } = await startMockModel({ script, port }).catch((cause: unknown) => {
-    const problem = codeOf(cause) === "EADDRINUSE" ? "it is in use" : codeOf(cause);
-    throw new SandboxError(`cannot listen on port ${port}: ${problem}`, {
-      fix: "Leave out --port to get a free one.",
-      cause,
-    });
-  });
+  const script = file === undefined ? undefined : loadScript(file, shellCall);
+  const { url, close } = await serveMockModel({ script, port });
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, close);
   // One line, so that a test can read the address while the server runs on.
   print(json ? JSON.stringify({ url, port: Number(new URL(url).port) }) : url);

@@ -7,9 +7,10 @@ import { loadContext } from "../../config/context.ts";
 import { changePosture } from "../../config/posture.ts";
 import type { Assessment } from "../../guard/guard.ts";
 import type { Action } from "../../guard/types.ts";
+import { createDryRun, type DryRunOptions, loadPolicy } from "../../sandbox/guard/dry-run.ts";
 import { runtimeOption } from "../choices.ts";
-import { createTester, loadPolicy, testLines } from "../../sandbox/guard/dry-run.ts";
-import { formatTable, print, printJson } from "../output.ts";
+import { testLines } from "../guard/test-lines.ts";
+import { formatTable, notify, print, printJson } from "../output.ts";
 
 interface Flags {
   connector?: string;
@@ -50,7 +51,7 @@ export function define(command: Command): void {
 }
 
 async function test(words: string[], flags: TestFlags): Promise<void> {
-  const tester = createTester(loadContext(), flags.connector);
+  const tester = createDryRun(loadContext(), dryRunOptions(flags));
   const cwd = flags.cwd ?? process.cwd();
   if (flags.jsonl) return testLines(tester, cwd);
   const assessment = tester(await chooseAction(words, flags), cwd);
@@ -89,7 +90,7 @@ function describe({ verdict, raw, findings }: Assessment): string {
 async function show(id: string | undefined, flags: Flags & { runtime?: string }): Promise<void> {
   if (flags.runtime === "openshell")
     return (await import("../guard/show-policy.ts")).showPolicy(loadContext(), flags);
-  const { posture, rules } = loadPolicy(loadContext(), flags.connector, process.cwd());
+  const { posture, rules } = loadPolicy(loadContext(), process.cwd(), dryRunOptions(flags));
   const specs = rules.map(({ find, strip, ...spec }) => ({
     ...spec,
     enabled: !posture.disabled_rules.includes(spec.id),
@@ -111,15 +112,15 @@ async function show(id: string | undefined, flags: Flags & { runtime?: string })
   }
 }
 
-function turn(written: string, on: boolean, flags: Flags): void {
+async function turn(written: string, on: boolean, flags: Flags): Promise<void> {
   const context = loadContext();
-  const { posture, rules } = loadPolicy(context, flags.connector, process.cwd());
+  const { posture, rules } = loadPolicy(context, process.cwd(), dryRunOptions(flags));
   const { id } = findRule(written, [
     ...rules,
     ...posture.disabled_rules.map((off) => ({ id: off })),
   ]);
   const without = (ids: string[]): string[] => ids.filter((other) => other !== id);
-  changePosture(context, flags.connector, [
+  await changePosture(context, flags.connector, [
     [["disabled_rules"], (current) => [...without(current.disabled_rules), ...(on ? [] : [id])]],
   ]);
   if (flags.json) printJson({ rule: id, enabled: on, connector: flags.connector });
@@ -127,6 +128,10 @@ function turn(written: string, on: boolean, flags: Flags): void {
     print(
       `${id} is ${on ? "on" : "off"} for ${flags.connector ?? "every harness"}.${on ? "" : ` To turn it back on: sandbox policy enable ${id}`}`,
     );
+}
+
+function dryRunOptions({ connector }: Flags): DryRunOptions {
+  return { connector, warn: (text) => notify(`sandbox: ${text}`) };
 }
 
 function findRule<Item extends { id: string }>(id: string, rules: readonly Item[]): Item {

@@ -1,21 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { loadContext } from "../../config/context.ts";
-import { reclaimSandboxes, strandedSandboxes } from "../../sandbox/backends/openshell/reclaim.ts";
-import { dropHomes } from "../../sandbox/personal/home.ts";
-import { sweep } from "../../sandbox/state/clean-up.ts";
-import { dropRecord, isUp, readRecords } from "../../sandbox/state/record.ts";
-import { dropRun, pruneRuns } from "../../workspace/state/retention.ts";
+import { type PruneOptions, pruneSandboxes } from "../../sandbox/state/prune.ts";
 import { notify, print, printJson } from "../output.ts";
-
-interface Flags {
-  olderThan: number;
-  history?: boolean;
-  force?: boolean;
-  dryRun?: boolean;
-  json?: boolean;
-}
-
-const DAY_MS = 86_400_000;
 
 export function define(command: Command): void {
   command
@@ -32,41 +18,18 @@ export function define(command: Command): void {
     .action(prune);
 }
 
-async function prune({ olderThan, history, force, dryRun = false, json }: Flags): Promise<void> {
-  const context = loadContext();
-  const { state } = context.paths;
-  if (!dryRun)
-    [...(await reclaimSandboxes(context, { force })), ...(await sweep(context, true))].forEach(
-      notify,
-    );
-  const before = Date.now() - olderThan * DAY_MS;
-  const unapplied = (await pruneRuns(state.root, { dryRun: true })).kept;
-  const { dropped } = await pruneRuns(state.root, { before, force, dryRun });
-  const young = force ? unapplied.filter(({ started }) => started >= before) : [];
-  for (const run of dryRun ? [] : young) await dropRun(state.root, run, true);
-
-  const kept = force
-    ? []
-    : [...new Set([...unapplied, ...strandedSandboxes(state)].map(({ name }) => name))];
-  const records = readRecords(state);
-  const ended = records.filter((record) => !isUp(record) && !kept.includes(record.name));
-  for (const record of dryRun ? [] : ended) dropRecord(state, record);
-  const inUse = records.filter(isUp).map(({ project }) => project);
-  const homes = history ? dropHomes(state, inUse, dryRun) : 0;
-
-  const sandboxes = [...new Set(ended.map(({ name }) => name))];
-  const snapshots = dropped.length + young.length;
-  if (json) return printJson({ dryRun, sandboxes, snapshots, homes, kept });
-  const counts = [
-    count(sandboxes.length, "sandbox", "sandboxes"),
-    count(snapshots, "snapshot"),
-    ...(history ? [count(homes, "home")] : []),
-  ];
-  print(
-    `${dryRun ? "Would remove" : "Removed"} ${counts.join(", ")}${sandboxes.length > 0 ? `: ${sandboxes.join(" ")}` : "."}`,
-  );
-  for (const name of kept)
+async function prune(flags: PruneOptions & { json?: boolean }): Promise<void> {
+  const pruned = await pruneSandboxes(loadContext(), flags, notify);
+  if (flags.json) return printJson(pruned);
+  const { dryRun, sandboxes, snapshots, homes, kept } = pruned;
+  const counts = [count(sandboxes.length, "sandbox", "sandboxes"), count(snapshots, "snapshot")];
+  if (flags.history) counts.push(count(homes, "home"));
+  const verb = dryRun ? "Would remove" : "Removed";
+  const names = sandboxes.length > 0 ? `: ${sandboxes.join(" ")}` : ".";
+  print(`${verb} ${counts.join(", ")}${names}`);
+  for (const name of kept) {
     print(`Kept ${name}, which holds work that was never applied: sandbox apply ${name}`);
+  }
 }
 
 function count(number: number, one: string, many = `${one}s`): string {
@@ -74,7 +37,6 @@ function count(number: number, one: string, many = `${one}s`): string {
 }
 
 function parseDays(text: string): number {
-  if (!/^\d+(\.\d+)?d?$/i.test(text))
-    throw new InvalidArgumentError("Give a number of days, such as 30, or 0 for all.");
-  return Number.parseFloat(text);
+  if (/^\d+(\.\d+)?d?$/i.test(text)) return Number.parseFloat(text);
+  throw new InvalidArgumentError("Give a number of days, such as 30, or 0 for all.");
 }

@@ -1,55 +1,70 @@
+import { fstatSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { usageError } from "../../common/errors.ts";
 import { type Context, loadContext } from "../../config/context.ts";
-import { admit } from "../../sandbox/run/prepare.ts";
-import { type RunRequest, readRequest } from "../../sandbox/run/request.ts";
+import type { RunOptions } from "../../config/run-options.ts";
+import { prepareRun } from "../../sandbox/run/prepare.ts";
+import { createRequest, type RunRequest } from "../../sandbox/run/request.ts";
 import { hostRun } from "../../sandbox/run/run.ts";
-import { isUp, readRecords } from "../../sandbox/state/record.ts";
+import { isUp, listRecords } from "../../sandbox/state/record.ts";
+import { createProgress } from "../progress.ts";
 import { hintAtDashes, splitAtDashes } from "../run/dashes.ts";
-import { foreground } from "../run/foreground.ts";
-import { addRunOptions, givenFlags, type RunOptions } from "../run/options.ts";
+import { ForegroundIO } from "../run/foreground.ts";
+import { addRunOptions } from "../run/options.ts";
+import { withStopSignal } from "../run/signals.ts";
+import { terminalSize } from "../run/terminal.ts";
+
+type Flags = RunOptions & { asHost?: boolean; debug?: boolean };
 
 export function define(command: Command): void {
-  hintAtDashes(
-    command,
-    "The agent's own arguments go after --, as in: sandbox run claude -- --resume",
-  )
+  const hint = "The agent's own arguments go after --, as in: sandbox run claude -- --resume";
+  hintAtDashes(command, hint)
     .usage("<harness> [path] [options] [-- agent arguments]")
     .argument("<harness>", "name or name@version")
     .argument("[path...]", "the project (default: this folder)")
     .addOption(new Option("--as-host").hideHelp());
   addRunOptions(command);
-  command.action(
-    async (harness: string, operands: string[], options: RunOptions & { asHost?: boolean }) => {
-      if (options.asHost && process.connected) {
-        process.exitCode = await (
-          await import("../run/background-host.ts")
-        ).serveInBackground();
-        return;
-      }
-      const [[path = ".", extra], args] = splitAtDashes(operands);
-      if (extra !== undefined) {
-        throw usageError(
-          `Unexpected argument "${extra}".`,
-          "A prompt goes after -p, and the agent's own arguments after --",
-        );
-      }
-      const context = loadContext();
-      process.exitCode = await run(
-        context,
-        readRequest(context, { harness, path, args, options, flags: givenFlags(command) }),
-      );
-    },
-  );
+  command.action(async (harness: string, operands: string[], flags: Flags) => {
+    process.exitCode = await run(harness, operands, flags);
+  });
 }
 
-async function run(context: Context, request: RunRequest): Promise<number> {
-  const { name, detach, keep } = request.options;
-  const namesake =
-    name === undefined ? undefined : readRecords(context.paths.state, name).find(isUp);
-  const rejoined =
-    namesake && (await (await import("../run/rejoin.ts")).rejoin(context, namesake, request));
+async function run(harness: string, operands: string[], flags: Flags): Promise<number> {
+  const { asHost, debug: _readByMain, ...options } = flags;
+  if (asHost && process.connected) {
+    const { hostInBackground } = await import("../run/background-host.ts");
+    return hostInBackground();
+  }
+  const [[project = ".", extra], args] = splitAtDashes(operands);
+  if (extra !== undefined) {
+    const fix = "A prompt goes after -p, and the agent's own arguments after --";
+    throw usageError(`Unexpected argument "${extra}".`, fix);
+  }
+  const context = loadContext();
+  const request = createRequest(context, {
+    harness,
+    project,
+    args,
+    options,
+    terminal: terminalSize(),
+    hasInput: !fstatSync(0).isCharacterDevice(),
+  });
+
+  const rejoined = await rejoinNamesake(context, request);
   if (rejoined !== undefined) return rejoined;
-  if (detach || keep) return (await import("../run/detach.ts")).startInBackground(context, request);
-  return hostRun(context, await admit(context, request), foreground);
+  if (options.detach || options.keep) {
+    const { startInBackground } = await import("../run/detach.ts");
+    return startInBackground(context, request);
+  }
+  const verified = await prepareRun(context, request, { progress: createProgress() });
+  return withStopSignal((signal) => hostRun(verified, new ForegroundIO(), signal));
+}
+
+/** Uses the sandbox that is up under the name that the user gave. `undefined`: there is none. */
+async function rejoinNamesake(context: Context, request: RunRequest): Promise<number | undefined> {
+  if (request.options.name === undefined) return undefined;
+  const namesake = listRecords(context.paths.state, request.name).find(isUp);
+  if (!namesake) return undefined;
+  const { rejoin } = await import("../run/rejoin.ts");
+  return rejoin(context, namesake, request);
 }

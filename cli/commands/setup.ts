@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Progress } from "../../common/progress.ts";
 import { type Context, loadContext } from "../../config/context.ts";
-import { editConfig } from "../../config/file.ts";
+import { editConfig } from "../../config/edit.ts";
 import { buildBase } from "../../images/build.ts";
 import { planBase, ROOT_IMAGE } from "../../images/plan.ts";
 import { type Engine, findEngine } from "../../runtime/docker/engine.ts";
@@ -18,6 +18,7 @@ import { canAsk, confirm } from "../confirm.ts";
 import { reportOnEach } from "../image/reports.ts";
 import { notify, printJson } from "../output.ts";
 import { createProgress } from "../progress.ts";
+import { collectList } from "../run/options.ts";
 
 interface Options {
   harness?: string[];
@@ -30,11 +31,7 @@ interface Options {
 
 export function define(command: Command): void {
   command
-    .option(
-      "--harness <name>",
-      "replaces the saved list (repeatable)",
-      (name, names: string[] = []) => [...names, ...name.split(",")],
-    )
+    .option("--harness <name>", "replaces the saved list (repeatable)", collectList)
     .addOption(runtimeOption())
     .option(
       "--install-engine",
@@ -57,7 +54,7 @@ export function define(command: Command): void {
         [["runtime"], options.runtime],
       ];
       const edits = choices.filter(([, value]) => value);
-      if (edits.length > 0) editConfig(context.paths.configFile, edits);
+      if (edits.length > 0) await editConfig(context.paths.configFile, () => edits);
       if (options.skipImages) return options.json ? printJson([]) : undefined;
 
       const install = agreed

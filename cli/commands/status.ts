@@ -1,114 +1,88 @@
 import type { Command } from "commander";
 import { formatSize } from "../../common/size.ts";
-import type { StateFolder } from "../../common/state-folder.ts";
 import { oneLine } from "../../common/text.ts";
 import { loadContext } from "../../config/context.ts";
-import type { LogLine } from "../../guard/audit/entry.ts";
-import { AuditReader } from "../../guard/audit/read.ts";
-import { withControl } from "../../sandbox/control/client.ts";
-import { sweep } from "../../sandbox/state/clean-up.ts";
-import {
-  type Activity,
-  activitySchema,
-  isUp,
-  type SandboxRecord,
-} from "../../sandbox/state/record.ts";
+import type { Activity } from "../../sandbox/state/activity.ts";
+import { cleanUpDeadRuns } from "../../sandbox/state/clean-up.ts";
+import { isUp } from "../../sandbox/state/record.ts";
 import { selectSandbox } from "../../sandbox/state/select.ts";
+import { readStatus, type SandboxStatus } from "../../sandbox/state/status.ts";
 import { formatTable, notify, print, printJson } from "../output.ts";
-import { ago, describeState, summarise } from "../sandboxes/describe.ts";
-
-const SHOWN_CALLS = 10;
+import { describeState, listingOf, timeAgo } from "../sandboxes/describe.ts";
 
 export function define(command: Command): void {
   command
     .argument("[name]", "default: this folder's sandbox")
     .option("--json", "print JSON")
-    .action(async (name: string | undefined, flags: { json?: boolean }) => {
-      const context = loadContext();
-      const { state } = context.paths;
-      (await sweep(context)).forEach(notify);
-      const record = selectSandbox(state, name);
-      const activity =
-        record.activity ?? (isUp(record) ? await askActivity(state, record) : undefined);
-      const blockedCalls = activity?.blocked === 0 ? [] : lastBlocked(state, record);
-      const { pid, network, limits, notices } = record;
-      if (flags.json)
-        printJson({
-          ...summarise(record),
-          pid,
-          network,
-          limits,
-          ...activity,
-          blockedCalls,
-          notices,
-        });
-      else print(describe(record, activity, blockedCalls));
-    });
+    .action(showStatus);
 }
 
-function askActivity(state: StateFolder, record: SandboxRecord): Promise<Activity | undefined> {
-  return withControl(state, record, ({ call }) => call("/activity"), 5000).then(
-    activitySchema.parse,
-    () => undefined,
-  );
+async function showStatus(name: string | undefined, { json = false }): Promise<void> {
+  const context = loadContext();
+  const { state } = context.paths;
+  (await cleanUpDeadRuns(context)).forEach(notify);
+  const status = readStatus(state, selectSandbox(state, name));
+  if (!json) return print(formatStatus(status));
+  const { id, pid, network, limits, activity, blockedCalls, notices, crash } = status;
+  const details = { id, pid, network, limits, ...activity, blockedCalls, notices, crash };
+  printJson({ ...listingOf(status), ...details });
 }
 
-type BlockedCall = Pick<LogLine, "time" | "tool" | "rule" | "call">;
-
-function lastBlocked(state: StateFolder, { name, started }: SandboxRecord): BlockedCall[] {
-  let found: LogLine[] = [];
-  for (const lines of new AuditReader(state.audit).batches(false)) {
-    const own = lines.filter(
-      ({ sandbox, time, verdict }) => sandbox === name && time >= started && verdict === "block",
-    );
-    found = [...found, ...own].slice(-SHOWN_CALLS);
-  }
-  return found.map(({ time, tool, rule, call }) => ({ time, tool, rule, call }));
-}
-
-function describe(
-  record: SandboxRecord,
-  activity: Activity | undefined,
-  blocked: BlockedCall[],
-): string {
-  const { cpus, memoryBytes, pids } = record.limits;
-  const processes =
-    record.runtime === "openshell" ? "the gateway's limit on processes" : `${pids} processes`;
-  const events = Object.entries(activity?.hookEvents ?? {}).map(
-    ([event, count]) => `${oneLine(event)} ${count}`,
-  );
-  const last = activity?.lastCall ? `; the last ${ago(activity.lastCall)}` : "";
+function formatStatus(status: SandboxStatus): string {
+  const { activity } = status;
   const sections: Record<string, string[]> = {
-    Name: [record.name],
-    State: [`${describeState(record)}, started ${ago(record.started)}`],
-    Agent: [`${record.harness} ${record.harnessVersion} on ${record.runtime}`],
-    Tier: [record.tier ?? "none"],
-    Project: [record.project],
-    Limits: [[...(cpus ? [`${cpus} CPUs`] : []), formatSize(memoryBytes), processes].join(", ")],
-    "Hook events": [activity ? events.join(", ") || "none" : "unknown"],
-    "Tool calls": [
-      activity
-        ? `${activity.calls} judged, ${activity.blocked} blocked, ${activity.flagged} flagged${last}`
-        : "unknown",
-    ],
-    Blocked: blocked.map(
-      ({ time, rule, tool, call }) => `${ago(time)}, ${rule ?? tool}: ${oneLine(call ?? "", 80)}`,
+    Name: [status.name],
+    State: [`${describeState(status)}, started ${timeAgo(status.started)}`],
+    Agent: [`${status.harness} ${status.harnessVersion} on ${status.runtime}`],
+    Tier: [status.tier ?? "none"],
+    Project: [status.project],
+    Limits: [describeLimits(status)],
+    "Hook events": [activity ? describeHookEvents(activity) : "unknown"],
+    "Tool calls": [activity ? describeCalls(activity) : "unknown"],
+    Blocked: status.blockedCalls.map(
+      ({ time, rule, tool, call = "" }) =>
+        `${timeAgo(time)}, ${rule ?? tool}: ${oneLine(call, 80)}`,
     ),
-    Network: [record.network],
-    Refused: (activity?.refusedHosts ?? []).map(
-      ({ host, port, count, command }) =>
-        `${host}:${port} (${count}x)${command && isUp(record) ? `: ${command}` : ""}`,
-    ),
-    Notices:
-      record.state === "died"
-        ? [
-            `Its host process was killed, or had no disk space left. See its work with: sandbox diff ${record.name}`,
-          ]
-        : record.notices,
+    Network: [status.network],
+    Refused: describeRefusals(status),
+    Notices: [...status.notices, ...describeDeath(status)],
+    Crash: status.crash,
   };
-  return formatTable(
-    Object.entries(sections).flatMap(([title, lines]) =>
-      lines.map((line, at) => [at === 0 ? title : "", line]),
-    ),
+  const rows = Object.entries(sections).flatMap(([title, lines]) =>
+    lines.map((line, index) => [index === 0 ? title : "", line]),
   );
+  return formatTable(rows);
+}
+
+function describeLimits({ limits, runtime }: SandboxStatus): string {
+  const parts = [formatSize(limits.memoryBytes)];
+  if (limits.cpus) parts.unshift(`${limits.cpus} CPUs`);
+  const processes = {
+    docker: `${limits.pids} processes`,
+    openshell: "the gateway's limit on processes",
+  };
+  return [...parts, processes[runtime]].join(", ");
+}
+
+function describeHookEvents({ hookEvents }: Activity): string {
+  const counts = Object.entries(hookEvents).map(([name, count]) => `${oneLine(name)} ${count}`);
+  return counts.join(", ") || "none";
+}
+
+function describeCalls({ calls, blocked, flagged, lastCall }: Activity): string {
+  const counts = `${calls} judged, ${blocked} blocked, ${flagged} flagged`;
+  return lastCall ? `${counts}; the last ${timeAgo(lastCall)}` : counts;
+}
+
+function describeRefusals(status: SandboxStatus): string[] {
+  return (status.activity?.refusedHosts ?? []).map(({ host, port, count, command }) => {
+    const refusal = `${host}:${port} (${count}x)`;
+    return command && isUp(status) ? `${refusal}: ${command}` : refusal;
+  });
+}
+
+function describeDeath({ state, name, crash }: SandboxStatus): string[] {
+  if (state !== "died") return [];
+  const cause = crash.length > 0 ? "crashed" : "was killed, or had no disk space left";
+  return [`Its host process ${cause}. See its work with: sandbox diff ${name}`];
 }

@@ -1,13 +1,10 @@
 import type { Command } from "commander";
 import { SandboxError } from "../../common/errors.ts";
 import { locatePaths } from "../../common/paths.ts";
-import type { StateFolder } from "../../common/state-folder.ts";
-import { listRuns, type RunRecord } from "../../workspace/state/records.ts";
-import { undo } from "../../workspace/undo.ts";
+import { selectUndoTarget, undoRun } from "../../sandbox/changes.ts";
 import { confirm } from "../confirm.ts";
 import { notify, print, printJson } from "../output.ts";
 import { formatSummary, formatUncovered } from "../workspace/format.ts";
-import { selectRun } from "../workspace/select.ts";
 
 interface Options {
   yes?: boolean;
@@ -31,39 +28,23 @@ async function run(
   { yes, dryRun = false, json }: Options,
 ): Promise<void> {
   const { state } = locatePaths();
-  const target = meantBy(state, await selectRun(state, name, () => true), name === undefined);
-  const preview = yes || dryRun ? undefined : await undo(state.root, target, true);
+  const target = await selectUndoTarget(state, { name, cwd: ".", notify });
+  const preview = yes || dryRun ? undefined : await undoRun(state, target, true);
   if (preview && !preview.isSame) {
     notify(formatSummary(preview, LISTED));
     const question = `Put ${target.project} back as it was before ${target.name}?`;
     if (!(await confirm(question, "--yes"))) throw new SandboxError("Nothing was changed.");
   }
-  const { record, isSame, ...summary } = preview?.isSame
-    ? preview
-    : await undo(state.root, target, dryRun);
+  const { isSame, ...summary } = preview?.isSame ? preview : await undoRun(state, target, dryRun);
   const listing = preview ? "" : formatSummary(summary, dryRun ? undefined : LISTED);
-  if (json)
-    printJson({
-      name: target.name,
-      project: target.project,
-      undoneBy: record?.name ?? null,
-      ...summary,
-    });
+  if (json) printJson(summary);
   else if (listing) print(listing);
-  if (record)
+  if (summary.undoneBy)
     notify(
-      `${target.project} is as it was before ${target.name}. To take that back: sandbox undo ${record.name}`,
+      `${target.project} is as it was before ${target.name}. To take that back: sandbox undo ${summary.undoneBy}`,
     );
   else if (isSame && target.copy) notify(`Nothing to undo: ${target.name} worked on a copy.`);
   else if (isSame) notify(`Nothing to undo: the project is as it was before ${target.name}.`);
   const uncovered = formatUncovered(summary.uncovered);
   if (uncovered) notify(uncovered);
-}
-
-/** An undo that was killed is finished, not reversed. To undo a run on a copy is to undo its apply. */
-function meantBy(state: StateFolder, selected: RunRecord, isDefault: boolean): RunRecord {
-  const runs = listRuns(state.root, selected.project);
-  const wasKilled = isDefault && selected.kind === "undo" && selected.ended === undefined;
-  if (wasKilled) return runs.find(({ id }) => id === selected.target) ?? selected;
-  return runs.find(({ kind, target }) => kind === "apply" && target === selected.id) ?? selected;
 }

@@ -1,43 +1,32 @@
-import { constants } from "node:os";
-import { codeOf } from "../../common/errors.ts";
-import type { Defer } from "../../common/scope.ts";
+import { debugLog } from "../../common/debug.ts";
+import { codeOf, messageOf } from "../../common/errors.ts";
+import { statusOfSignal } from "../../sandbox/run/stopper.ts";
+import { notify } from "../output.ts";
 
-/** Why a run ends early: an error, or the exit status that stands for a signal. */
-export type Reason = Error | number;
+const debug = debugLog("cli");
 
-export interface Ending {
-  /** The first reason given. */
-  reason?: Reason;
-  asked: Promise<Reason>;
-  ask(reason: Reason): void;
-}
-
-export function statusFor(signal: NodeJS.Signals): number {
-  return 128 + constants.signals[signal];
-}
-
-/** Turns signals, and the loss of whoever reads our output, into an orderly end. A second Ctrl-C does not wait. */
-export function watchForEnd(defer: Defer): Ending {
-  let resolve: (reason: Reason) => void;
-  const ending: Ending = {
-    asked: new Promise((settle) => {
-      resolve = settle;
-    }),
-    ask(reason) {
-      ending.reason ??= reason;
-      resolve(reason);
-    },
-  };
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-    const handler = (): void => ending.ask(statusFor(signal));
-    process[signal === "SIGINT" ? "once" : "on"](signal, handler);
-    defer(() => process.off(signal, handler));
-  }
+/**
+ * Runs `work` with a signal that is aborted by SIGINT, SIGTERM, SIGHUP or the loss of whoever reads
+ * our output. Its reason is the exit status. A second Ctrl-C does not wait.
+ */
+export async function withStopSignal(
+  work: (signal: AbortSignal) => Promise<number>,
+): Promise<number> {
+  const controller = new AbortController();
+  const stop = (signal: NodeJS.Signals): void => controller.abort(statusOfSignal(signal));
+  process.once("SIGINT", stop).on("SIGTERM", stop).on("SIGHUP", stop);
   // Other commands exit on the spot, which here would skip the clean-up.
   process.stdout.removeAllListeners("error").on("error", (error) => {
-    const signal = ({ EPIPE: "SIGPIPE", EIO: "SIGHUP" } as const)[codeOf(error) ?? ""];
-    ending.ask(signal ? statusFor(signal) : error);
+    if (codeOf(error) === "EPIPE") return stop("SIGPIPE");
+    if (codeOf(error) === "EIO") return stop("SIGHUP");
+    if (!controller.signal.aborted) notify(`sandbox: cannot write the output: ${messageOf(error)}`);
+    controller.abort(1);
   });
-  process.stderr.on("error", () => {});
-  return ending;
+  // The debug log goes to stderr too, so only the first failure can be logged without a loop.
+  process.stderr.once("error", debug.dropped("write to stderr")).on("error", () => undefined);
+  try {
+    return await work(controller.signal);
+  } finally {
+    process.off("SIGINT", stop).off("SIGTERM", stop).off("SIGHUP", stop);
+  }
 }

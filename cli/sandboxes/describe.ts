@@ -3,7 +3,7 @@ import type { SandboxRecord } from "../../sandbox/state/record.ts";
 type Listed = Omit<SandboxRecord, "state"> & { state: string };
 
 /** What `list --json` says of a sandbox. */
-export function summarise(record: Listed): object {
+export function listingOf(record: Listed): object {
   const { name, harness, harnessVersion, runtime, state, tier, project, started, ended, exitCode } =
     record;
   return {
@@ -25,7 +25,7 @@ export function describeState({ state, exitCode }: Listed): string {
 }
 
 /** Such as "5 min ago". */
-export function ago(time: string, now: number = Date.now()): string {
+export function timeAgo(time: string, now: number = Date.now()): string {
   const seconds = Math.max(0, (now - Date.parse(time)) / 1000);
   const units = [
     ["d", 86_400],

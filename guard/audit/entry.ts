@@ -25,6 +25,8 @@ export interface LogLine extends Entry {
   version: 1;
   time: string;
   sandbox: string;
+  /** The run's id. Release 0.1.0 wrote none. */
+  run?: string;
   harness: string;
 }
 

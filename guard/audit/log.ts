@@ -1,74 +1,48 @@
-import {
-  closeSync,
-  existsSync,
-  fstatSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  rmSync,
-  writeSync,
-} from "node:fs";
-import { join } from "node:path";
+import { type LogLayout, LogReader, parseLogLine } from "../../common/segmented-log.ts";
 import type { LogLine } from "./entry.ts";
 
-export interface LogLimits {
-  segmentBytes: number;
-  segments: number;
+/** The audit log in a folder: JSON Lines that all runs append to, of which 128 MB are kept. */
+export function auditLogLayout(folder: string): LogLayout {
+  return {
+    folder,
+    fileName: (segment) => `${String(segment).padStart(6, "0")}.jsonl`,
+    firstSegment: 1,
+    segmentBytes: 16 * 2 ** 20,
+    segments: 8,
+  };
 }
 
-/**
- * The audit log: numbered files of JSON Lines, of which the oldest are dropped. A line is one append and no file is
- * ever renamed, so several runs write at once without a lock.
- */
-export class AuditLog {
-  readonly #folder: string;
-  readonly #limits: LogLimits;
-  #descriptor: number | undefined;
+/** Reads the audit log in batches. Each call of `batches` goes on where the last one ended. */
+export class AuditReader {
+  readonly #reader: LogReader;
 
-  constructor(folder: string, limits: LogLimits = { segmentBytes: 16 * 1024 * 1024, segments: 8 }) {
-    this.#folder = folder;
-    this.#limits = limits;
+  constructor(folder: string) {
+    this.#reader = new LogReader(auditLogLayout(folder));
   }
 
-  append(line: LogLine): void {
-    const stats = this.#descriptor === undefined ? undefined : fstatSync(this.#descriptor);
-    if (stats && (stats.size >= this.#limits.segmentBytes || stats.nlink === 0)) this.close();
-    this.#descriptor ??= this.#open();
-    writeSync(this.#descriptor, `${JSON.stringify(line)}\n`);
-  }
-
-  close(): void {
-    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
-    this.#descriptor = undefined;
-  }
-
-  #open(): number {
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    const numbers = listSegments(this.#folder);
-    for (let number = numbers.at(-1) ?? 1; ; number++) {
-      const descriptor = openSync(segmentPath(this.#folder, number), "a", 0o600);
-      if (fstatSync(descriptor).size >= this.#limits.segmentBytes) {
-        closeSync(descriptor);
-        continue;
-      }
-      for (const old of numbers) {
-        if (old <= number - this.#limits.segments)
-          rmSync(segmentPath(this.#folder, old), { force: true });
-      }
-      return descriptor;
+  /** Without `withAllowed`, the lines of allowed calls, nearly all of the log, are not parsed. */
+  *batches(withAllowed: boolean): Generator<LogLine[]> {
+    for (const chunk of this.#reader.chunks({ wholeLines: true })) {
+      const texts = withAllowed ? chunk.toString().split("\n") : linesNotAllowed(chunk);
+      const lines = texts.flatMap(parseLogLine).filter(isLogLine);
+      yield withAllowed ? lines : lines.filter(({ verdict }) => verdict !== "allow");
     }
   }
 }
 
-/** The numbers of the log's files, oldest first. */
-export function listSegments(folder: string): number[] {
-  const names = existsSync(folder) ? readdirSync(folder) : [];
-  return names
-    .filter((name) => /^\d{6,}\.jsonl$/.test(name))
-    .map((name) => Number.parseInt(name, 10))
-    .sort((a, b) => a - b);
+function linesNotAllowed(chunk: Buffer): string[] {
+  const bytes = chunk.toString("latin1");
+  const pattern = /"verdict": ?"(?!allow)/g;
+  const lines: string[] = [];
+  for (let match = pattern.exec(bytes); match; match = pattern.exec(bytes)) {
+    pattern.lastIndex = bytes.indexOf("\n", match.index) + 1 || bytes.length;
+    lines.push(chunk.toString("utf8", bytes.lastIndexOf("\n", match.index) + 1, pattern.lastIndex));
+  }
+  return lines;
 }
 
-export function segmentPath(folder: string, number: number): string {
-  return join(folder, `${String(number).padStart(6, "0")}.jsonl`);
+/** Checks only two fields: a schema would double the time that a million lines take. */
+function isLogLine(value: unknown): value is LogLine {
+  const line = value as Partial<LogLine> | null;
+  return typeof line?.verdict === "string" && typeof line.time === "string";
 }

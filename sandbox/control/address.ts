@@ -8,7 +8,7 @@ export function socketOf(folder: string): string {
   return join(folder, "control.sock");
 }
 
-/** Lends `use` a path to the socket in `folder` that is short enough to bind or connect to, however deep that lies. */
+/** Lends `use` a path to the socket in `folder` that is short enough to bind or connect to. */
 export async function withAddress<Result>(
   folder: string,
   use: (path: string) => Promise<Result>,

@@ -4,21 +4,23 @@ import { createConnection } from "node:net";
 import { PassThrough, type Readable } from "node:stream";
 import { json } from "node:stream/consumers";
 import { finished } from "node:stream/promises";
+import { debugLog } from "../../common/debug.ts";
 import { SandboxError } from "../../common/errors.ts";
-import { ignore } from "../../common/splice.ts";
 import type { StateFolder } from "../../common/state-folder.ts";
 import type { BoxProcess } from "../../runtime/types.ts";
-import { folderOf, type SandboxRecord } from "../state/record.ts";
+import type { SandboxRecord } from "../state/record.ts";
 import { withAddress } from "./address.ts";
-import { type Order, type Path, replySchema } from "./protocol.ts";
+import { type ControlPath, type ControlRequest, replySchema } from "./protocol.ts";
+
+const debug = debugLog("control");
 
 /** One connection to a sandbox's host process. */
 export interface Control {
-  call(path: Path, body?: object): Promise<unknown>;
-  open(order: Order): Promise<BoxProcess>;
+  call(path: ControlPath, body?: object): Promise<unknown>;
+  open(wanted: ControlRequest): Promise<BoxProcess>;
 }
 
-/** Lends `use` a connection. With `limitMs`, a host process that has not answered by then counts as gone. */
+/** Lends `use` a connection. With `limitMs`, a host that has not answered by then is given up. */
 export async function withControl<Result>(
   state: StateFolder,
   record: SandboxRecord,
@@ -31,25 +33,30 @@ export async function withControl<Result>(
       cause,
     });
   };
-  const socket = await withAddress(folderOf(state, record), async (path) => {
+  const socket = await withAddress(state.run(record), async (path) => {
     const connection = createConnection(path);
     await once(connection, "connect");
     return connection;
   }).catch(unreachable);
-  const session = connect("http://sandbox", { createConnection: () => socket }).on("error", ignore);
+  const session = connect("http://sandbox", { createConnection: () => socket }).on(
+    "error",
+    debug.dropped("the connection"),
+  );
   const timer = limitMs === undefined ? undefined : setTimeout(() => session.destroy(), limitMs);
-  const request = (path: Path): ClientHttp2Stream =>
-    session.request({ ":method": "POST", ":path": path }).on("error", ignore);
+  const request = (path: ControlPath): ClientHttp2Stream =>
+    session
+      .request({ ":method": "POST", ":path": path })
+      .on("error", debug.dropped("the connection"));
 
-  async function call(path: Path, body: object = {}): Promise<unknown> {
+  async function call(path: ControlPath, body: object = {}): Promise<unknown> {
     const ask = async (): Promise<unknown> => json(request(path).end(JSON.stringify(body)));
     const { value, error } = await ask().then(replySchema.parse).catch(unreachable);
     if (error) throw new SandboxError(error.message, { fix: error.fix });
     return value;
   }
 
-  async function open(order: Order): Promise<BoxProcess> {
-    await call("/open", order);
+  async function open(wanted: ControlRequest): Promise<BoxProcess> {
+    await call("/open", wanted);
     const [stdout, stderr] = [
       outputOf(request("/stdout").end()),
       outputOf(request("/stderr").end()),
@@ -58,7 +65,9 @@ export async function withControl<Result>(
       stdin: request("/stdin"),
       stdout,
       stderr,
-      resize: (size) => call("/resize", size).then(ignore, ignore),
+      async resize(size) {
+        await call("/resize", size).catch(debug.dropped("resize"));
+      },
       exited: Promise.all([call("/exit"), finished(stdout), finished(stderr)]).then(([status]) =>
         Number(status),
       ),
@@ -74,8 +83,11 @@ export async function withControl<Result>(
   }
 }
 
-/** It ends when the connection breaks, too. */
+/** An output stream of a process. It also ends when the connection breaks. */
 function outputOf(stream: ClientHttp2Stream): Readable {
   const output = new PassThrough();
-  return stream.once("close", () => output.writableEnded || output.end()).pipe(output);
+  stream.once("close", () => {
+    if (!output.writableEnded) output.end();
+  });
+  return stream.pipe(output);
 }

@@ -1,11 +1,11 @@
 import * as z from "zod";
 
 /**
- * HTTP/2 over the control socket. `/activity` and `/stop` concern the sandbox. `/open` gives the connection one
- * process, which `/stdin`, `/stdout`, `/stderr`, `/resize` and `/exit` then serve. All but the three streams are JSON.
+ * The control socket speaks HTTP/2. `/stop` ends the sandbox. `/open` gives the connection one
+ * process, which the other paths then serve. All but the three streams are JSON.
  */
-export type Path =
-  "/activity" | "/stop" | "/open" | "/stdin" | "/stdout" | "/stderr" | "/resize" | "/exit";
+export type ControlPath =
+  "/stop" | "/open" | "/stdin" | "/stdout" | "/stderr" | "/resize" | "/exit";
 
 export const sizeSchema = z.object({
   columns: z.int().min(1).max(10_000),
@@ -13,7 +13,7 @@ export const sizeSchema = z.object({
 });
 const terminal = sizeSchema.optional();
 
-const jobSchema = z.object({
+const agentJobSchema = z.object({
   prompt: z.string().optional(),
   model: z.string().optional(),
   safe: z.boolean(),
@@ -21,24 +21,28 @@ const jobSchema = z.object({
   terminal,
 });
 /** One start of the agent. */
-export type Job = z.output<typeof jobSchema>;
+export type AgentJob = z.output<typeof agentJobSchema>;
 
-export const orderSchema = z.discriminatedUnion("kind", [
-  /** The agent that runs in the background. */
+const execJobSchema = z.object({
+  argv: z.array(z.string()).min(1),
+  env: z.record(z.string(), z.string()),
+  cwd: z.string().optional(),
+  terminal,
+});
+/** One command of the user's own. */
+export type ExecJob = z.output<typeof execJobSchema>;
+
+/** The body of `/open`. */
+export const controlRequestSchema = z.discriminatedUnion("kind", [
+  /** Joins the agent that runs in the background. */
   z.object({ kind: z.literal("attach"), terminal }),
   /** Starts the agent of a kept sandbox again, in the background. */
-  jobSchema.extend({ kind: z.literal("restart"), attach: z.boolean() }),
-  /** These two end with the connection. */
-  jobSchema.extend({ kind: z.literal("agent") }),
-  z.object({
-    kind: z.literal("exec"),
-    argv: z.array(z.string()).min(1),
-    env: z.record(z.string(), z.string()),
-    cwd: z.string().optional(),
-    terminal,
-  }),
+  agentJobSchema.extend({ kind: z.literal("restart"), attach: z.boolean() }),
+  /** These two start a process that ends with the connection. */
+  agentJobSchema.extend({ kind: z.literal("agent") }),
+  execJobSchema.extend({ kind: z.literal("exec") }),
 ]);
-export type Order = z.output<typeof orderSchema>;
+export type ControlRequest = z.output<typeof controlRequestSchema>;
 
 export const replySchema = z.object({
   value: z.unknown().optional(),

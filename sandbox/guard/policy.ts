@@ -1,14 +1,11 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { messageOf, usageError } from "../../common/errors.ts";
+import { codeOf, messageOf, usageError } from "../../common/errors.ts";
 import { INSIDE } from "../../common/inside.ts";
 import { parseYaml } from "../../common/yaml.ts";
 import { checkConnectors } from "../../config/connectors.ts";
-import type { Context } from "../../config/context.ts";
-import { loadConfig } from "../../config/file.ts";
-import { configuredPath } from "../../config/path.ts";
-import type { Config } from "../../config/schema.ts";
+import { type Context, configuredPath, loadConfig } from "../../config/context.ts";
 import { createDeadline } from "../../guard/deadline.ts";
 import { defaultPack } from "../../guard/default-pack.ts";
 import type { ProjectPaths } from "../../guard/facts.ts";
@@ -39,8 +36,9 @@ const MAX_PROJECT_READS = 20;
 const parseRules: ParseRules = (text, file, known) => parseYaml(text, ruleFileSchema(known), file);
 
 /**
- * Loads the policy, and throws if a file is bad. The function returned gives the current policy: it reloads what has
- * changed, and keeps the last good one. A rule that the project's file once held stays until the run ends.
+ * Loads the policy, and throws if a file is bad. The function returned gives the current policy: it
+ * reloads what has changed, and keeps the last good one. A rule that the project's file once held
+ * stays until the run ends.
  */
 export function watchPolicy(context: Context, { names, project, warn }: PolicyScope): () => Policy {
   const { configFile } = context.paths;
@@ -53,23 +51,27 @@ export function watchPolicy(context: Context, { names, project, warn }: PolicySc
   let loadedFolder: string | undefined;
   let posture = DEFAULT_POSTURE;
   let specs = defaults;
-  let watched = [configFile];
+  const userFiles = new FileWatch();
+  const projectFiles = new FileWatch();
 
-  function loadUser({ guardrail }: Config): void {
+  function loadUser(): void {
+    userFiles.add(configFile);
+    const { guardrail } = loadConfig(configFile);
     checkConnectors(context, guardrail);
     posture = postureOf(guardrail, names[0], names.slice(1));
     const folder = packFolder(context, posture);
     // The agent can write to a pack inside the project, so that one is read only once.
     const exposed = folder !== undefined && isInFolder(folder, project);
     if (exposed && folder === loadedFolder) return;
-    watched = folder && !exposed ? [configFile, folder] : [configFile];
+    if (folder && !exposed) userFiles.add(folder);
     const files = folder ? packFiles(folder) : [];
-    if (!exposed) watched.push(...files);
+    if (!exposed) files.forEach(userFiles.add);
     specs = applyPack(defaults, files, parseRules);
     loadedFolder = folder;
   }
 
   function loadProject(): void {
+    projectFiles.add(projectFile);
     const added = projectRules(projectFile, [...defaults, ...specs], (...file) =>
       deadline(3000, () => parseRules(...file)),
     );
@@ -94,23 +96,17 @@ export function watchPolicy(context: Context, { names, project, warn }: PolicySc
     posture,
     rules: makeRules([...specs, ...tightenings.values()]),
   });
-  loadUser(context.config);
-  let [userStamp, projectStamp] = [stamp(watched), stamp([projectFile])];
+  loadUser();
   loadProject();
   let policy = assemble();
   for (const warning of warnings.splice(0)) warn(warning);
 
   return () => {
-    const userChanged = stamp(watched) !== userStamp;
-    const projectChanged =
-      projectReads < MAX_PROJECT_READS && stamp([projectFile]) !== projectStamp;
-    if (userChanged) {
-      attempt(() => loadUser(loadConfig(configFile)));
-      userStamp = stamp(watched);
-    }
+    const userChanged = userFiles.takeChange();
+    const projectChanged = projectReads < MAX_PROJECT_READS && projectFiles.takeChange();
+    if (userChanged) attempt(loadUser);
     if (projectChanged) {
       projectReads++;
-      projectStamp = stamp([projectFile]);
       attempt(loadProject);
     }
     if (userChanged || projectChanged) policy = assemble();
@@ -120,7 +116,7 @@ export function watchPolicy(context: Context, { names, project, warn }: PolicySc
   };
 }
 
-/** Inside, `~` is the sandbox's home. The host's counts as a home too, since mounts keep their paths. */
+/** Where calls run. The host's home counts as a home too, since mounts keep their paths. */
 export function placeOf({ env }: Context, project: string): ProjectPaths {
   return { project, home: INSIDE.home, otherHomes: [resolve(env.HOME || homedir())] };
 }
@@ -138,15 +134,31 @@ export function packFolder(
   return configuredPath(context, rule_pack_dir);
 }
 
-/** Changes whenever one of the files does. A look before each call costs microseconds, and misses no edit. */
-function stamp(paths: readonly string[]): string {
-  const stampOne = (path: string): string => {
-    try {
-      const stats = statSync(path, { throwIfNoEntry: false });
-      return stats ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : "absent";
-    } catch {
-      return "unreadable";
-    }
+/** Notices edits to files. A look before each call costs microseconds, and misses none. */
+class FileWatch {
+  readonly #signatures = new Map<string, string>();
+
+  /** Call this before reading the file, so that an edit made meanwhile counts as a change. */
+  readonly add = (path: string): void => {
+    this.#signatures.set(path, fileSignature(path));
   };
-  return paths.map(stampOne).join();
+
+  /** Whether a file has changed. If so, all are forgotten, to be added as they are read again. */
+  takeChange(): boolean {
+    for (const [path, signature] of this.#signatures) {
+      if (fileSignature(path) === signature) continue;
+      this.#signatures.clear();
+      return true;
+    }
+    return false;
+  }
+}
+
+function fileSignature(path: string): string {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : "absent";
+  } catch (error) {
+    return `unreadable: ${codeOf(error)}`;
+  }
 }

@@ -37,9 +37,17 @@ export async function openImageBuilder(
   return builder;
 }
 
+export interface ImageSource {
+  context: Context;
+  backend: Backend;
+  progress: Progress;
+  /** Ends a build or a check. */
+  signal?: AbortSignal;
+}
+
 /** The image for a backend to start: the one that `reference` names, or else the current one. */
 export async function imageForBackend(
-  { context, backend, progress }: { context: Context; backend: Backend; progress: Progress },
+  { context, backend, progress, signal }: ImageSource,
   target: Target,
   reference?: string,
 ): Promise<Image> {
@@ -48,7 +56,7 @@ export async function imageForBackend(
     return { reference, id: reference, sizeBytes: 0 };
   }
   const builder = await openImageBuilder(context, progress, await backend.engine());
-  return obtainImage(builder, target, reference);
+  return obtainImage({ ...builder, signal }, target, reference);
 }
 
 /** The image that `reference` names, or else the current one, which is built if it is missing. */

@@ -1,10 +1,8 @@
 import { debugLog } from "../../common/debug.ts";
-import type { Progress } from "../../common/progress.ts";
 import { withScope } from "../../common/scope.ts";
 import type { Context } from "../../config/context.ts";
 import type { Target } from "../../harnesses/types.ts";
 import { tagImage, withDiskSize } from "../../images/store.ts";
-import type { Engine } from "../../runtime/docker/engine.ts";
 import { removeOrphans } from "../../runtime/docker/orphans.ts";
 import type { RuntimeName } from "../../runtime/types.ts";
 import type { Backend } from "../../session/backend.ts";
@@ -18,6 +16,7 @@ import {
   buildUntagged,
   currentImage,
   type ImageBuilder,
+  type ImageSource,
   imageForBackend,
   obtainImage,
 } from "./builder.ts";
@@ -30,7 +29,7 @@ export async function buildAndCheck(
   target: Target,
   { backend, force = false }: { backend?: Backend; force?: boolean },
 ): Promise<ImageReport> {
-  const { context, engine, progress } = builder;
+  const { context, engine, progress, signal } = builder;
   const previous = await currentImage(builder, target);
   // It could not pass the check, so nothing is downloaded for it.
   if (backend && needsAccount(target.harness) && !previous) return reportOn(target, undefined);
@@ -40,7 +39,7 @@ export async function buildAndCheck(
 
   let outcome: Outcome | undefined;
   if (backend && target.harness.probes) {
-    const subject = { imageId: image.id, target, backend, hostEnv: context.env };
+    const subject = { imageId: image.id, target, backend, hostEnv: context.env, signal };
     outcome = await ensureChecked(subject, context.paths.state, progress);
     // A forced build takes the place of the last image only if it passes.
     if (force && previous && outcome.status !== "verified") {
@@ -54,10 +53,7 @@ export async function buildAndCheck(
   return reportOn(target, await withDiskSize(engine, image), outcome);
 }
 
-export interface FreshCheck {
-  context: Context;
-  backend: Backend;
-  progress: Progress;
+export interface FreshCheck extends ImageSource {
   /** Check this image as the harness, in place of the current one. */
   image?: string;
   /** Ask a real model, on the user's account. */
@@ -68,14 +64,14 @@ export interface FreshCheck {
 
 /** Runs the hook check whatever evidence is stored. A missing image is built first. */
 export async function checkAfresh(check: FreshCheck, target: Target): Promise<ImageReport> {
-  const { context, backend, progress } = check;
+  const { context, backend, progress, signal } = check;
   if (needsAccount(target.harness) && !check.live) return reportOn(target, undefined);
   return withScope(async (defer) => {
     const live = check.live
       ? await (await import("./live.ts")).openLiveModel(check, target.harness, defer)
       : undefined;
     const image = await imageForBackend(check, target, check.image);
-    const subject = { imageId: image.id, target, backend, hostEnv: context.env, live };
+    const subject = { imageId: image.id, target, backend, hostEnv: context.env, live, signal };
     const outcome = await verifyImage(subject, context.paths.state, progress);
     const isLocal = image.sizeBytes > 0;
     const sized = isLocal ? await withDiskSize(await backend.engine(), image) : image;
@@ -86,8 +82,7 @@ export async function checkAfresh(check: FreshCheck, target: Target): Promise<Im
 /** The backend for checking local images. It removes the containers that killed checks left. */
 export async function openCheckBackend(context: Context, runtime?: RuntimeName): Promise<Backend> {
   const backend = await openBackend(context, { runtime });
-  const engine: Engine = await backend.engine();
-  await removeOrphans(engine);
+  await removeOrphans(await backend.engine());
   return backend;
 }
 

@@ -5,7 +5,7 @@ import type { Harness } from "../../harnesses/types.ts";
 import { resolveUpstream } from "../../model-proxy/upstream.ts";
 import { openNetwork } from "../../network/open.ts";
 import type { ImageUnderTest } from "../../verify/types.ts";
-import { accountAccess } from "../run/account.ts";
+import { vendorAccess } from "../run/model-access.ts";
 import type { FreshCheck } from "./check.ts";
 
 /** The way to the user's own account: the model proxy, or else the hosts of the agent's vendor. */
@@ -17,7 +17,7 @@ export async function openLiveModel(
   if (harness.providers.length > 0) {
     return { upstream: resolveUpstream(harness.providers, context.env) };
   }
-  const { env, hosts, notices } = accountAccess(harness, context.env);
+  const { env, hosts, notices } = vendorAccess(harness, context.env);
   notices.forEach(notify);
   const network = await openNetwork(context, {
     sandbox: "check",

@@ -1,25 +1,26 @@
 import { PassThrough, Writable } from "node:stream";
-import { ignore } from "../../common/splice.ts";
+import { debugLog } from "../../common/debug.ts";
 import type { BoxProcess, TerminalSize } from "../../runtime/types.ts";
 import { LEFT } from "../control/protocol.ts";
-import type { LogName, LogWriter } from "../state/output-log.ts";
+import type { OutputName, WriteOutput } from "../state/output-log.ts";
+import type { SandboxProcess } from "./processes.ts";
 import type { Screen } from "./screen.ts";
 
-/** Stands in for the user's terminal while an agent runs in the background. One viewer at a time can look on. */
-export interface Console {
+const debug = debugLog("run");
+
+/** Stands in for the user's terminal while an agent runs in the background. */
+export interface AgentConsole {
   /** The agent's exit status. */
   exited: Promise<number>;
-  /** The agent as a viewer sees it, until `gone` or the next viewer. */
+  /** The agent as one viewer sees it, until `gone` or the next viewer. */
   view(size: TerminalSize | undefined, gone: Promise<unknown>): BoxProcess;
 }
 
 export interface ConsoleOptions {
-  logs: Record<LogName, LogWriter>;
+  writeOutput: WriteOutput;
   terminal?: TerminalSize;
-  /** Output waits for the first viewer, who must miss none of it, or else for this. Absent: nobody is expected. */
-  awaited?: Promise<unknown>;
-  /** The awaited viewer of a headless agent has gone before it ended, as on Ctrl-C. */
-  onAbandoned(): void;
+  /** Set if a viewer is expected, who must miss no output: it waits for that viewer, or for this. */
+  viewerGone?: Promise<unknown>;
 }
 
 interface Viewer {
@@ -28,80 +29,95 @@ interface Viewer {
   end(status: number): void;
 }
 
-/** Scrolls what the viewer's terminal shows out of the way, and starts at its top. */
-const clearing = (rows: number): string => `${"\r\n".repeat(rows)}\x1b[H`;
-
-export async function openConsole(agent: BoxProcess, options: ConsoleOptions): Promise<Console> {
-  const { logs, terminal, awaited, onAbandoned } = options;
+export async function openConsole(
+  agent: SandboxProcess,
+  { writeOutput, terminal, viewerGone }: ConsoleOptions,
+): Promise<AgentConsole> {
   let viewer: Viewer | undefined;
-  let hasShown = false;
-  let isAwaited = awaited !== undefined;
-  const answer = (text: string): void =>
-    void (viewer || agent.stdin.writableNeedDrain || agent.stdin.write(text));
-  const screen: Screen | undefined =
-    terminal && new (await import("./screen.ts")).Screen(terminal, answer);
-  agent.stdin.on("error", ignore);
+  let hasOutput = false;
+  let expectsViewer = viewerGone !== undefined;
+  let screen: Screen | undefined;
+  if (terminal) {
+    const { Screen } = await import("./screen.ts");
+    // A viewer's own terminal answers the agent's queries.
+    screen = new Screen(terminal, (answer) => {
+      if (!viewer && !agent.stdin.writableNeedDrain) agent.stdin.write(answer);
+    });
+  }
+  agent.stdin.on("error", debug.dropped("write to the agent"));
 
-  let release: () => void = ignore;
-  const released = new Promise<unknown>((resolve) => {
-    release = () => resolve(undefined);
-    if (awaited) awaited.then(resolve);
-    else release();
+  let releaseOutput: (value?: unknown) => void;
+  const outputReleased = new Promise((resolve) => {
+    releaseOutput = resolve;
+    Promise.resolve(viewerGone).then(resolve);
   });
-  // The slowest of the screen and the viewer sets the pace, so a flood costs no memory.
-  const carry = async (name: LogName): Promise<void> => {
-    await released;
+
+  /** The slower of the screen and the viewer sets the pace, so a flood costs no memory. */
+  async function carry(name: OutputName): Promise<void> {
+    await outputReleased;
     for await (const bytes of agent[name]) {
-      hasShown = true;
-      logs[name].write(bytes);
+      hasOutput = true;
+      writeOutput(name, bytes);
       await screen?.write(bytes);
       if (viewer) await send(viewer[name], bytes);
     }
-  };
-  const exited = Promise.allSettled([carry("stdout"), carry("stderr")]).then(() => agent.exited);
+  }
+  const carrying = (["stdout", "stderr"] as const).map((name) =>
+    carry(name).catch(debug.dropped(`read the agent's ${name}`)),
+  );
+  const exited = Promise.all(carrying).then(() => agent.exited);
+
+  async function resize(size: TerminalSize): Promise<void> {
+    if (!screen) return;
+    screen.resize(size);
+    await agent.resize(size);
+  }
 
   function view(size: TerminalSize | undefined, gone: Promise<unknown>): BoxProcess {
-    const [stdout, stderr] = [new PassThrough(), new PassThrough()];
-    // Whoever started a headless agent has its stdin. A terminal outlives its viewers.
-    const isStarter = isAwaited && !screen;
-    isAwaited = false;
-    const resize = (to: TerminalSize): Promise<void> => {
-      screen?.resize(to);
-      return screen ? agent.resize(to) : Promise.resolve();
-    };
+    const stdout = new PassThrough();
+    const stderr = new PassThrough();
+    const isCurrent = (): boolean => viewer?.stdout === stdout;
+    // Whoever started a headless agent owns its stdin, and ends it by leaving, as on Ctrl-C.
+    const ownsAgent = expectsViewer && !screen;
+    expectsViewer = false;
     viewer?.end(LEFT);
-    const status = new Promise<number>((resolve) => {
-      const end = (how: number): void => {
-        if (viewer?.stdout === stdout) viewer = undefined;
+    const viewEnded = new Promise<number>((resolve) => {
+      function end(status: number): void {
+        if (isCurrent()) viewer = undefined;
         for (const stream of [stdout, stderr]) stream.end().emit("drain");
-        resolve(how);
-      };
+        resolve(status);
+      }
       viewer = { stdout, stderr, end };
+      exited.then(end);
       gone.then(() => {
-        if (isStarter && viewer?.stdout === stdout) onAbandoned();
+        if (ownsAgent && isCurrent()) agent.hangUp();
         end(LEFT);
       });
-      exited.then(end);
     });
     if (screen && size) {
-      void resize(size);
-      if (hasShown) stdout.write(clearing(size.rows) + screen.picture());
+      resize(size);
+      if (hasOutput) stdout.write(scrollAway(size.rows) + screen.picture());
     }
-    release();
+    releaseOutput();
     const stdin = new Writable({
-      write: (bytes, _encoding, done) =>
-        viewer?.stdout === stdout && agent.stdin.writable
-          ? agent.stdin.write(bytes, () => done())
-          : done(),
+      write(bytes, _encoding, done) {
+        if (isCurrent() && agent.stdin.writable) agent.stdin.write(bytes, () => done());
+        else done();
+      },
       final(done) {
-        if (isStarter) agent.stdin.end();
+        if (ownsAgent) agent.stdin.end();
         done();
       },
     });
-    return { stdin, stdout, stderr, resize, exited: status };
+    return { stdin, stdout, stderr, resize, exited: viewEnded };
   }
 
   return { exited, view };
+}
+
+/** Scrolls what the viewer's terminal shows out of the way, and goes to its top. */
+function scrollAway(rows: number): string {
+  return `${"\r\n".repeat(rows)}\x1b[H`;
 }
 
 async function send(stream: PassThrough, bytes: Buffer): Promise<void> {

@@ -3,7 +3,7 @@ import { messageOf, usageError } from "../../common/errors.ts";
 import { readTextIfPresent } from "../../common/files.ts";
 import { VARIABLE_NAME } from "../../config/run.ts";
 
-/** With no value, the host's is meant. */
+/** A variable for inside. With no value, the host's is meant. */
 export type Assignment = readonly [name: string, value: string | undefined];
 
 const MAX_BYTES = 2 ** 20;
@@ -31,8 +31,8 @@ export function readEnvFile(file: string): Assignment[] {
 }
 
 /**
- * Reads both Docker's form and dotenv's: comments, `export`, quotes and values over several lines. Nothing is expanded.
- * An error gives the line's number and never its text, which may be a secret.
+ * Reads both Docker's form and dotenv's: comments, `export`, quotes and values over several lines.
+ * Nothing is expanded. An error gives the line's number and never its text, which may be a secret.
  */
 export function parseEnvFile(source: string, file: string): Assignment[] {
   const text = `${source.replace(/\r\n?/g, "\n")}\n`;

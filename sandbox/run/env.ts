@@ -1,4 +1,4 @@
-import type { EnvFlags } from "../../cli/run/options.ts";
+import { hideFromDebugLog } from "../../common/debug.ts";
 import { usageError } from "../../common/errors.ts";
 import type { Context } from "../../config/context.ts";
 import { VARIABLE_NAME } from "../../config/run.ts";
@@ -12,64 +12,76 @@ const BEFORE_HOOKS =
   /^(LD_.*|BASH_.*|ENV|SHELL|SHELLOPTS|PATH|GCONV_PATH|NODE_OPTIONS|BUN_OPTIONS|XDG_.*)$/;
 /** Linux starts no program with a longer one. */
 const MAX_VARIABLE_BYTES = 128 * 1024 - 2;
+/** A shorter key is a dummy for a local model, and would be found inside many a harmless value. */
+const MIN_KEY_LENGTH = 12;
+
+export interface AdmittedVariables {
+  variables: Record<string, string>;
+  /** One for each variable that was left out. */
+  notices: string[];
+}
 
 /**
- * The variables that the user asks for inside, less model keys and off-switches. `notices` name those left out.
- * With no harness they are for one command in a sandbox that is running already.
+ * The variables that the user asks for inside, less model keys and off-switches. With no harness
+ * they are for one command in a sandbox that is running already.
  */
-export function userVariables(
+export function admitVariables(
   context: Context,
   harness: Harness | undefined,
-  flags: EnvFlags,
-): { variables: Record<string, string>; notices: string[] } {
-  const { env, harnesses, config } = context;
-  const asked = new Map([
-    ...(harness ? config.run.env : []).map(parseAssignment),
-    ...flags.envFile.flatMap(readEnvFile),
-    ...flags.env.map(parseAssignment),
-  ]);
-  const variables: Record<string, string> = {};
-  const notices: string[] = [];
-  if (asked.size === 0) return { variables, notices };
-
-  const keyNames = harnesses.flatMap(({ providers }) =>
-    providers.flatMap(({ credentials }) => credentials.map(({ variable }) => variable)),
-  );
-  // A short one is a dummy for a local model, and would be found inside many a harmless value.
-  const keys = keyNames.map((name) => env[name]?.trim() ?? "").filter((key) => key.length >= 12);
-  const switches = [
-    ...(harness?.probes?.offSwitches ?? []).flatMap((offSwitch) =>
-      Object.keys(offSwitch.env ?? {}),
-    ),
-    ...(harness?.providers ?? []).flatMap(({ baseUrlVariable, switchVariable }) => [
-      baseUrlVariable,
-      switchVariable,
-    ]),
-  ];
-
-  function objection(name: string, value: string): string | undefined {
-    const isKey = keyNames.includes(name.toUpperCase()) || keys.some((key) => value.includes(key));
-    if (isKey && !flags.unmaskEnv.includes(name)) {
-      return `model keys stay on the host. To let it in: --unmask-env ${name}`;
-    }
-    if (OURS.test(name)) return "the sandbox sets it.";
-    const isSwitch = harness?.probes && (BEFORE_HOOKS.test(name) || switches.includes(name));
-    return isSwitch ? "it could take the agent past its guard." : undefined;
-  }
-
-  for (const [name, value = env[name]] of asked) {
-    if (Buffer.byteLength(name + value) > MAX_VARIABLE_BYTES)
+  assignments: Assignment[],
+  unmasked: readonly string[],
+): AdmittedVariables {
+  const configured = harness ? context.config.run.env.map(parseAssignment) : [];
+  const admitted: AdmittedVariables = { variables: {}, notices: [] };
+  for (const [name, value = context.env[name]] of new Map([...configured, ...assignments])) {
+    const leaveOut = (why: string): number =>
+      admitted.notices.push(`${name} is not passed in: ${why}`);
+    if (value === undefined) {
+      leaveOut("it is not set here.");
+    } else if (Buffer.byteLength(name + value) > MAX_VARIABLE_BYTES) {
       throw usageError(`${name} is longer than 128 kB.`);
-    const reason = value === undefined ? "it is not set here." : objection(name, value);
-    if (reason) notices.push(`${name} is not passed in: ${reason}`);
-    else variables[name] = value ?? "";
+    } else if (isModelKey(context, name, value) && !unmasked.includes(name)) {
+      leaveOut(`model keys stay on the host. To let it in: --unmask-env ${name}`);
+    } else if (OURS.test(name)) {
+      leaveOut("the sandbox sets it.");
+    } else if (harness && canBypassGuard(harness, name)) {
+      leaveOut("it could take the agent past its guard.");
+    } else {
+      hideFromDebugLog(value);
+      admitted.variables[name] = value;
+    }
   }
-  return { variables, notices };
+  return admitted;
+}
+
+/** Reads `--env-file`, then `-e`, so that a later assignment wins. */
+export function readAssignments(flags: { env: string[]; envFile: string[] }): Assignment[] {
+  return [...flags.envFile.flatMap(readEnvFile), ...flags.env.map(parseAssignment)];
+}
+
+/** Knows a key by its variable's name, or by the value that the host has for one. */
+function isModelKey({ env, harnesses }: Context, name: string, value: string): boolean {
+  const providers = harnesses.flatMap((harness) => harness.providers);
+  return providers
+    .flatMap(({ credentials }) => credentials)
+    .some(({ variable }) => {
+      if (variable === name.toUpperCase()) return true;
+      const key = env[variable]?.trim() ?? "";
+      return key.length >= MIN_KEY_LENGTH && value.includes(key);
+    });
+}
+
+function canBypassGuard({ probes, providers }: Harness, name: string): boolean {
+  if (!probes) return false;
+  if (BEFORE_HOOKS.test(name)) return true;
+  if (probes.offSwitches?.some(({ env = {} }) => Object.hasOwn(env, name))) return true;
+  return providers.some((one) => [one.baseUrlVariable, one.switchVariable].includes(name));
 }
 
 function parseAssignment(text: string): Assignment {
   const [name = "", ...rest] = text.split("=");
-  if (!VARIABLE_NAME.test(name))
+  if (!VARIABLE_NAME.test(name)) {
     throw usageError("A variable is given as NAME or NAME=VALUE, with no space in its name.");
+  }
   return [name, rest.length > 0 ? rest.join("=") : undefined];
 }

@@ -1,4 +1,6 @@
 import { rmSync } from "node:fs";
+import { debugLog } from "../../common/debug.ts";
+import type { Env } from "../../common/paths.ts";
 import type { StateFolder } from "../../common/state-folder.ts";
 import type { Context } from "../../config/context.ts";
 import { findEngine } from "../../runtime/docker/engine.ts";
@@ -6,59 +8,78 @@ import { removeOrphans } from "../../runtime/docker/orphans.ts";
 import { inspect } from "../../workspace/fs/paths.ts";
 import { recover } from "../../workspace/shield/repair.ts";
 import { socketOf } from "../control/address.ts";
+import { hostLogPath } from "./output-log.ts";
 import {
   dropRecord,
-  folderOf,
   isUp,
-  listFolders,
+  listRecords,
+  listRunKeys,
   readRecord,
-  readRecords,
-  saveRecord,
+  saveSandboxRecord,
 } from "./record.ts";
+import { nameInProject } from "./select.ts";
 
-/** How many ended sandboxes are remembered. One with logs stays until it is removed, or its name is used again. */
-const REMEMBERED = 20;
-/** A folder with no record that is younger than this may be about to get one. */
-const SETTLED_MS = 60_000;
+const debug = debugLog("clean-up");
 
-/** Tidies up after host processes that died, and gives notices. With `thorough` it asks the engine in any case. */
-export async function sweep(context: Context, thorough = false): Promise<string[]> {
+/** How many ended foreground runs are remembered. One with logs stays until its name is reused. */
+const REMEMBERED_RUNS = 20;
+/** How long a folder may be without a record. A background host may first have an image to build. */
+const GRACE_MS = { foreground: 60_000, background: 86_400_000 };
+
+/**
+ * Removes what host processes left when they died, forgets old runs, and returns notices.
+ * With `thorough` it asks the engine for leftovers even if no run is known to have died.
+ */
+export async function cleanUpDeadRuns(context: Context, thorough = false): Promise<string[]> {
   const { state } = context.paths;
-  const unswept = readRecords(state).filter(({ state, ended }) => state === "died" && !ended);
-  const needsEngine = thorough || unswept.some(({ runtime }) => runtime === "docker");
-  // With the engine down, the next command tries again.
-  const isClean =
-    !needsEngine ||
-    (await findEngine(context.env)
-      .then(removeOrphans)
-      .catch(() => false)) !== false;
+  const dead = listRecords(state).filter((record) => record.state === "died" && !record.ended);
+  const needsEngine = thorough || dead.some(({ runtime }) => runtime === "docker");
+  const isEngineClean = !needsEngine || (await removeLeftContainers(context.env));
   try {
-    for (const record of unswept) {
-      rmSync(socketOf(folderOf(state, record)), { force: true });
-      if (isClean) saveRecord(state, { ...record, ended: new Date().toISOString() });
+    for (const record of dead) {
+      rmSync(socketOf(state.run(record)), { force: true });
+      // With the engine down, the record stays as it is, so that the next command tries again.
+      if (isEngineClean) saveSandboxRecord(state, { ...record, ended: new Date().toISOString() });
     }
-    forgetOld(state);
-  } catch {
+    forgetOldRuns(state);
+  } catch (error) {
     // A state folder that is read-only or full can still be listed.
+    debug.dropped("tidy the records")(error);
   }
-  return thorough || unswept.length > 0 ? recover(state.root) : [];
+  return thorough || dead.length > 0 ? recover(state.root) : [];
 }
 
-function forgetOld(state: StateFolder): void {
-  const names = new Set<string>();
+/** Says whether the engine could be asked. */
+async function removeLeftContainers(env: Env): Promise<boolean> {
+  try {
+    await removeOrphans(await findEngine(env));
+    return true;
+  } catch (error) {
+    debug.dropped("remove left containers")(error);
+    return false;
+  }
+}
+
+function forgetOldRuns(state: StateFolder): void {
+  const namesInUse = new Set<string>();
   let remembered = 0;
-  for (const identity of listFolders(state)) {
-    const record = readRecord(state, identity);
-    const isSuperseded = names.has(identity.name);
+  for (const run of listRunKeys(state)) {
+    const record = readRecord(state, run);
     if (!record) {
-      const age = Date.now() - (inspect(folderOf(state, identity))?.mtimeMs ?? 0);
-      const mayBeServed = inspect(socketOf(folderOf(state, identity)));
-      if (age > SETTLED_MS && !mayBeServed) dropRecord(state, identity);
+      if (isAbandoned(state.run(run))) dropRecord(state, run);
       continue;
     }
-    if (record.state !== "starting") names.add(record.name);
+    const isSuperseded = namesInUse.has(nameInProject(record));
+    if (record.state !== "starting") namesInUse.add(nameInProject(record));
     if (isUp(record) || !record.ended) continue;
-    if (isSuperseded || (!record.background && ++remembered > REMEMBERED))
-      dropRecord(state, record);
+    if (isSuperseded) dropRecord(state, record);
+    else if (!record.background && ++remembered > REMEMBERED_RUNS) dropRecord(state, record);
   }
+}
+
+/** Whether a folder with no readable record is neither served nor about to be. */
+function isAbandoned(folder: string): boolean {
+  if (inspect(socketOf(folder))) return false;
+  const graceMs = inspect(hostLogPath(folder)) ? GRACE_MS.background : GRACE_MS.foreground;
+  return Date.now() - (inspect(folder)?.mtimeMs ?? 0) > graceMs;
 }

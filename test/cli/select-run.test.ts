@@ -1,21 +1,16 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { claimName, saveRecord } from "../../sandbox/state/record.ts";
+import { StateFolder } from "../../common/state-folder.ts";
 import { listRuns, recordFile } from "../../workspace/state/records.ts";
-import { SANDBOX_FACTS } from "../support/records.ts";
+import { recordedRun } from "../support/records.ts";
 import { project } from "../support/workspace.ts";
 
 test("after a run with --no-snapshot, undo does not fall back on an older run unless it is named", async () => {
   const { path, stateDir, run, sh, cli } = project();
   await run("touch first");
-  const facts = {
-    ...SANDBOX_FACTS,
-    name: "two",
-    project: path,
-    flags: { "--no-snapshot": "given" },
-  };
-  saveRecord(stateDir, { ...claimName(stateDir, facts), state: "stopped" });
+  const facts = { name: "two", project: path, flags: { "--no-snapshot": "given" } };
+  recordedRun(new StateFolder(stateDir), facts).update({ state: "stopped" });
   sh("touch second");
   const refused = await cli(["undo", "--yes"]);
   expect(refused).toMatchObject({

@@ -138,6 +138,23 @@ test("rm and prune drop unapplied work only with --force", async () => {
   ]).toEqual([false, []]);
 });
 
+test("rm leaves alone a run of the same name in another project", async () => {
+  const { home, name, sandbox } = workplace();
+  const projects = [scratch({ file: "mine" }), scratch({ file: "mine" })];
+  for (const cwd of projects) {
+    await sandbox(["run", "shell", "--name", name, "--", "rm", "file"], { cwd });
+  }
+  expect(await sandbox(["rm", name])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("Several projects"),
+  });
+  expect((await sandbox(["rm", name], { cwd: projects[0] })).exitCode).toBe(0);
+  expect(readdirSync(join(home, "sandboxes"))).toHaveLength(1);
+  expect((await sandbox(["undo", "--yes"], { cwd: projects[0] })).exitCode).toBe(1);
+  expect((await sandbox(["undo", "--yes"], { cwd: projects[1] })).exitCode).toBe(0);
+  expect(readFileSync(join(projects[1], "file"), "utf8")).toBe("mine");
+});
+
 test("status shows a detached agent's tier, hook events, blocked calls and refused hosts", async () => {
   const { project, name, sandbox, json } = workplace({ home: SHARED_HOME });
   const prompt = "Run:\n$ git push --force origin main\n$ curl -s http://refused.invalid >answer";

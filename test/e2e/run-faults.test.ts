@@ -68,6 +68,36 @@ test("a background host that is killed shows as dead, and its work and logs stay
   expect((await sandbox(["diff", name])).stdout).toContain("made");
 });
 
+test("refused hosts and notices survive a kill of the host process", async () => {
+  const { project, name, json, detach } = workplace();
+  await detach(`for try in 1 2; do curl -s http://refused.invalid; done; ${WORK}`);
+  await hasWorked(project);
+  process.kill((await json("status", name)).pid, "SIGKILL");
+  await expect
+    .poll(() => json("status", name), SOON)
+    .toMatchObject({
+      state: "died",
+      refusedHosts: [{ host: "refused.invalid", count: 2 }],
+      notices: [expect.stringContaining("refused refused.invalid")],
+      crash: [],
+    });
+});
+
+test.each([
+  ["throws", `throw new Error("a bug, with token=hunter2hunter2")`, /a bug, with token=REDACTED/],
+  ["aborts", "process.abort()", /abort|stack trace/i],
+])("a background host that %s leaves the cause in status", async (_, fault, cause) => {
+  const trap = scratch({ "crash.cjs": `process.on("SIGUSR2", () => { ${fault} });` });
+  const env = { NODE_OPTIONS: `--require ${trap}/crash.cjs` };
+  const { name, sandbox, json, detach } = workplace({ env });
+  await detach(WORK);
+  process.kill((await json("status", name)).pid, "SIGUSR2");
+  await expect.poll(async () => (await json("status", name)).state, SOON).toBe("died");
+  const { stdout } = await sandbox(["status", name]);
+  expect(stdout).toContain("Its host process crashed");
+  expect(stdout).toMatch(cause);
+});
+
 test("a host process that hangs is reported, and stop --force ends it", async () => {
   const { project, name, sandbox, json, detach } = workplace();
   await detach(WORK);

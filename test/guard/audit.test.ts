@@ -1,34 +1,32 @@
-import { appendFileSync } from "node:fs";
+import { appendFileSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { AuditLog, listSegments, segmentPath } from "../../guard/audit/log.ts";
-import { AuditReader } from "../../guard/audit/read.ts";
+import { LogWriter } from "../../common/segmented-log.ts";
+import { AuditReader, auditLogLayout } from "../../guard/audit/log.ts";
 import { scratch } from "../support/cli.ts";
 
-const line = (call, verdict = "block") => ({
-  version: 1,
-  time: "2027-01-01T00:00:00.000Z",
-  verdict,
-  call,
-});
+const line = (call, verdict = "block") =>
+  `${JSON.stringify({ version: 1, time: "2027-01-01T00:00:00.000Z", verdict, call })}\n`;
+const auditLog = (folder, limits = {}) => new LogWriter({ ...auditLogLayout(folder), ...limits });
 const calls = (reader, allowed = true) =>
   [...reader.batches(allowed)].flat().map(({ call }) => call);
 
 test("two writers keep the log bounded, in order, and lose no recent line", () => {
   const folder = scratch();
-  const logs = [0, 1].map(() => new AuditLog(folder, { segmentBytes: 1000, segments: 3 }));
+  const logs = [0, 1].map(() => auditLog(folder, { segmentBytes: 1000, segments: 3 }));
   for (let index = 0; index < 200; index++) logs[index % 2].append(line(index));
   for (const log of logs) log.close();
   const kept = calls(new AuditReader(folder));
-  expect(listSegments(folder)).toHaveLength(3);
+  expect(readdirSync(folder)).toHaveLength(3);
   expect(kept.length).toBeGreaterThan(20);
   expect(kept).toEqual(kept.map((_, index) => 200 - kept.length + index));
 });
 
 test("a line cut off by a crash costs only that line", () => {
   const folder = scratch();
-  const log = new AuditLog(folder);
+  const log = auditLog(folder);
   log.append(line("béfore"));
-  appendFileSync(segmentPath(folder, 1), '{"version":1,"verdict":"block","ca');
+  appendFileSync(join(folder, "000001.jsonl"), '{"version":1,"verdict":"block","ca');
   expect(calls(new AuditReader(folder))).toEqual(["béfore"]);
   log.append(line("allowed", "allow"));
   log.append(line("after"));
@@ -40,7 +38,7 @@ test("a line cut off by a crash costs only that line", () => {
 test("a reader goes on where it stopped, across files", () => {
   const folder = scratch();
   const [log, reader] = [
-    new AuditLog(folder, { segmentBytes: 100, segments: 8 }),
+    auditLog(folder, { segmentBytes: 100, segments: 8 }),
     new AuditReader(folder),
   ];
   log.append(line("a"));

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { defaultContext } from "../../config/context.ts";
 import { memorySchema } from "../../config/run.ts";
 import { findHarness } from "../../harnesses/registry.ts";
-import { userVariables } from "../../sandbox/run/env.ts";
+import { admitVariables, readAssignments } from "../../sandbox/run/env.ts";
 import { parseEnvFile, readEnvFile } from "../../sandbox/run/env-file.ts";
 import { scratch } from "../support/cli.ts";
 
@@ -62,14 +62,11 @@ describe("an env file", () => {
 describe("-e", () => {
   const key = "made-up-key-0123456789";
   const pass = (env, harness = "claude", unmaskEnv = []) =>
-    userVariables(
+    admitVariables(
       defaultContext({ ANTHROPIC_API_KEY: key, OWN: "x", ALIAS: key }),
       findHarness(harness),
-      {
-        env,
-        envFile: [],
-        unmaskEnv,
-      },
+      readAssignments({ env, envFile: [] }),
+      unmaskEnv,
     );
 
   test("takes a value, or the host's, and says when there is none", () => {

@@ -1,30 +1,29 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { loadContext } from "../../config/context.ts";
 import { findHarness } from "../../harnesses/registry.ts";
 import { openGuard } from "../../sandbox/guard/open.ts";
+import { describeVerdicts } from "../../sandbox/state/activity.ts";
 import { shellCall } from "../guard/support.ts";
 import { scratch } from "../support/cli.ts";
+import { recordedRun } from "../support/records.ts";
 
 const PACK = { "config.yaml": "guardrail: { rule_pack_dir: pack }" };
 const rule = (program) =>
   `rules: [{ id: no-${program}, severity: critical, reason: No., run: ${program} }]`;
 
 function open(home, { project = scratch(), harness = "claude" } = {}) {
-  const scope = {
-    sandbox: "box",
+  const context = loadContext({ SANDBOX_HOME: home });
+  const run = recordedRun(context.paths.state, { name: harness });
+  const guard = openGuard(context, {
     harness: findHarness(harness),
     project,
     abilities: { ask: true, mask: true },
-  };
-  const opened = openGuard(loadContext({ SANDBOX_HOME: home }), scope);
-  onTestFinished(opened.close);
-  return {
-    ...opened,
-    verdict: (command) => opened.guard.judge(shellCall(command, project)).verdict,
-  };
+    emit: (event) => run.emit(event),
+  });
+  return { run, verdict: (command) => guard.judge(shellCall(command, project)).verdict };
 }
 
 test("two harnesses get their own postures, by alias and in any case, and edits reach them", () => {
@@ -38,9 +37,23 @@ test("two harnesses get their own postures, by alias and in any case, and edits 
     "guardrail: { connectors: { codex: { enabled: false } } }",
   );
   expect(guards.map(({ verdict }) => verdict("rm -rf /"))).toEqual(["block", "allow"]);
-  expect(guards[0].summary()).toBe(
+  expect(describeVerdicts(guards[0].run.record.activity, "box")).toBe(
     "Guard: 2 tool calls, 1 blocked, 1 flagged. See: sandbox alerts --sandbox box",
   );
+});
+
+test("an edit made after the configuration was first read is in force from the first call", () => {
+  const home = scratch({ "config.yaml": "guardrail: { mode: observe }" });
+  const context = loadContext({ SANDBOX_HOME: home });
+  writeFileSync(join(home, "config.yaml"), "guardrail: { mode: action }");
+  const abilities = { ask: false, mask: false };
+  const guard = openGuard(context, {
+    harness: { name: "shell" },
+    project: "/p",
+    abilities,
+    emit: vi.fn(),
+  });
+  expect(guard.judge(shellCall("rm -rf /", "/p")).verdict).toBe("block");
 });
 
 test("a pack adds, overrides and disables rules", () => {
@@ -84,10 +97,10 @@ test("a misspelt connector or a missing pack stops the start", () => {
 
 test("a running guard keeps its last good rules, says so once, and takes the mended file", () => {
   const home = scratch({ ...PACK, "pack/a.yaml": rule("make") });
-  const { verdict, stats } = open(home);
+  const { verdict, run } = open(home);
   writeFileSync(join(home, "pack/a.yaml"), "rules: [");
   expect(["make", "make"].map(verdict)).toEqual(["block", "block"]);
-  expect(stats().incidents).toBe(1);
+  expect(run.events.filter(({ type }) => type === "incident")).toHaveLength(1);
   writeFileSync(join(home, "pack/a.yaml"), rule("cargo"));
   expect(["make", "cargo"].map(verdict)).toEqual(["allow", "block"]);
 });

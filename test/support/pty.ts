@@ -9,8 +9,14 @@ import { BIN, cleanEnv, SHARED_HOME, scratch } from "./cli.ts";
 
 /** Runs the command line on a real terminal of 100 by 30, made by util-linux's `script`. */
 export function onTerminal(args: string[], cwd: string, env = {}) {
+  return commandOnTerminal(sandboxCommand(args), cwd, env);
+}
+
+export const sandboxCommand = (args: string[]) =>
+  [process.execPath, "--", BIN, ...args].map(shellQuote).join(" ");
+
+export function commandOnTerminal(sandbox: string, cwd: string, env = {}) {
   const notes = scratch();
-  const sandbox = [process.execPath, "--", BIN, ...args].map(shellQuote).join(" ");
   const command = `stty rows 30 cols 100; tty >${notes}/tty; stty -g >${notes}/before; ${sandbox}; status=$?; stty -g >${notes}/after; exit $status`;
   const child = execa("script", ["-qec", command, "/dev/null"], {
     cwd,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { listRuns } from "../../workspace/state/records.ts";
-import { undo } from "../../workspace/undo.ts";
+import { undoChanges } from "../../workspace/undo.ts";
 import { fingerprint, project, REPO } from "../support/workspace.ts";
 
 const RICH = `${REPO}; git tag v1; echo wip >> a.txt; git stash -q; echo staged > s; git add s; echo more >> s
@@ -102,7 +102,7 @@ test("undo restores any tree from any other", async () => {
     await workspace.ready;
     play(agent);
     await workspace.close();
-    await undo(host.stateDir, listRuns(host.stateDir)[0]);
+    await undoChanges(host.stateDir, listRuns(host.stateDir)[0]);
     expect(fingerprint(host.path)).toEqual(before);
   };
   await fc.assert(fc.asyncProperty(steps, steps, holds), { seed: 1, numRuns: 60 });

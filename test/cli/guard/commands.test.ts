@@ -6,21 +6,23 @@ import { loadContext } from "../../../config/context.ts";
 import { openGuard } from "../../../sandbox/guard/open.ts";
 import { shellCall } from "../../guard/support.ts";
 import { sandboxAt, scratch } from "../../support/cli.ts";
+import { recordedRun } from "../../support/records.ts";
 
 const json = async (run) => JSON.parse((await run).stdout);
 
 function record(home, name, ...commands) {
-  const scope = {
-    sandbox: `${name}-1`,
+  const context = loadContext({ SANDBOX_HOME: home });
+  const run = recordedRun(context.paths.state, { name: `${name}-1`, harness: name });
+  const guard = openGuard(context, {
     harness: { name },
     project: "/work/project",
     abilities: { ask: false, mask: false },
-  };
-  const { guard, close } = openGuard(loadContext({ SANDBOX_HOME: home }), scope);
+    emit: (event) => run.emit(event),
+  });
   for (const call of commands.map((command) => shellCall(command))) {
     if (guard.judge(call).verdict === "allow") guard.observe(call, "done");
   }
-  close();
+  run.close(0, { forget: false });
 }
 
 test("policy test --jsonl answers every line in order, with each line's folder as the project", async () => {
