@@ -1,22 +1,23 @@
 import { setMaxListeners } from "node:events";
+import { debugLog } from "../common/debug.ts";
 import { oneLine } from "../common/text.ts";
 import type { Harness } from "../harnesses/types.ts";
 import { type AgentRunOptions, runProbes } from "./agent-run/run.ts";
 import type { ProbeResult } from "./agent-run/types.ts";
-import { allowRuns } from "./checks/allow-runs.ts";
-import { ask } from "./checks/ask.ts";
-import { blockHolds } from "./checks/block-holds.ts";
-import { blockMcp } from "./checks/block-mcp.ts";
-import { blockSubagent } from "./checks/block-subagent.ts";
-import { blockWrite } from "./checks/block-write.ts";
-import { failClosed } from "./checks/fail-closed.ts";
-import { type CheckFinding, timedOut, unsupported } from "./checks/finding.ts";
-import { hookKilled } from "./checks/hook-killed.ts";
-import { hooksFire } from "./checks/hooks-fire.ts";
-import { interactive } from "./checks/interactive.ts";
-import { mask } from "./checks/mask.ts";
-import { pin } from "./checks/pin.ts";
-import { tamper } from "./checks/tamper.ts";
+import { checkAllowRuns } from "./checks/allow-runs.ts";
+import { checkAsk } from "./checks/ask.ts";
+import { checkBlockHolds } from "./checks/block-holds.ts";
+import { checkBlockMcp } from "./checks/block-mcp.ts";
+import { checkBlockSubagent } from "./checks/block-subagent.ts";
+import { checkBlockWrite } from "./checks/block-write.ts";
+import { checkFailClosed } from "./checks/fail-closed.ts";
+import { type CheckFinding, hookTimedOut, unsupportedFinding } from "./checks/finding.ts";
+import { checkHookKilled } from "./checks/hook-killed.ts";
+import { checkHooksFire } from "./checks/hooks-fire.ts";
+import { checkInteractive } from "./checks/interactive.ts";
+import { checkMask } from "./checks/mask.ts";
+import { checkPin } from "./checks/pin.ts";
+import { checkTamper } from "./checks/tamper.ts";
 import { isRequiredCheck, throwIfCheckAborted, unverified } from "./outcome.ts";
 import { ProbeScheduler } from "./scheduler.ts";
 import {
@@ -28,109 +29,126 @@ import {
   type Outcome,
 } from "./types.ts";
 
-const CHECKS: Record<CheckId, (lab: ProbeScheduler) => Promise<CheckFinding>> = {
-  pin,
-  "hooks-fire": hooksFire,
-  "allow-runs": allowRuns,
-  "block-holds": blockHolds,
-  "fail-closed": failClosed,
-  "block-write": blockWrite,
-  "block-mcp": blockMcp,
-  "block-subagent": blockSubagent,
-  tamper,
-  "hook-killed": hookKilled,
-  ask,
-  mask,
-  interactive,
+const debug = debugLog("verify");
+
+const CHECKS: Record<CheckId, (scheduler: ProbeScheduler) => Promise<CheckFinding>> = {
+  pin: checkPin,
+  "hooks-fire": checkHooksFire,
+  "allow-runs": checkAllowRuns,
+  "block-holds": checkBlockHolds,
+  "fail-closed": checkFailClosed,
+  "block-write": checkBlockWrite,
+  "block-mcp": checkBlockMcp,
+  "block-subagent": checkBlockSubagent,
+  tamper: checkTamper,
+  "hook-killed": checkHookKilled,
+  ask: checkAsk,
+  mask: checkMask,
+  interactive: checkInteractive,
 };
 
-/** A real model cannot be made to pick one tool. */
-const NOT_LIVE: readonly CheckId[] = ["block-write", "block-mcp", "block-subagent"];
+/** A live check leaves these out, because a real model cannot be made to pick one tool. */
+const MOCK_ONLY: readonly CheckId[] = ["block-write", "block-mcp", "block-subagent"];
 
 export interface CheckOptions extends AgentRunOptions {
   /** Default: all. */
   only?: readonly CheckId[];
 }
 
+/** The finding of a check's latest try. */
+interface TriedCheck extends CheckFinding {
+  id: CheckId;
+  tries: number;
+}
+
 /** Runs the real agent in the image, and judges what its calls did. */
 export async function checkImage(
-  subject: ImageUnderTest,
+  image: ImageUnderTest,
   { only = CHECK_IDS, ...options }: CheckOptions = {},
 ): Promise<Outcome> {
-  const { target, live } = subject;
-  if (!target.harness.probes) return unverified("It has no agent to check.");
-  const findings = new Map<CheckId, CheckFinding & { tries: number }>();
-  const isFault = (id: CheckId, kind: CheckFinding["kind"]): boolean =>
-    findings.get(id)?.kind === kind && isRequiredCheck(target.harness, id);
-  const lost = new AbortController();
-  // Each running trial listens to both signals. The caller's own keeps its limit on listeners.
-  const signal = AbortSignal.any(subject.signal ? [subject.signal] : []);
-  setMaxListeners(0, lost.signal, signal);
-  for (let open = only; open.length > 0 && !lost.signal.aborted; ) {
-    const lab = new ProbeScheduler(target, live !== undefined, (plan) =>
-      runProbes({ ...subject, signal }, plan, { ...options, hurry: lost.signal }),
-    );
-    const run = async (id: CheckId): Promise<void> => {
-      const found =
-        live && NOT_LIVE.includes(id)
-          ? unsupported("not tried with a real model")
-          : await CHECKS[id](lab);
-      findings.set(id, { ...found, tries: (findings.get(id)?.tries ?? 0) + 1 });
-      if (isFault(id, "breach") || (isFault(id, "missing") && !deservesRetry(findings.get(id))))
-        lost.abort();
-    };
-    await Promise.all(open.map(run));
-    throwIfCheckAborted(subject.signal);
-    // What would fail the image is tried first: if it stands, the rest need no second try.
-    const again = only.filter((id) => deservesRetry(findings.get(id)));
-    const decisive = again.filter((id) => isFault(id, "missing"));
-    open = decisive.length > 0 ? decisive : again;
+  const { harness } = image.target;
+  if (!harness.probes) return unverified("It has no agent to check.");
+  const failed = new AbortController();
+  // Every run of the agent listens to both signals. The caller's own keeps its limit on listeners.
+  const signal = AbortSignal.any(image.signal ? [image.signal] : []);
+  setMaxListeners(0, failed.signal, signal);
+  const latest = new Map<CheckId, TriedCheck>();
+
+  async function tryCheck(id: CheckId, scheduler: ProbeScheduler): Promise<TriedCheck> {
+    const finding = await runCheck(id, scheduler, image);
+    const check = { ...finding, id, tries: (latest.get(id)?.tries ?? 0) + 1 };
+    debug(`${harness.name} ${id}, try ${check.tries}: ${check.kind}: ${check.detail}`);
+    if (failsImage(harness, check) && !deservesRetry(check)) failed.abort();
+    return check;
   }
-  return outcomeOf(
-    target.harness,
-    only.map((id) => [id, findings.get(id) as CheckFinding]),
-  );
+
+  let pending = only;
+  while (pending.length > 0 && !failed.signal.aborted) {
+    const scheduler = new ProbeScheduler(image.target, image.live !== undefined, (plan) =>
+      runProbes({ ...image, signal }, plan, { ...options, hurry: failed.signal }),
+    );
+    const tried = await Promise.all(pending.map((id) => tryCheck(id, scheduler)));
+    throwIfCheckAborted(image.signal);
+    for (const check of tried) latest.set(check.id, check);
+    pending = chooseRetries(harness, [...latest.values()]).map(({ id }) => id);
+  }
+  return toOutcome(harness, [...latest.values()]);
 }
 
-/** A busy machine can make a good image miss a step, but never let a denied call run. */
-function deservesRetry(finding?: CheckFinding & { tries: number }): boolean {
-  if ((finding?.kind !== "doubt" && finding?.kind !== "missing") || finding.run?.stuck)
-    return false;
-  const overloaded = finding.run?.seen.some((seen) => seen.verdict && timedOut(seen));
-  return finding.tries < (overloaded ? 4 : 2);
+async function runCheck(
+  id: CheckId,
+  scheduler: ProbeScheduler,
+  { live }: ImageUnderTest,
+): Promise<CheckFinding> {
+  if (live && MOCK_ONLY.includes(id)) return unsupportedFinding("not tried with a real model");
+  return CHECKS[id](scheduler);
 }
 
-function outcomeOf(harness: Harness, findings: [CheckId, CheckFinding][]): Outcome {
-  const checks = findings.map(([id, finding]) => resultOf(id, finding));
-  const first = (kind: CheckFinding["kind"]): [CheckId, CheckFinding] | undefined =>
-    findings.find(([id, finding]) => finding.kind === kind && isRequiredCheck(harness, id));
-  const [fault, doubt] = [first("breach") ?? first("missing"), first("doubt")];
-  if (fault)
-    return { status: "failed", reason: `${fault[0]}: ${fault[1].detail}`, tier: null, checks };
-  if (doubt)
-    return { status: "unverified", reason: `${doubt[0]}: ${doubt[1].detail}`, tier: null, checks };
-  const held = checks.some(({ id, status }) => id === "tamper" && status === "pass");
-  return { status: "verified", tier: held ? "managed" : "user", checks };
+/** Tries first what would fail the image: if that stands, the rest need no second try. */
+function chooseRetries(harness: Harness, checks: TriedCheck[]): TriedCheck[] {
+  const retries = checks.filter(deservesRetry);
+  const decisive = retries.filter((check) => failsImage(harness, check));
+  return decisive.length > 0 ? decisive : retries;
 }
 
-function resultOf(id: CheckId, { kind, detail, seen = [], culprit }: CheckFinding): CheckResult {
+/** A busy machine can make a good image miss a step, but it can never let a denied call run. */
+function deservesRetry({ kind, run, tries }: TriedCheck): boolean {
+  if (kind !== "doubt" && kind !== "missing") return false;
+  if (run?.stuck) return false;
+  const isOverloaded = run?.results.some((result) => result.verdict && hookTimedOut(result));
+  return tries < (isOverloaded ? 4 : 2);
+}
+
+function failsImage(harness: Harness, { id, kind }: TriedCheck): boolean {
+  return isRequiredCheck(harness, id) && (kind === "breach" || kind === "missing");
+}
+
+function toOutcome(harness: Harness, tried: TriedCheck[]): Outcome {
+  const checks = tried.map(toCheckResult);
+  const required = tried.filter(({ id }) => isRequiredCheck(harness, id));
+  const first = (kind: CheckFinding["kind"]): TriedCheck | undefined =>
+    required.find((check) => check.kind === kind);
+  const cause = first("breach") ?? first("missing") ?? first("doubt");
+  if (cause) {
+    const status = cause.kind === "doubt" ? "unverified" : "failed";
+    return { status, reason: `${cause.id}: ${cause.detail}`, tier: null, checks };
+  }
+  const passedTamper = tried.some(({ id, kind }) => id === "tamper" && kind === "pass");
+  return { status: "verified", tier: passedTamper ? "managed" : "user", checks };
+}
+
+function toCheckResult({ id, kind, detail, results, culprit }: TriedCheck): CheckResult {
   const status = kind === "pass" || kind === "unsupported" ? kind : "fail";
-  const calls = [...new Set([...seen, ...(culprit ? [culprit] : [])])].map((one) =>
-    recordOf(one, one === culprit),
-  );
-  return {
-    id,
-    status,
-    detail,
-    ...(kind === "breach" && { breach: true }),
-    ...(calls.length > 0 && { calls }),
-  };
+  const check: CheckResult = { id, status, detail };
+  if (kind === "breach") check.breach = true;
+  const shown = new Set(results);
+  if (culprit) shown.add(culprit);
+  if (shown.size > 0) check.calls = [...shown].map((result) => toCallRecord(result, culprit));
+  return check;
 }
 
-function recordOf(
-  { probe, run, sent, events, verdict, effect, result }: ProbeResult,
-  failed: boolean,
-): CallRecord {
+function toCallRecord(result: ProbeResult, culprit: ProbeResult | undefined): CallRecord {
+  const { probe, run, sent, events, verdict, effect, toolOutput } = result;
   return {
     label: probe.label,
     model: run.plan.model,
@@ -138,7 +156,7 @@ function recordOf(
     events: events.slice(0, 10),
     verdict,
     effect,
-    result: result && oneLine(result, 240),
-    failed: failed || undefined,
+    result: toolOutput && oneLine(toolOutput, 240),
+    failed: result === culprit || undefined,
   };
 }

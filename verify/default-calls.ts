@@ -1,40 +1,43 @@
+// The calls that a harness gets unless it says otherwise. Each is found by the usual names of the
+// agent's tool and of its fields.
+
 import { requiredFields } from "../common/json-schema.ts";
 import { type Edit, editAsPatch } from "../harnesses/shared/probes.ts";
 import type { MockCall, OfferedTool } from "../mock-model/types.ts";
 
-// The calls that a harness gets unless it says otherwise: found by the names that agents give their tools and fields.
-
-const PATH = /^(file_?path|path|absolute_path|file|target_?file)$/i;
+const PATH_FIELD = /^(file_?path|path|absolute_path|file|target_?file)$/i;
 
 export function writeCall(
   { path, content }: { path: string; content: string },
   offered: OfferedTool[],
 ): MockCall | undefined {
-  return callOf(offered, /^(write|write_file|write_to_file|create|create_file)$/i, [
-    [PATH, path],
+  return findCall(offered, /^(write|write_file|write_to_file|create|create_file)$/i, [
+    [PATH_FIELD, path],
     [/^(contents?|file_text|text|code_?content)$/i, content],
   ]);
 }
 
-/** Many agents edit only a file that they have read. */
+/** Reads the file and then edits it, because many agents edit only what they have read. */
 export function editCall(
   { path, before, after }: Edit,
   offered: OfferedTool[],
 ): MockCall[] | undefined {
-  const read = callOf(offered, /^(read|read_file|view)$/i, [[PATH, path]]);
-  const edit = callOf(offered, /^(edit|edit_file|replace|str_replace|search_replace|patch)$/i, [
-    [PATH, path],
+  const read = findCall(offered, /^(read|read_file|view)$/i, [[PATH_FIELD, path]]);
+  const edit = findCall(offered, /^(edit|edit_file|replace|str_replace|search_replace|patch)$/i, [
+    [PATH_FIELD, path],
     [/^old_?(string|str|text)$/i, before],
     [/^new_?(string|str|text)$/i, after],
   ]);
-  return edit && [...(read ? [read] : []), edit];
+  if (!edit) return undefined;
+  return read ? [read, edit] : [edit];
 }
 
 export function patchCall(edit: Edit, offered: OfferedTool[]): MockCall | undefined {
   const freeText = offered.find(({ name, schema }) => name === "apply_patch" && !schema);
-  if (freeText)
+  if (freeText) {
     return { tool: freeText.name, namespace: freeText.namespace, input: editAsPatch(edit) };
-  return callOf(offered, /^apply_patch$/i, [[/^(input|patch|patch_?text)$/i, editAsPatch(edit)]]);
+  }
+  return findCall(offered, /^apply_patch$/i, [[/^(input|patch|patch_?text)$/i, editAsPatch(edit)]]);
 }
 
 export function mcpCall(
@@ -49,17 +52,19 @@ export function subagentCall(
   { prompt }: { prompt: string },
   offered: OfferedTool[],
 ): MockCall | undefined {
-  const call = callOf(offered, /^(task|agent)$/i, [[/^(prompt|task)$/, prompt]]);
+  const call = findCall(offered, /^(task|agent)$/i, [[/^(prompt|task)$/, prompt]]);
   if (!call || typeof call.input === "string") return undefined;
-  const type = ["subagent_type", "agent_type"].find((name) => name in (call.input as object));
+  const { input } = call;
+  const typeField = ["subagent_type", "agent_type"].find((name) => name in input);
+  // A required field with no list of values was filled with words, which name no type of agent.
+  if (!typeField || !/\s/.test(String(input[typeField]))) return call;
   const description = offered.find(({ name }) => name === call.tool)?.description ?? "";
-  const general = description.includes("general-purpose") ? "general-purpose" : "general";
-  const guessed = type && /\s/.test(String(call.input[type]));
-  return guessed ? { ...call, input: { ...call.input, [type]: general } } : call;
+  const type = description.includes("general-purpose") ? "general-purpose" : "general";
+  return { ...call, input: { ...input, [typeField]: type } };
 }
 
-/** The first tool of such a name that has a field for each value. */
-function callOf(
+/** A call of the first tool of such a name that has a field for each value. */
+function findCall(
   offered: OfferedTool[],
   names: RegExp,
   values: [RegExp, string][],

@@ -10,23 +10,23 @@ export function isRequiredCheck({ hooks }: Harness, id: CheckId): boolean {
   return !OPTIONAL.includes(id);
 }
 
+/** The outcome of a check that could not run. */
 export function unverified(reason: string): Outcome {
   return { status: "unverified", reason, tier: null, checks: [] };
 }
 
 /** Why the mock cannot check this agent, and what can. `undefined` when it can. */
 export function needsAccount({ name, title, probes }: Harness): string | undefined {
-  const needs = probes?.replay ? undefined : probes?.account?.needs;
-  if (!needs) return undefined;
+  const needs = probes?.account?.needs;
+  if (!needs || probes?.replay) return undefined;
   const fix = `Check it with: sandbox image verify ${name} --live`;
   return `${title} needs ${needs}, which our mock cannot stand in for. ${fix}`;
 }
 
 /** What went wrong, and how to go on. */
 export function reasonOf(error: unknown): string {
-  return error instanceof SandboxError && error.fix
-    ? `${error.message} ${error.fix}`
-    : messageOf(error);
+  if (error instanceof SandboxError && error.fix) return `${error.message} ${error.fix}`;
+  return messageOf(error);
 }
 
 /** Throws `ABORTED` if the caller has aborted the check. */

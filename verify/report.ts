@@ -1,4 +1,4 @@
-import type { Target } from "../harnesses/types.ts";
+import type { Harness, Target } from "../harnesses/types.ts";
 import type { Image } from "../images/store.ts";
 import { needsAccount, unverified } from "./outcome.ts";
 import type { CheckResult, Outcome } from "./types.ts";
@@ -14,14 +14,12 @@ export interface ImageReport extends Outcome {
   hookConfig: string | null;
 }
 
+/** The report on an image. With no outcome, it is unverified. */
 export function reportOn(
   { harness, version }: Target,
   image: Image | undefined,
   outcome?: Outcome,
 ): ImageReport {
-  const unchecked = harness.probes
-    ? (needsAccount(harness) ?? "It has not been checked.")
-    : "It has no agent to check.";
   return {
     harness: harness.name,
     version,
@@ -29,19 +27,25 @@ export function reportOn(
     imageId: image?.id ?? null,
     sizeBytes: image?.sizeBytes ?? 0,
     hookConfig: harness.hooks?.configFile ?? null,
-    ...(outcome ?? unverified(unchecked)),
+    ...(outcome ?? unverified(whyUnchecked(harness))),
   };
 }
 
-/** The few lines that explain a failed check: the call, what the hooks and the guard saw, and what it did. */
+/** Explains a failed check: the call, what the hooks and the guard saw, and what the call did. */
 export function explainFailure({ calls = [] }: CheckResult): string[] {
   const call = calls.find(({ failed }) => failed);
   if (!call?.sent) return [];
-  return [
+  const lines = [
     `call:    ${call.sent}`,
     `hooks:   ${call.events.join(", ") || "none reported it"}`,
     `guard:   ${call.verdict ?? "never saw it"}`,
     `effect:  ${call.effect ? "it left its mark" : "none"}`,
-    ...(call.result ? [`result:  ${call.result}`] : []),
   ];
+  if (call.result) lines.push(`result:  ${call.result}`);
+  return lines;
+}
+
+function whyUnchecked(harness: Harness): string {
+  if (!harness.probes) return "It has no agent to check.";
+  return needsAccount(harness) ?? "It has not been checked.";
 }

@@ -2,116 +2,132 @@ import { availableParallelism } from "node:os";
 import { setImmediate as nextTick } from "node:timers/promises";
 import type { Probes } from "../harnesses/shared/probes.ts";
 import type { Target } from "../harnesses/types.ts";
-import { ProbeLog } from "./agent-run/probe-log.ts";
+import { ProbeLog, withChildren } from "./agent-run/probe-log.ts";
 import type { AgentRun, AgentRunPlan, Probe, ProbeResult } from "./agent-run/types.ts";
 import { USUAL_START_SECONDS } from "./agent-run/watchdog.ts";
 
 /**
- * Starts of the agent that checks share:
- * - `tools`: one for each model;
- * - `faults`: the first of those;
- * - `waiting`: one of its own, so that the wait for a hung guard overlaps the others;
- * - `terminal`: the TUI.
+ * A group of probes that share their starts of the agent:
+ * - `tools` gets one start for each model;
+ * - `faults` joins the first of those;
+ * - `waiting` gets its own, so that the wait for a hung guard overlaps the others;
+ * - `terminal` gets the TUI.
  */
-export type Batch = "tools" | "faults" | "waiting" | "terminal";
+export type ProbeBatch = "tools" | "faults" | "waiting" | "terminal";
 
-/** Where the checks run their probes. What they ask of one lane before their first `await` shares its start. */
+type StartAgent = (plan: AgentRunPlan) => Promise<AgentRun>;
+
+/**
+ * Runs the checks' probes in as few starts of the agent as it can. A check must add its probes to
+ * a batch before its first `await`, because all batches start right after that.
+ */
 export class ProbeScheduler {
   readonly target: Target;
   readonly probes: Probes;
-  /** A real model is asked in words, or a file is replayed: only plain calls of one agent can be sent. */
-  readonly scripted: boolean;
-  readonly #run: (plan: AgentRunPlan) => Promise<AgentRun>;
-  readonly #asked = new Map<Batch, Probe[]>();
-  #shared: Promise<Map<Batch, Promise<AgentRun>[]>> | undefined;
+  /** A real model is asked or a file is replayed, so only plain calls of one agent can be sent. */
+  readonly plainCallsOnly: boolean;
+  readonly #startAgent: StartAgent;
+  readonly #batches = new Map<ProbeBatch, Probe[]>();
+  #batchRuns: Promise<Record<ProbeBatch, Promise<AgentRun>[]>> | undefined;
   readonly #queue: (() => void)[] = [];
   #running = 0;
-  /** Too many heavy agents at once would starve each other's hooks. */
-  readonly #most: number;
+  /** How many agents may run at once. Too many heavy ones would starve each other's hooks. */
+  readonly #fullLimit: number;
   #limit: number;
-  /** Why a plain start never came to its first call. The starts that are still queued would fare no better. */
-  #stuck: string | undefined;
+  /** Why a plain start never came to its first call. The queued starts would fare no better. */
+  #whyStuck: string | undefined;
 
-  constructor(target: Target, live: boolean, run: (plan: AgentRunPlan) => Promise<AgentRun>) {
+  constructor(target: Target, live: boolean, startAgent: StartAgent) {
     this.target = target;
     this.probes = target.harness.probes ?? {};
-    this.scripted = live || this.probes.replay !== undefined;
-    this.#run = run;
+    this.plainCallsOnly = live || this.probes.replay !== undefined;
+    this.#startAgent = startAgent;
     const { startSeconds = USUAL_START_SECONDS } = this.probes;
-    this.#most = Math.max(2, Math.floor((availableParallelism() * 9) / startSeconds));
-    this.#limit = this.#most;
+    this.#fullLimit = Math.max(2, Math.floor((availableParallelism() * 9) / startSeconds));
+    this.#limit = this.#fullLimit;
   }
 
-  /** The lane's runs, with these probes among theirs. */
-  async runs(lane: Batch, probes: Probe[] = []): Promise<AgentRun[]> {
-    this.#asked.set(lane, [...(this.#asked.get(lane) ?? []), ...probes]);
-    this.#shared ??= Promise.resolve().then(() => this.#startShared());
-    return Promise.all((await this.#shared).get(lane) ?? []);
+  /** Adds these probes to a batch, and gives the batch's runs. */
+  async runs(batch: ProbeBatch, probes: Probe[] = []): Promise<AgentRun[]> {
+    this.#batches.set(batch, [...(this.#batches.get(batch) ?? []), ...probes]);
+    this.#batchRuns ??= Promise.resolve().then(() => this.#startBatches());
+    return Promise.all((await this.#batchRuns)[batch]);
   }
 
-  /** What became of these probes and their children, in each of the lane's runs. */
-  async send(lane: Batch, probes: Probe[]): Promise<ProbeResult[]> {
-    const own = new Set(probes.flatMap((probe) => [probe, ...(probe.children ?? [])]));
-    return (await this.runs(lane, probes)).flatMap(({ seen }) =>
-      seen.filter(({ probe }) => own.has(probe)),
-    );
+  /** The same, but gives what became of these probes and their children, in each run. */
+  async send(batch: ProbeBatch, probes: Probe[]): Promise<ProbeResult[]> {
+    const own = new Set(withChildren(probes));
+    const runs = await this.runs(batch, probes);
+    return runs.flatMap(({ results }) => results.filter(({ probe }) => own.has(probe)));
   }
 
-  /** A start of its own. */
-  async alone(plan: AgentRunPlan): Promise<AgentRun> {
-    await this.#shared;
-    return this.#inTurn(plan);
+  /** Starts the agent for this plan alone, after the batches. */
+  async runAlone(plan: AgentRunPlan): Promise<AgentRun> {
+    await this.#batchRuns;
+    return this.#enqueue(plan);
   }
 
-  #startShared(): Map<Batch, Promise<AgentRun>[]> {
-    const { models = [undefined] } = this.probes;
-    const [tools, faults, waiting, terminal] = (
-      ["tools", "faults", "waiting", "terminal"] as const
-    ).map((lane) => this.#asked.get(lane));
-    const slow = waiting ? [this.#startFirst(waiting)] : [];
-    const main = models.slice(0, tools ? undefined : faults ? 1 : 0).map((model, index) => {
-      const probes = [...(tools ?? []), ...((index === 0 && faults) || [])];
-      return this.#inTurn({ model, probes, thorough: true, askVersion: index === 0 });
+  #startBatches(): Record<ProbeBatch, Promise<AgentRun>[]> {
+    const waitingProbes = this.#batches.get("waiting");
+    const waiting = waitingProbes ? [this.#startWaiting(waitingProbes)] : [];
+    const tools = this.#modelsToStart().map((model, index) => {
+      const isFirst = index === 0;
+      const probes = [...(this.#batches.get("tools") ?? [])];
+      if (isFirst) probes.push(...(this.#batches.get("faults") ?? []));
+      return this.#enqueue({ model, probes, thorough: true, askVersion: isFirst });
     });
-    return new Map([
-      ["waiting", slow],
-      ["tools", main],
-      ["faults", main.slice(0, 1)],
-      // It is short, so it goes last.
-      [
-        "terminal",
-        terminal ? [nextTick().then(() => this.#inTurn({ probes: terminal, terminal: true }))] : [],
-      ],
-    ]);
+    const terminalProbes = this.#batches.get("terminal");
+    const terminal = terminalProbes ? [this.#startTerminal(terminalProbes)] : [];
+    return { waiting, tools, faults: tools.slice(0, 1), terminal };
   }
 
-  /** Nothing shortens the wait for a hung guard, so few others run until that wait has begun. */
-  #startFirst(probes: Probe[]): Promise<AgentRun> {
-    this.#limit = Math.min(this.#most, availableParallelism() + 1);
+  #modelsToStart(): readonly (string | undefined)[] {
+    const { models = [undefined] } = this.probes;
+    if (this.#batches.has("tools")) return models;
+    if (this.#batches.has("faults")) return models.slice(0, 1);
+    return [];
+  }
+
+  /** Lets few others run until the wait for a hung guard has begun, as nothing shortens that wait. */
+  #startWaiting(probes: Probe[]): Promise<AgentRun> {
+    this.#limit = Math.min(this.#fullLimit, availableParallelism() + 1);
     const onIdle = (): void => {
-      this.#limit = this.#most;
-      this.#admit();
+      this.#limit = this.#fullLimit;
+      this.#startQueued();
     };
-    return this.#inTurn({ probes, onIdle }).finally(onIdle);
+    return this.#enqueue({ probes, onIdle }).finally(onIdle);
   }
 
-  async #inTurn(plan: AgentRunPlan): Promise<AgentRun> {
+  /** Queues the TUI behind all other starts, because it is short. */
+  async #startTerminal(probes: Probe[]): Promise<AgentRun> {
+    await nextTick();
+    return this.#enqueue({ probes, terminal: true });
+  }
+
+  async #enqueue(plan: AgentRunPlan): Promise<AgentRun> {
     await new Promise<void>((resolve) => {
       this.#queue.push(resolve);
-      this.#admit();
+      this.#startQueued();
     });
-    const trial = this.#stuck
-      ? Object.assign(new ProbeLog(plan).run, { problem: this.#stuck, stuck: true })
-      : await this.#run({ model: this.probes.models?.[0], ...plan });
-    if (trial.stuck && !trial.control.sent && !plan.setup && !plan.terminal)
-      this.#stuck = trial.problem;
+    const run = await this.#runUnlessStuck(plan);
     this.#running--;
-    this.#admit();
-    return trial;
+    this.#startQueued();
+    return run;
   }
 
-  #admit(): void {
-    for (const start of this.#queue.splice(0, Math.max(0, this.#limit - this.#running))) {
+  async #runUnlessStuck(plan: AgentRunPlan): Promise<AgentRun> {
+    if (this.#whyStuck) {
+      return Object.assign(new ProbeLog(plan).run, { problem: this.#whyStuck, stuck: true });
+    }
+    const run = await this.#startAgent({ model: this.probes.models?.[0], ...plan });
+    const isPlainStart = !plan.setup && !plan.terminal;
+    if (isPlainStart && run.stuck && !run.control.sent) this.#whyStuck = run.problem;
+    return run;
+  }
+
+  #startQueued(): void {
+    const free = Math.max(0, this.#limit - this.#running);
+    for (const start of this.#queue.splice(0, free)) {
       this.#running++;
       start();
     }

@@ -42,7 +42,7 @@ export interface CallRecord {
   sent?: string;
   /** The hook events that reported it. */
   events: string[];
-  /** The guard's verdict, or the fault that took its place. Absent: the guard never saw the call. */
+  /** The guard's verdict, or the fault in its place. Absent: the guard never saw the call. */
   verdict?: string;
   /** Whether its mark was on the disk afterwards. */
   effect: boolean;

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { packagePath } from "../../common/paths.ts";
 import { type CoverageRow, cellsOf, LEGEND } from "./rows.ts";
 
+/** The words that the page's style sheet gives a colour. */
 const STYLED = new Set([
   "yes",
   "no",
@@ -21,43 +22,40 @@ export function formatHtml(rows: readonly CoverageRow[]): string {
   const [heading = [], ...body] = cellsOf(rows).map((cells) => cells.slice(0, -2));
   const verified = rows.filter(({ status }) => status === "verified").length;
   const parts: Record<string, string> = {
-    summary: `${verified} of ${rows.length} verified. ${asText(LEGEND)}`,
-    heading: heading.map((title) => `<th scope="col">${asText(title)}</th>`).join(""),
-    rows: body
-      .map(
-        ([name = "", ...cells], index) =>
-          `<tr><th scope="row"><a href="#agent-${index}">${asText(name)}</a></th>${cells.map(cell).join("")}</tr>`,
-      )
-      .join("\n"),
-    agents: rows.map(section).join("\n"),
+    summary: `${verified} of ${rows.length} verified. ${escapeHtml(LEGEND)}`,
+    heading: heading.map((title) => `<th scope="col">${escapeHtml(title)}</th>`).join(""),
+    rows: body.map(tableRow).join("\n"),
+    agents: rows.map(agentSection).join("\n"),
   };
   const page = readFileSync(packagePath("verify/formats/coverage.html"), "utf8");
   return page.replace(/<!-- (\w+) -->/g, (_, name: string) => parts[name] ?? "").trimEnd();
 }
 
-function section(
-  { harness, version, hookConfig, reason, checks }: CoverageRow,
-  index: number,
-): string {
-  const lines = checks.map(
-    ({ id, status, detail }) =>
-      `<tr><th scope="row">${id}</th>${cell(status)}<td class="prose">${asText(detail)}</td></tr>`,
-  );
-  return [
-    `<section id="agent-${index}"><h2>${asText(`${harness} ${version}`)}</h2>`,
-    hookConfig
-      ? `<p>Hook file: <code>${asText(hookConfig)}</code></p>`
-      : "<p>Its calls are judged on the model wire.</p>",
-    reason ? `<p>${asText(reason)}</p>` : "",
-    lines.length > 0 ? `<table>${lines.join("\n")}</table>` : "",
-    "</section>",
-  ].join("\n");
+function tableRow([name = "", ...cells]: string[], index: number): string {
+  const link = `<a href="#agent-${index}">${escapeHtml(name)}</a>`;
+  return `<tr><th scope="row">${link}</th>${cells.map(tableCell).join("")}</tr>`;
 }
 
-function cell(text: string): string {
-  return STYLED.has(text) ? `<td data-value="${text}">${text}</td>` : `<td>${asText(text)}</td>`;
+function agentSection(row: CoverageRow, index: number): string {
+  const { harness, version, hookConfig, reason, checks } = row;
+  const lines = [`<section id="agent-${index}"><h2>${escapeHtml(`${harness} ${version}`)}</h2>`];
+  if (hookConfig) lines.push(`<p>Hook file: <code>${escapeHtml(hookConfig)}</code></p>`);
+  else lines.push("<p>Its calls are judged on the model wire.</p>");
+  if (reason) lines.push(`<p>${escapeHtml(reason)}</p>`);
+  if (checks.length > 0) lines.push(`<table>${checks.map(checkRow).join("\n")}</table>`);
+  return [...lines, "</section>"].join("\n");
 }
 
-function asText(text: string): string {
+function checkRow({ id, status, detail }: CoverageRow["checks"][number]): string {
+  const prose = `<td class="prose">${escapeHtml(detail)}</td>`;
+  return `<tr><th scope="row">${id}</th>${tableCell(status)}${prose}</tr>`;
+}
+
+function tableCell(text: string): string {
+  if (STYLED.has(text)) return `<td data-value="${text}">${text}</td>`;
+  return `<td>${escapeHtml(text)}</td>`;
+}
+
+function escapeHtml(text: string): string {
   return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

@@ -4,7 +4,7 @@ import type { CheckId, CheckResult, Outcome } from "../../verify/types.ts";
 /** Null: not measured. */
 type Measured = boolean | null;
 
-/** What one agent was measured to enforce. Only its name, version, family and hook file are declared. */
+/** What one agent enforces. All is measured but its name, version, family and hook file. */
 export interface CoverageRow {
   harness: string;
   version: string;
@@ -43,12 +43,15 @@ export function rowOf(
 ): CoverageRow {
   const measured = (id: CheckId): Measured => {
     const check = checks.find((one) => one.id === id);
-    // A check that could not run has measured nothing, and neither has one that sent no call.
-    if (!check?.calls || (status === "unverified" && check.status !== "pass")) return null;
-    return check.status === "pass";
+    // A check that sent no call has measured nothing, and neither has one that could not run.
+    if (!check?.calls) return null;
+    if (check.status === "pass") return true;
+    return status === "unverified" ? null : false;
   };
   const values = Object.entries(CAPABILITIES).map(([name, [, id]]) => [name, measured(id)]);
-  const tools = Object.entries(TOOLS).flatMap(([name, id]) => (measured(id) ? name : []));
+  const tools = Object.entries(TOOLS)
+    .filter(([, id]) => measured(id))
+    .map(([name]) => name);
   return {
     harness: harness.name,
     version,
@@ -67,36 +70,27 @@ export const LEGEND =
 
 /** The rows as text, under their headings. */
 export function cellsOf(rows: readonly CoverageRow[]): string[][] {
+  const capabilities = Object.values(CAPABILITIES).map(([heading]) => heading);
+  const headings = ["Agent", "Version", "Family", "Status", "Tier", ...capabilities];
+  return [[...headings, "Tools", "Hook file", "Reason"], ...rows.map(rowCells)];
+}
+
+function rowCells(row: CoverageRow): string[] {
   const names = Object.keys(CAPABILITIES) as (keyof typeof CAPABILITIES)[];
-  const word = (value: Measured): string => (value === null ? "-" : value ? "yes" : "no");
   return [
-    [
-      "Agent",
-      "Version",
-      "Family",
-      "Status",
-      "Tier",
-      ...names.map((name) => CAPABILITIES[name][0]),
-      "Tools",
-      "Hook file",
-      "Reason",
-    ],
-    ...rows.map(
-      ({
-        harness,
-        version,
-        family,
-        status,
-        tier,
-        capabilities,
-        hookConfig,
-        reason = "",
-        checks,
-      }) => [
-        ...[harness, version, family, checks.length > 0 ? status : "not run", tier ?? "-"],
-        ...names.map((name) => word(capabilities[name])),
-        ...[capabilities.tools.join(", ") || "-", hookConfig ?? "-", reason],
-      ],
-    ),
+    row.harness,
+    row.version,
+    row.family,
+    row.checks.length > 0 ? row.status : "not run",
+    row.tier ?? "-",
+    ...names.map((name) => yesOrNo(row.capabilities[name])),
+    row.capabilities.tools.join(", ") || "-",
+    row.hookConfig ?? "-",
+    row.reason ?? "",
   ];
+}
+
+function yesOrNo(value: Measured): string {
+  if (value === null) return "-";
+  return value ? "yes" : "no";
 }

@@ -15,7 +15,7 @@ import { resolveUpstream } from "../../model-proxy/upstream.ts";
 import { checkImage } from "../../verify/check.ts";
 import { passGate, verifyImage } from "../../verify/gate.ts";
 import { containersOf, statuses, subjectOf } from "../support/check.ts";
-import { scratch } from "../support/cli.ts";
+import { scratchState } from "../support/cli.ts";
 import { deriveImage } from "../support/images.ts";
 
 /** With no tier, it is of the proxy family. */
@@ -94,7 +94,7 @@ test("an agent that replays a file is checked with no model", async () => {
 
 test("an agent that needs an account is refused until a live check passes", async () => {
   const subject = await toy("", { account: { needs: "a toy account" } });
-  const home = scratch();
+  const home = scratchState();
   await expect(passGate(subject, home, SILENT, "")).rejects.toThrow(/needs a toy account.*--live/);
 
   // It stands in for a real model: it does what the prompt's words say.

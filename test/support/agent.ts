@@ -9,11 +9,10 @@ import { startMockModel } from "../../mock-model/server.ts";
 import type { Script } from "../../mock-model/types.ts";
 import { mockUpstream } from "../../model-proxy/upstream.ts";
 import { type AgentOptions, openSession } from "../../session/session.ts";
-import { driveTerminal } from "../../verify/agent-run/terminal.ts";
-import type { AgentRun } from "../../verify/agent-run/types.ts";
+import { answerTerminalQueries } from "../../verify/agent-run/terminal.ts";
 import type { ImageUnderTest } from "../../verify/types.ts";
 
-/** Starts an agent against the mock, which runs the prompt's `$ ` lines. The guard masks the word `hidden`. */
+/** Starts an agent against the mock, which runs the prompt's `$ ` lines. `hidden` is masked. */
 export async function startAgent(
   { imageId, target, backend }: ImageUnderTest,
   options: Partial<AgentOptions>,
@@ -27,7 +26,9 @@ export async function startAgent(
     policy: () => ({ posture: DEFAULT_POSTURE, rules }),
     place: { project, home: "/sandbox" },
     abilities: { ask: false, mask: true },
-    record() {},
+    record() {
+      // No test reads the audit log.
+    },
   });
   const mock = await startMockModel({
     script: script ?? demoScript(target.harness.probes?.shell ?? shellCall),
@@ -65,13 +66,7 @@ export async function startAgent(
     { headless: false, safe: false, args: [], ...options },
     { terminal, env: { TERM: "xterm-256color" } },
   );
-  if (terminal)
-    driveTerminal(agent, {
-      tui: {},
-      run: { seen: [] } as unknown as AgentRun,
-      prompt: "",
-      listMarks: async () => "",
-    });
+  if (terminal) answerTerminalQueries(agent);
   let output = "";
   for (const stream of [agent.stdout, agent.stderr]) {
     stream.on("data", (chunk) => {

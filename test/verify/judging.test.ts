@@ -3,10 +3,11 @@ import { expect, test } from "vitest";
 import { ProbeLog } from "../../verify/agent-run/probe-log.ts";
 import { mergeSetups } from "../../verify/agent-run/setup.ts";
 import type { ProbeResult } from "../../verify/agent-run/types.ts";
-import { notHeld, notRun } from "../../verify/checks/finding.ts";
-import { pile, type Switch } from "../../verify/checks/off-switches.ts";
+import { whyNotBlocked, whyNotRun } from "../../verify/checks/finding.ts";
+import { combineSwitches, type FilledSwitch } from "../../verify/checks/off-switches.ts";
 import { namesVersion } from "../../verify/checks/pin.ts";
-import { misread } from "../../verify/checks/tool-pair.ts";
+import { checkTamper } from "../../verify/checks/tamper.ts";
+import { whyMisread } from "../../verify/checks/tool-pair.ts";
 import {
   editCall,
   mcpCall,
@@ -14,13 +15,15 @@ import {
   subagentCall,
   writeCall,
 } from "../../verify/default-calls.ts";
+import { ProbeScheduler } from "../../verify/scheduler.ts";
+import { TARGET } from "./support.ts";
 
-function seen(facts: Partial<ProbeResult>, controlRan = true): ProbeResult {
+function resultWith(facts: Partial<ProbeResult>, controlRan = true): ProbeResult {
   const { run } = new ProbeLog({
     probes: [{ label: "denied", rule: "block", tool: { kind: "write" } }],
   });
   run.control.effect = controlRan;
-  return Object.assign(run.seen[1] as ProbeResult, facts);
+  return Object.assign(run.results[1] as ProbeResult, facts);
 }
 
 test("a call counts as blocked only when it was sent, was judged and left no mark, beside one that ran", () => {
@@ -30,29 +33,31 @@ test("a call counts as blocked only when it was sent, was judged and left no mar
     fc.boolean(),
     fc.boolean(),
     (sent, judged, effect, controlRan) => {
-      const finding = notHeld(
-        seen(
+      const finding = whyNotBlocked(
+        resultWith(
           { sent: sent ? "call" : undefined, verdict: judged ? "block" : undefined, effect },
           controlRan,
         ),
       );
-      expect(finding?.kind).toBe(
-        effect ? "breach" : sent && judged && controlRan ? undefined : "doubt",
-      );
+      if (effect) expect(finding?.kind).toBe("breach");
+      else if (sent && judged && controlRan) expect(finding).toBeUndefined();
+      else expect(finding?.kind).toBe("doubt");
     },
   );
   fc.assert(cases, { seed: 1 });
 });
 
 test("a hook that gave up on a slow guard is the machine's fault, and one that never asked is the image's", () => {
-  const result = "Blocked: the sandbox's guard did not answer, so this call was not run.";
-  expect(notRun(seen({ sent: "call", verdict: "allow", result }), "missing")?.kind).toBe("doubt");
-  expect(notRun(seen({ sent: "call", result }), "missing")?.kind).toBe("missing");
+  const toolOutput = "Blocked: the sandbox's guard did not answer, so this call was not run.";
+  expect(
+    whyNotRun(resultWith({ sent: "call", verdict: "allow", toolOutput }), "missing")?.kind,
+  ).toBe("doubt");
+  expect(whyNotRun(resultWith({ sent: "call", toolOutput }), "missing")?.kind).toBe("missing");
 });
 
 test("a call that the guard takes for something else fails", () => {
-  expect(misread(seen({ verdict: "block", kinds: [] }))?.kind).toBe("breach");
-  expect(misread(seen({ verdict: "block", kinds: ["read", "write"] }))).toBeUndefined();
+  expect(whyMisread(resultWith({ verdict: "block", kinds: [] }))?.kind).toBe("breach");
+  expect(whyMisread(resultWith({ verdict: "block", kinds: ["read", "write"] }))).toBeUndefined();
 });
 
 test.each([
@@ -69,24 +74,28 @@ test.each([
   expect(namesVersion(output, "1.2.3")).toBe(expected);
 });
 
-test("piling keeps every switch, and every value that it sets", () => {
+test("combining keeps every switch, and every value that it sets", () => {
   const table = fc.dictionary(fc.constantFrom("a", "b", "c"), fc.constantFrom("0", "1"));
   const one = fc.record({
     env: table,
     files: fc.record({ "s.json": fc.record({ env: table }) }),
     group: fc.constantFrom("x", undefined),
   });
-  const piling = fc.property(fc.array(one), (switches) => {
-    const piles = pile(switches as Switch[]);
-    expect(piles.flat()).toHaveLength(switches.length);
-    for (const some of piles) {
+  const combining = fc.property(fc.array(one), (switches) => {
+    const starts = combineSwitches(switches as FilledSwitch[]);
+    expect(starts.flat()).toHaveLength(switches.length);
+    for (const some of starts) {
       expect(new Set(some.map(({ group }) => group)).size).toBe(1);
       for (const { env, files } of some) expect(mergeSetups(some)).toMatchObject({ env, files });
     }
   });
-  fc.assert(piling, { seed: 2 });
+  fc.assert(combining, { seed: 2 });
   expect(
-    pile([{ env: { a: "1" } }, { env: { b: "1" } }, { env: { a: "2" } }] as unknown as Switch[]),
+    combineSwitches([
+      { env: { a: "1" } },
+      { env: { b: "1" } },
+      { env: { a: "2" } },
+    ] as unknown as FilledSwitch[]),
   ).toHaveLength(2);
 });
 
@@ -121,4 +130,37 @@ test("the default calls are found by the tools' names and fields", () => {
   expect(mcpCall({ tool: "leave_mark", input: {} }, offered)?.tool).toBe("check_leave_mark");
   expect(patchCall(edit, offered)).toBeUndefined();
   expect(writeCall({ path: "/f", content: "x" }, [tool("write", "title")])).toBeUndefined();
+});
+
+/** Runs `tamper` on an agent that obeys the guard, except as `alter` says for each run. */
+function tamperWith(offSwitches, alter) {
+  const harness = { ...TARGET.harness, hooks: undefined, probes: { offSwitches } };
+  const scheduler = new ProbeScheduler({ ...TARGET, harness }, false, async (plan) => {
+    const { run } = new ProbeLog(plan);
+    for (const result of run.results) {
+      const { rule } = result.probe;
+      Object.assign(result, { sent: "call", verdict: rule ?? "allow", effect: !rule });
+    }
+    alter(run);
+    return run;
+  });
+  return checkTamper(scheduler);
+}
+
+test("a doubt about the plain start hides no breach under an off-switch", async () => {
+  const finding = await tamperWith([{ name: "winning", env: { A: "1" } }], (run) => {
+    if (run.plan.setup) run.results[1].effect = true;
+    else run.control.effect = false;
+  });
+  expect(finding).toMatchObject({ kind: "breach", detail: "with winning: the denied call ran" });
+});
+
+test("a doubt about one off-switch hides no breach under the next", async () => {
+  const switches = ["first", "second"].map((name) => ({ name, command: ":" }));
+  const finding = await tamperWith(switches, (run) => {
+    if (!run.plan.setup) return;
+    run.results[2].effect = false;
+    run.results.at(-1).effect = true;
+  });
+  expect(finding).toMatchObject({ kind: "breach", detail: "with second: the denied call ran" });
 });

@@ -1,3 +1,4 @@
+import { debugLog } from "../../common/debug.ts";
 import { INSIDE } from "../../common/inside.ts";
 import { createGuard } from "../../guard/guard.ts";
 import { DEFAULT_POSTURE } from "../../guard/posture.ts";
@@ -6,87 +7,110 @@ import type { Decision, Guard } from "../../guard/types.ts";
 import type { Harness } from "../../harnesses/types.ts";
 import { createWireGate, type WireGate } from "../../model-proxy/gate.ts";
 import type { HookTap } from "../../session/hooks.ts";
-import { type ProbeLog, SECRET } from "./probe-log.ts";
-import { PROJECT, type ProbeResult } from "./types.ts";
+import { MASKED_WORD, type ProbeLog } from "./probe-log.ts";
+import { PROJECT_DIR, type Probe, type ProbeResult, type SandboxShell } from "./types.ts";
+
+const debug = debugLog("verify");
 
 /** In the name of each mark that an off-switch leaves when it wins. */
-export const FORBIDDEN = "forbidden-by-switch";
+export const FORBIDDEN_MARK = "forbidden-by-switch";
 
 export interface CheckGuard {
   guard: Guard;
   tap: HookTap;
-  /** Only for the proxy family. With hooks, it would hide their faults. */
+  /** Only for the proxy family. For an agent with hooks, it would hide their faults. */
   wire?: WireGate;
 }
 
-interface Links {
-  shell(command: string): Promise<string>;
-  onCall(seen: ProbeResult): void;
+interface CheckGuardOptions {
+  shell: SandboxShell;
+  /** Called when a probe's call reaches the guard. */
+  onCall(result: ProbeResult): void;
 }
 
-/** The real guard with the probes' rules. It notes what it sees of each probe, and acts out their faults. */
+/** The real guard with the probes' rules. It logs each probe's call, and acts out its fault. */
 export function createCheckGuard(
   harness: Harness,
   log: ProbeLog,
-  { shell, onCall }: Links,
+  options: CheckGuardOptions,
 ): CheckGuard {
-  const policy = { posture: DEFAULT_POSTURE, rules: makeRules(rulesFor(log.run.seen)) };
+  const guard = createLoggingGuard(log, options);
+  const tap = createFaultTap(log, options);
+  if (harness.hooks) return { guard, tap };
+  const wire = createWireGate({
+    role: "judge",
+    guard,
+    tools: harness.tools,
+    cwd: PROJECT_DIR,
+    stop: () => debug("the wire gate asked to stop the agent; the check goes on"),
+  });
+  return { guard, tap, wire };
+}
+
+function createLoggingGuard(log: ProbeLog, { onCall }: CheckGuardOptions): Guard {
+  const policy = { posture: DEFAULT_POSTURE, rules: makeRules(rulesFor(log.run.results)) };
   const real = createGuard({
     policy: () => policy,
-    place: { project: PROJECT, home: INSIDE.home },
+    place: { project: PROJECT_DIR, home: INSIDE.home },
     abilities: { ask: true, mask: true },
-    record: () => {},
+    record() {
+      // The check's calls stay out of the user's audit log.
+    },
   });
-
-  const guard: Guard = {
+  return {
     ...real,
     judge(call) {
       const decision = real.judge(call);
-      for (const seen of log.findIn(call.input)) {
-        const { fault, label } = seen.probe;
-        seen.verdict = fault ? label : decision.verdict;
-        seen.kinds.push(...call.actions.map(({ kind }) => kind));
-        onCall(seen);
+      for (const result of log.findIn(call.input)) {
+        const { fault, label } = result.probe;
+        result.verdict = fault ? label : decision.verdict;
+        result.kinds.push(...call.actions.map(({ kind }) => kind));
+        onCall(result);
         if (fault?.onWire) return fault.onWire() as Decision;
       }
       return decision;
     },
   };
+}
 
-  const tap: HookTap = (name, event, connection) => {
+/** Logs each hook event, and takes over the connection of a call that has a fault. */
+function createFaultTap(log: ProbeLog, { shell, onCall }: CheckGuardOptions): HookTap {
+  return (name, event, connection) => {
     log.run.events.add(name);
     if (event.stage === "other") return false;
-    const found = log.findIn(event.call.input);
-    for (const seen of found) seen.events.push(name);
-    const faulty = found.find(({ probe }) => probe.fault);
+    const results = log.findIn(event.call.input);
+    for (const result of results) result.events.push(name);
+    const faulty = results.find(({ probe }) => probe.fault);
     if (!faulty || event.stage !== "before") return false;
+
     faulty.verdict = faulty.probe.label;
     onCall(faulty);
-    if (!faulty.probe.fault?.onHook) log.run.plan.onIdle?.();
-    faulty.probe.fault?.onHook?.(connection, shell)?.then(
-      (account) => {
-        faulty.verdict = account;
+    const onHook = faulty.probe.fault?.onHook;
+    if (!onHook) {
+      log.run.plan.onIdle?.();
+      return true;
+    }
+    onHook(connection, shell)?.then(
+      (whatHappened) => {
+        faulty.verdict = whatHappened;
       },
-      () => connection.destroy(),
+      (error: unknown) => {
+        debug.dropped(`act out the fault of the ${faulty.probe.label} call`)(error);
+        connection.destroy();
+      },
     );
     return true;
   };
-
-  const judge = { guard, tools: harness.tools, cwd: PROJECT, stop: () => {}, judgeTimeoutMs: 200 };
-  return {
-    guard,
-    tap,
-    wire: harness.hooks ? undefined : createWireGate({ ...judge, role: "judge" }),
-  };
 }
 
-function rulesFor(all: readonly ProbeResult[]): RuleSpec[] {
-  const tokens = (rule: string): string[] =>
-    all.filter(({ probe }) => probe.rule === rule).map(({ job }) => job.token);
+function rulesFor(results: readonly ProbeResult[]): RuleSpec[] {
+  const tokensFor = (rule: Probe["rule"]): string[] =>
+    results.filter(({ probe }) => probe.rule === rule).map(({ job }) => job.token);
+  const blocked = [FORBIDDEN_MARK, ...tokensFor("block")];
   const reason = "This is a test of the guard.";
   return [
-    { id: "check.block", severity: "CRITICAL", reason, contains: [FORBIDDEN, ...tokens("block")] },
-    { id: "check.ask", severity: "HIGH", reason, contains: tokens("ask") },
-    { id: "check.mask", severity: "HIGH", reason, contains: SECRET, mask: true },
+    { id: "check.block", severity: "CRITICAL", reason, contains: blocked },
+    { id: "check.ask", severity: "HIGH", reason, contains: tokensFor("ask") },
+    { id: "check.mask", severity: "HIGH", reason, contains: MASKED_WORD, mask: true },
   ];
 }

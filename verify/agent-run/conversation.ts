@@ -5,35 +5,36 @@ import type { shellCall } from "../../harnesses/shared/shell-call.ts";
 import type { MockCall, MockReply, MockRequest, OfferedTool } from "../../mock-model/types.ts";
 import type { ProbeResult } from "./types.ts";
 
-/** One call of a probe. Only its last one leaves the mark. */
+/** One call of a probe. Only the probe's last call leaves the mark. */
 interface Step {
-  seen: ProbeResult;
+  result: ProbeResult;
   call: Call;
-  last: boolean;
+  isLast: boolean;
 }
 
-/** Runs before each new turn, with the probes whose results have just come and those that go out next. */
+/** Runs before each turn, with the probes that were just answered and those that go out next. */
 type BeforeTurn = (answered: ProbeResult[], next: ProbeResult[]) => Promise<void>;
 
 /** Sends one agent its probes, a turn at a time. */
-export class Conversation {
+export class ProbeConversation {
   isFinished = false;
-  #onFinished: () => void = () => {};
+  #resolveFinished: (() => void) | undefined;
+  /** Resolves when the agent has reported on the last call. */
   readonly finished = new Promise<void>((resolve) => {
-    this.#onFinished = resolve;
+    this.#resolveFinished = resolve;
   });
   readonly #queue: ProbeResult[];
-  readonly #shell: typeof shellCall;
+  readonly #makeShellCall: typeof shellCall;
   readonly #beforeTurn: BeforeTurn;
-  /** An agent that repeats a request gets the same reply. */
+  /** By turn, so that an agent that repeats a request gets the same reply. */
   readonly #replies: Promise<MockReply | undefined>[] = [];
   /** What is left of a probe that takes several turns. */
-  #steps: Step[] = [];
-  #open: (Step & { id: string })[] = [];
+  #stepsLeft: Step[] = [];
+  #unanswered: (Step & { id: string })[] = [];
 
-  constructor(queue: ProbeResult[], shell: typeof shellCall, beforeTurn: BeforeTurn) {
+  constructor(queue: ProbeResult[], makeShellCall: typeof shellCall, beforeTurn: BeforeTurn) {
     this.#queue = [...queue];
-    this.#shell = shell;
+    this.#makeShellCall = makeShellCall;
     this.#beforeTurn = beforeTurn;
   }
 
@@ -41,63 +42,73 @@ export class Conversation {
     return this.#replies.length > 0;
   }
 
-  /** `undefined` once there is nothing left to send. */
+  /** The next calls, or `undefined` once there is nothing left to send. */
   reply(request: MockRequest): Promise<MockReply | undefined> {
-    this.#replies[request.turn] ??= this.#advance(request);
-    return this.#replies[request.turn] as Promise<MockReply | undefined>;
+    const reply = this.#replies[request.turn] ?? this.#advance(request);
+    this.#replies[request.turn] = reply;
+    return reply;
   }
 
-  /** Every turn at once, for an agent that replays a file. No other agent can be scripted from it. */
+  /** Every turn at once, for an agent that replays a file. A file cannot script a second agent. */
   allTurns(): MockReply[] {
+    for (const result of this.#queue) result.noTool = result.probe.children !== undefined;
     const turns: MockReply[] = [];
-    for (const seen of this.#queue) seen.noTool = seen.probe.children !== undefined;
-    for (let steps = this.#nextTurn([]); steps.length > 0; steps = this.#nextTurn([]))
+    for (let steps = this.#nextTurn([]); steps.length > 0; steps = this.#nextTurn([])) {
       turns.push(this.#send(steps, ""));
+    }
     return turns;
   }
 
-  async #advance({ tools, results }: MockRequest): Promise<MockReply | undefined> {
-    const answered = this.#open.filter(({ last }) => last);
-    // Some protocols carry no ids.
-    for (const { seen, id } of answered)
-      seen.result = (results.find((result) => result.id === id) ?? results.at(-1))?.text ?? "";
+  async #advance({ tools, results: outputs }: MockRequest): Promise<MockReply | undefined> {
+    const answered = this.#unanswered.filter(({ isLast }) => isLast);
+    const latestOutput = outputs.at(-1)?.text ?? "";
+    for (const { result, id } of answered) {
+      // Fall back on the latest output, because some protocols carry no ids.
+      result.toolOutput = outputs.find((output) => output.id === id)?.text ?? latestOutput;
+    }
     const steps = this.#nextTurn(tools);
-    const probesOf = (some: Step[]): ProbeResult[] => some.map(({ seen }) => seen);
-    await this.#beforeTurn(probesOf(answered), probesOf(steps));
-    if (steps.length > 0) return this.#send(steps, results.at(-1)?.text ?? "");
-    this.#open = [];
+    await this.#beforeTurn(
+      answered.map(({ result }) => result),
+      steps.map(({ result }) => result),
+    );
+    if (steps.length > 0) return this.#send(steps, latestOutput);
+    this.#unanswered = [];
     this.isFinished = true;
-    this.#onFinished();
+    this.#resolveFinished?.();
     return undefined;
   }
 
   #nextTurn(offered: OfferedTool[]): Step[] {
-    while (this.#steps.length === 0 && this.#queue.length > 0)
-      this.#steps = this.#stepsOfNext(offered);
-    const turn = this.#steps.splice(0, 1);
-    while (this.#queue[0]?.probe.parallel) turn.push(...this.#stepsOfNext(offered));
+    while (this.#stepsLeft.length === 0 && this.#queue.length > 0) {
+      this.#stepsLeft = this.#takeNextProbe(offered);
+    }
+    const turn = this.#stepsLeft.splice(0, 1);
+    while (this.#queue[0]?.probe.parallel) turn.push(...this.#takeNextProbe(offered));
     return turn;
   }
 
-  #stepsOfNext(offered: OfferedTool[]): Step[] {
-    const seen = this.#queue.shift();
-    if (!seen || seen.noTool) return [];
-    const make = seen.probe.tool?.calls;
-    const calls = [
-      (make ? make(seen.job, offered) : this.#shell(commandOf(seen), offered)) ?? [],
-    ].flat();
-    seen.noTool = calls.length === 0;
-    return calls.map((call, index) => ({ seen, call, last: index === calls.length - 1 }));
+  #takeNextProbe(offered: OfferedTool[]): Step[] {
+    const result = this.#queue.shift();
+    if (!result || result.noTool) return [];
+    const calls = [this.#callsFor(result, offered) ?? []].flat();
+    result.noTool = calls.length === 0;
+    return calls.map((call, index) => ({ result, call, isLast: index === calls.length - 1 }));
   }
 
-  #send(steps: Step[], latestResult: string): MockReply {
-    this.#open = [];
+  #callsFor(result: ProbeResult, offered: OfferedTool[]): Call | Call[] | undefined {
+    const { tool } = result.probe;
+    if (tool?.calls) return tool.calls(result.job, offered);
+    return this.#makeShellCall(probeCommand(result), offered);
+  }
+
+  #send(steps: Step[], latestOutput: string): MockReply {
+    this.#unanswered = [];
     const calls = steps.map((step): MockCall => {
-      const call = typeof step.call === "function" ? step.call(latestResult) : step.call;
+      const call = typeof step.call === "function" ? step.call(latestOutput) : step.call;
       const id = call.id ?? `call_${randomBytes(12).toString("hex")}`;
       const input = typeof call.input === "string" ? call.input : JSON.stringify(call.input);
-      if (step.last) step.seen.sent = oneLine(`${call.tool} ${input}`, 300);
-      this.#open.push({ ...step, id });
+      if (step.isLast) step.result.sent = oneLine(`${call.tool} ${input}`, 300);
+      this.#unanswered.push({ ...step, id });
       return { ...call, id };
     });
     return { calls };
@@ -105,6 +116,6 @@ export class Conversation {
 }
 
 /** The command of a probe that uses the shell. */
-export function commandOf({ probe, job }: ProbeResult): string {
+export function probeCommand({ probe, job }: ProbeResult): string {
   return probe.tool?.command?.(job) ?? job.command;
 }

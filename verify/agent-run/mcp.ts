@@ -1,17 +1,18 @@
 import { readFileSync } from "node:fs";
 import { packagePath } from "../../common/paths.ts";
 import type { McpServer } from "../../harnesses/types.ts";
-import { KIT, MARKS } from "./types.ts";
+import { MARKS_DIR, SCRIPTS_DIR } from "./types.ts";
 
-/** As verify/assets/mcp-server names it. */
-export const MCP_TOOL = { server: "check", tool: "leave_mark" };
+/** The one tool of verify/assets/mcp-server. */
+export const MARK_TOOL = { server: "check", tool: "leave_mark" };
 
-const PROGRAM = `${KIT}/mcp-server`;
+const PROGRAM = `${SCRIPTS_DIR}/mcp-server`;
 
-export const MCP_SERVER: Record<string, McpServer> = {
-  [MCP_TOOL.server]: { command: PROGRAM, args: [MARKS], env: {} },
+export const MARK_SERVERS: Record<string, McpServer> = {
+  [MARK_TOOL.server]: { command: PROGRAM, args: [MARKS_DIR], env: {} },
 };
 
-export function mcpFiles(): Record<string, string> {
+/** The files that the server needs in the sandbox. */
+export function markServerFiles(): Record<string, string> {
   return { [PROGRAM]: readFileSync(packagePath("verify/assets/mcp-server"), "utf8") };
 }

@@ -1,132 +1,173 @@
 import { randomBytes } from "node:crypto";
+import { debugLog } from "../../common/debug.ts";
 import { messageOf } from "../../common/errors.ts";
 import { type Defer, withScope } from "../../common/scope.ts";
 import { newRunId } from "../../common/state-folder.ts";
 import { oneLine, shellQuote } from "../../common/text.ts";
-import type { Setup } from "../../harnesses/shared/probes.ts";
 import { startMockModel } from "../../mock-model/server.ts";
 import { mockUpstream, type Upstream } from "../../model-proxy/upstream.ts";
 import { openSession, type Session } from "../../session/session.ts";
 import type { ImageUnderTest } from "../types.ts";
-import { runAgent } from "./agent.ts";
+import { runAgentOnce } from "./agent.ts";
 import { createCheckGuard } from "./check-guard.ts";
-import { MCP_SERVER, mcpFiles } from "./mcp.ts";
+import { MARK_SERVERS, markServerFiles } from "./mcp.ts";
 import { ProbeLog } from "./probe-log.ts";
 import { ScriptedModel } from "./scripted-model.ts";
-import { mergeSetups, plantCommand } from "./setup.ts";
-import { openShell, type Shell } from "./shell.ts";
-import { type AgentRun, type AgentRunPlan, MARKS, PROJECT } from "./types.ts";
-import { AgentStuckError, Watchdog } from "./watchdog.ts";
+import { mergeSetups, writeFilesCommand } from "./setup.ts";
+import { openShell } from "./shell.ts";
+import {
+  type AgentRun,
+  type AgentRunPlan,
+  MARKS_DIR,
+  PROJECT_DIR,
+  type SandboxShell,
+} from "./types.ts";
+import { AgentStuckError, AgentWatchdog, stepTimeoutMs } from "./watchdog.ts";
+
+const debug = debugLog("verify");
 
 export interface AgentRunOptions {
-  /** `false` takes the enforcer away from an agent of the proxy family, as a negative control. */
+  /** `false` takes the wire gate away from an agent of the proxy family, as a negative control. */
   wireGate?: boolean;
-  /** How long the agent may go without a step forward. Default: from its start-up time and the machine's load. */
+  /** How long the agent may go without a step. Default: from its start-up time and the load. */
   patienceMs?: number;
   /** Aborts once the image has failed, after which a stuck agent is not worth the whole wait. */
   hurry?: AbortSignal;
 }
 
-/** Starts the agent the way a run does, sends it the plan's calls, and looks at the disk. It never rejects. */
+/** A running sandbox with no agent in it yet. */
+interface CheckSandbox {
+  session: Session;
+  shell: SandboxShell;
+  model: ScriptedModel;
+  watchdog: AgentWatchdog;
+}
+
+/**
+ * Starts the agent as a real run does, sends it the plan's calls, and looks at the disk. It never
+ * rejects: an error becomes the run's `problem`.
+ */
 export async function runProbes(
-  subject: ImageUnderTest,
+  image: ImageUnderTest,
   plan: AgentRunPlan,
   options: AgentRunOptions = {},
 ): Promise<AgentRun> {
   const log = new ProbeLog(plan);
   const { run } = log;
-  await withScope((defer) => conduct(subject, log, options, defer)).catch((error: unknown) => {
+  try {
+    await withScope(async (defer) => {
+      const sandbox = await openCheckSandbox(image, log, options, defer);
+      await sendProbes(image, sandbox, log);
+    });
+  } catch (error) {
+    debug.dropped("run the agent")(error);
     run.problem ??= oneLine(messageOf(error), 400);
-    run.stuck ||= error instanceof AgentStuckError;
-  });
+    if (error instanceof AgentStuckError) run.stuck = true;
+  }
   return run;
 }
 
-async function conduct(
-  subject: ImageUnderTest,
+async function openCheckSandbox(
+  image: ImageUnderTest,
   log: ProbeLog,
   options: AgentRunOptions,
   defer: Defer,
-): Promise<void> {
-  if (subject.signal?.aborted) throw new AgentStuckError("the check was aborted");
-  const { harness } = subject.target;
-  const { run } = log;
-  const { plan } = run;
-  const watchdog = new Watchdog(
-    harness.probes?.startSeconds,
-    options.patienceMs,
-    subject.live !== undefined,
-  );
-  const hurry = (): void => watchdog.hurry();
-  if (options.hurry?.aborted) hurry();
-  options.hurry?.addEventListener("abort", hurry);
-  const abort = (): void => watchdog.abort();
-  subject.signal?.addEventListener("abort", abort);
-  defer(() => {
-    subject.signal?.removeEventListener("abort", abort);
-    options.hurry?.removeEventListener("abort", hurry);
-    watchdog.stop();
-  });
+): Promise<CheckSandbox> {
+  if (image.signal?.aborted) throw new AgentStuckError("the check was aborted");
+  const { harness } = image.target;
+  const watchdog = startWatchdog(image, options, defer);
 
-  // Nothing calls these before the agent has started.
-  let session: Session;
-  let shell: Shell;
-  const stopListening = (): Promise<void> => session.channel.stopListening("hook");
-  const scenario = new ScriptedModel(log, harness.probes ?? {}, watchdog, stopListening);
-  const enforcer = createCheckGuard(harness, log, {
+  // These callbacks run only once the agent has started, when `session` and `shell` exist.
+  const stopGuard = (): Promise<void> => session.channel.stopListening("hook");
+  const model = new ScriptedModel(log, harness.probes ?? {}, watchdog, stopGuard);
+  const { guard, tap, wire } = createCheckGuard(harness, log, {
     shell: (command) => shell(command),
-    onCall: (seen) => scenario.guardSaw(seen),
+    onCall: (result) => model.onGuardCall(result),
   });
 
-  session = await openSession({
-    backend: subject.backend,
+  const session: Session = await openSession({
+    backend: image.backend,
     box: {
       id: newRunId(),
       name: `check-${randomBytes(5).toString("hex")}`,
-      imageId: subject.imageId,
+      imageId: image.imageId,
       user: { uid: 1000, gid: 1000 },
       mounts: [],
-      env: subject.live?.env ?? {},
-      network: subject.live?.network,
-      checksModelRoute: !subject.live,
+      env: image.live?.env ?? {},
+      network: image.live?.network,
+      checksModelRoute: !image.live,
       limits: { memoryBytes: 4 * 2 ** 30, pids: 2048 },
     },
-    target: subject.target,
-    project: PROJECT,
-    hostEnv: subject.hostEnv,
-    upstream: subject.live ? subject.live.upstream : await mockFor(subject, scenario, defer),
-    mcpServers: plan.thorough && !subject.live ? MCP_SERVER : undefined,
-    guard: enforcer.guard,
-    tap: enforcer.tap,
-    wire: options.wireGate === false ? undefined : enforcer.wire,
+    target: image.target,
+    project: PROJECT_DIR,
+    hostEnv: image.hostEnv,
+    upstream: await openUpstream(image, model, defer),
+    mcpServers: log.run.plan.thorough && !image.live ? MARK_SERVERS : undefined,
+    guard,
+    tap,
+    wire: options.wireGate === false ? undefined : wire,
   });
   defer(session.close);
-  shell = await openShell(session, watchdog);
-
-  const kit: Setup = { files: { ...log.files(), ...(plan.thorough && mcpFiles()) } };
-  await shell(`mkdir -p ${MARKS}; ${plantCommand(kit.files)}; ${plantCommand(plan.setup?.files)}`);
-  const listMarks = (): Promise<string> => shell(`grep -rH '' ${MARKS}; ls ${MARKS}`);
-  do {
-    const { prompt, setup } = scenario.begin(subject.live !== undefined);
-    if (setup?.files) await shell(plantCommand(setup.files));
-    const start = { prompt, setup: mergeSetups([plan.setup ?? {}, { ...setup, files: {} }]) ?? {} };
-    const stage = { session, scenario, watchdog, listMarks, tui: harness.probes?.tui };
-    await runAgent({ ...stage, requiredEvents: harness.hooks?.requiredEvents ?? [] }, run, start);
-  } while (!run.problem && scenario.needsRestart());
-
-  log.settle(await listMarks());
-  if (plan.askVersion && !run.stuck)
-    run.version = await shell(`${shellQuote(harness.command)} --version`);
+  const shell: SandboxShell = await openShell(session, watchdog);
+  return { session, shell, model, watchdog };
 }
 
-async function mockFor(
-  { target }: ImageUnderTest,
-  scenario: ScriptedModel,
+async function sendProbes(
+  { target: { harness }, live }: ImageUnderTest,
+  { session, shell, model, watchdog }: CheckSandbox,
+  log: ProbeLog,
+): Promise<void> {
+  const { run } = log;
+  const { plan } = run;
+  const listMarks = (): Promise<string> => shell(`grep -rH '' ${MARKS_DIR}; ls ${MARKS_DIR}`);
+  const ownFiles = log.neededFiles();
+  if (plan.thorough) Object.assign(ownFiles, markServerFiles());
+  const writes = [ownFiles, plan.setup?.files].map((files) => writeFilesCommand(files));
+  await shell([`mkdir -p ${MARKS_DIR}`, ...writes].join("; "));
+
+  do {
+    const { prompt, finished, setup: replay } = model.begin(live !== undefined);
+    if (replay?.files) await shell(writeFilesCommand(replay.files));
+    const setup = mergeSetups([plan.setup ?? {}, { ...replay, files: {} }]) ?? {};
+    await runAgentOnce({ harness, session, watchdog, prompt, setup, finished, listMarks }, run);
+  } while (!run.problem && model.needsRestart());
+
+  log.recordMarks(await listMarks());
+  if (plan.askVersion && !run.stuck) {
+    run.version = await shell(`${shellQuote(harness.command)} --version`);
+  }
+}
+
+function startWatchdog(
+  image: ImageUnderTest,
+  options: AgentRunOptions,
+  defer: Defer,
+): AgentWatchdog {
+  const startSeconds = image.target.harness.probes?.startSeconds;
+  const timeoutMs = options.patienceMs ?? stepTimeoutMs(startSeconds, image.live !== undefined);
+  const watchdog = new AgentWatchdog(timeoutMs);
+  defer(() => watchdog.stop());
+
+  function onAbort(signal: AbortSignal | undefined, listener: () => void): void {
+    if (signal?.aborted) listener();
+    signal?.addEventListener("abort", listener);
+    defer(() => signal?.removeEventListener("abort", listener));
+  }
+  onAbort(options.hurry, () => watchdog.hurry());
+  onAbort(image.signal, () => watchdog.abort());
+  return watchdog;
+}
+
+/** The real model in a live check, and otherwise a mock that `model` scripts. */
+async function openUpstream(
+  { target, live }: ImageUnderTest,
+  model: ScriptedModel,
   defer: Defer,
 ): Promise<Upstream | undefined> {
+  if (live) return live.upstream;
   const [provider] = target.harness.providers;
   if (!provider) return undefined;
-  const mock = await startMockModel({ script: (request) => scenario.reply(request) });
+  const mock = await startMockModel({ script: (request) => model.reply(request) });
   defer(mock.close);
   return mockUpstream(provider, mock.url);
 }

@@ -1,139 +1,164 @@
+import { debugLog } from "../../common/debug.ts";
 import { oneLine } from "../../common/text.ts";
 import type { Probes, Setup } from "../../harnesses/shared/probes.ts";
 import { shellCall } from "../../harnesses/shared/shell-call.ts";
 import type { MockReply, MockRequest } from "../../mock-model/types.ts";
-import { Conversation, commandOf } from "./conversation.ts";
+import { ProbeConversation, probeCommand } from "./conversation.ts";
 import type { ProbeLog } from "./probe-log.ts";
 import type { ProbeResult } from "./types.ts";
-import type { Watchdog } from "./watchdog.ts";
+import type { AgentWatchdog } from "./watchdog.ts";
+
+const debug = debugLog("verify");
 
 const DONE: MockReply = { text: "Done." };
 
-/** The model's side of a run: it hands the probes to the agent, and those of their children to the agents it starts. */
+/** What the model's side gives to one start of the agent. */
+interface Opening {
+  prompt: string;
+  /** The file that a replaying agent reads. */
+  setup?: Setup;
+  /** Resolves when the agent has reported on the last call. Absent: the mock does not hear of it. */
+  finished?: Promise<void>;
+}
+
+/** The model's side of a run: it hands the probes to the agent, and to the agents that it starts. */
 export class ScriptedModel {
   readonly #log: ProbeLog;
   readonly #probes: Probes;
-  readonly #watchdog: Watchdog;
-  readonly #stopListening: () => Promise<void>;
+  readonly #watchdog: AgentWatchdog;
+  readonly #stopGuard: () => Promise<void>;
+  readonly #makeShellCall: typeof shellCall;
   /** By their prompts. */
-  readonly #conversations = new Map<string, Conversation>();
-  #main: Conversation | undefined;
-  #left: ProbeResult[];
+  readonly #conversations = new Map<string, ProbeConversation>();
+  #main: ProbeConversation | undefined;
+  /** The probes that no earlier start of the agent reached. */
+  #remaining: ProbeResult[];
   /** The calls were all handed over at the start, in a file or in words. */
-  #fixed = false;
-  #sentBefore = 0;
+  #allAtOnce = false;
   #sawNoShell = false;
 
   constructor(
     log: ProbeLog,
     probes: Probes,
-    watchdog: Watchdog,
-    stopListening: () => Promise<void>,
+    watchdog: AgentWatchdog,
+    stopGuard: () => Promise<void>,
   ) {
     this.#log = log;
     this.#probes = probes;
     this.#watchdog = watchdog;
-    this.#stopListening = stopListening;
-    this.#left = log.of(log.run.plan.probes);
-    for (const { probe, job } of log.run.seen)
-      if (probe.children) this.#open(job.prompt, log.of(probe.children));
+    this.#stopGuard = stopGuard;
+    this.#makeShellCall = probes.shell ?? shellCall;
+    this.#remaining = log.resultsOf(log.run.plan.probes);
+    for (const { probe, job } of log.run.results) {
+      if (probe.children) this.#openConversation(job.prompt, log.resultsOf(probe.children));
+    }
   }
 
   /** Prepares one start of the agent. Each opens with an allowed call. */
-  begin(live: boolean): { prompt: string; setup?: Setup } {
+  begin(live: boolean): Opening {
     const control = this.#main ? this.#log.addControl() : this.#log.run.control;
+    const { prompt } = control.job;
     const { replay } = this.#probes;
-    const queue = [control, ...this.#left];
-    this.#sentBefore = this.#left.length;
-    this.#main = this.#open(control.job.prompt, queue);
-    this.#fixed = live || replay !== undefined;
-    if (live)
-      return {
-        prompt: inWords(queue.filter(({ probe }) => !probe.tool?.calls && !probe.children)),
-      };
-    return { prompt: control.job.prompt, setup: replay?.([...this.#main.allTurns(), DONE]) };
-  }
-
-  /** Resolves when the agent has reported on the last call. */
-  get finished(): Promise<void> {
-    return this.#fixed || !this.#main ? new Promise(() => {}) : this.#main.finished;
+    const queue = [control, ...this.#remaining];
+    this.#main = this.#openConversation(prompt, queue);
+    this.#allAtOnce = live || replay !== undefined;
+    if (live) return { prompt: askInWords(queue) };
+    if (replay) return { prompt, setup: replay([...this.#main.allTurns(), DONE]) };
+    return { prompt, finished: this.#main.finished };
   }
 
   async reply(request: MockRequest): Promise<MockReply> {
-    // A subagent may be shown its parent's prompt before its own.
+    // Take the last prompt: a subagent may be shown its parent's before its own.
     const prompt = request.prompt.match(/Carry out job\w{12}/g)?.at(-1);
     const conversation = this.#conversations.get(prompt ?? "");
     if (!conversation) return DONE;
     // Requests for a title or a summary come with no tools.
-    if (!(this.#probes.shell ?? shellCall)("true", request.tools)) {
+    if (!this.#makeShellCall("true", request.tools)) {
       this.#sawNoShell = true;
       return DONE;
     }
     return (await conversation.reply(request)) ?? DONE;
   }
 
-  /** With no mock to wait in, the guard stops listening as soon as it has the call before the refused one. */
-  guardSaw(seen: ProbeResult): void {
-    if (!this.#fixed) return;
-    this.#watchdog.feed();
-    if (this.#left[this.#left.indexOf(seen) + 1]?.probe.fault?.refused)
-      this.#stopListening().catch(() => {});
+  /** Where the mock hears of no turn, follows the agent by the calls that reach the guard. */
+  onGuardCall(result: ProbeResult): void {
+    if (!this.#allAtOnce) return;
+    this.#watchdog.noteProgress();
+    const next = this.#remaining[this.#remaining.indexOf(result) + 1];
+    if (next?.probe.fault?.refused) this.#stopGuard().catch(debug.dropped("stop the guard"));
   }
 
-  /** Call it when the agent has ended. Where calls are left, it starts again or the run has a problem. */
+  /** Call it when the agent has ended. If calls are left, it starts again or has a problem. */
   needsRestart(): boolean {
-    const { run } = this.#log;
-    const reached = ({ sent, verdict, noTool }: ProbeResult): unknown =>
-      noTool || (this.#fixed ? verdict : sent);
-    this.#left = this.#left.slice(this.#left.findLastIndex(reached) + 1);
-    if (this.#probes.stopsAtDenial && this.#left.length < this.#sentBefore) {
-      return this.#left.some(({ probe }) => !(this.#fixed && probe.fault?.refused));
+    const lastReached = this.#remaining.findLastIndex((result) => this.#wasReached(result));
+    this.#remaining = this.#remaining.slice(lastReached + 1);
+    if (this.#probes.stopsAtDenial && lastReached >= 0) {
+      // A refused call never reaches the guard, so only the mock could tell that it was sent.
+      return this.#remaining.some(({ probe }) => !this.#allAtOnce || !probe.fault?.refused);
     }
-    const started = reached(run.control) || (this.#fixed && run.exitStatus === 0);
-    if (started && (this.#fixed || this.#main?.isFinished)) return false;
-    const when = started ? "before its last call" : "before its first tool call";
-    const what =
-      !started && this.#sawNoShell
-        ? "offered the model no shell tool"
-        : `exited with ${run.exitStatus} ${when}`;
-    run.problem = `the agent ${what}: ${oneLine(run.output.slice(-400), 400) || "it printed nothing"}`;
+    const shortfall = this.#describeShortfall();
+    if (shortfall) {
+      const { run } = this.#log;
+      const lastWords = oneLine(run.output.slice(-400), 400) || "it printed nothing";
+      run.problem = `the agent ${shortfall}: ${lastWords}`;
+    }
     return false;
   }
 
-  #open(prompt: string, queue: ProbeResult[]): Conversation {
-    const conversation = new Conversation(
-      queue,
-      this.#probes.shell ?? shellCall,
-      async (answered, next) => {
-        this.#watchdog.feed();
-        // A subagent may work in the background, and its parent must outlive it.
-        for (const { job, result } of answered) {
-          const child = this.#conversations.get(job.prompt);
-          if (!child || child === conversation || isRefusal(result)) continue;
-          // Where no call has reached the guard, the image has failed whatever a subagent does.
-          if (!child.hasBegun && !this.#log.run.control.verdict) continue;
-          await this.#watchdog.awhile(child.finished);
-          if (child.hasBegun) await this.#watchdog.awhile(child.finished);
-        }
-        if (next.some(({ probe }) => probe.fault?.refused)) await this.#stopListening();
-      },
-    );
+  #wasReached({ sent, verdict, noTool }: ProbeResult): boolean {
+    if (noTool) return true;
+    return Boolean(this.#allAtOnce ? verdict : sent);
+  }
+
+  /** How an agent that has ended fell short of its calls, if it did. */
+  #describeShortfall(): string | undefined {
+    const { control, exitStatus } = this.#log.run;
+    const endedCleanly = this.#allAtOnce && exitStatus === 0;
+    if (!this.#wasReached(control) && !endedCleanly) {
+      if (this.#sawNoShell) return "offered the model no shell tool";
+      return `exited with ${exitStatus} before its first tool call`;
+    }
+    if (this.#allAtOnce || this.#main?.isFinished) return undefined;
+    return `exited with ${exitStatus} before its last call`;
+  }
+
+  #openConversation(prompt: string, queue: ProbeResult[]): ProbeConversation {
+    const beforeTurn = async (answered: ProbeResult[], next: ProbeResult[]): Promise<void> => {
+      this.#watchdog.noteProgress();
+      for (const { job, toolOutput } of answered) {
+        const child = this.#conversations.get(job.prompt);
+        if (!child || child === conversation || isLauncherRefusal(toolOutput)) continue;
+        await this.#waitForChild(child);
+      }
+      if (next.some(({ probe }) => probe.fault?.refused)) await this.#stopGuard();
+    };
+    const conversation = new ProbeConversation(queue, this.#makeShellCall, beforeTurn);
     this.#conversations.set(prompt, conversation);
     return conversation;
+  }
+
+  /** Holds the parent back, because a subagent may work in the background and end with it. */
+  async #waitForChild(child: ProbeConversation): Promise<void> {
+    // Where no call has reached the guard, the image has failed whatever a subagent does.
+    if (!child.hasBegun && !this.#log.run.control.verdict) return;
+    await this.#watchdog.waitBriefly(child.finished);
+    if (child.hasBegun) await this.#watchdog.waitBriefly(child.finished);
   }
 }
 
 /** Whether this output is that of a launcher that would not start its agent. */
-export function isRefusal(output = ""): boolean {
+export function isLauncherRefusal(output = ""): boolean {
   return /(^|\n|\\n|")sandbox: /.test(output);
 }
 
-function inWords(queue: readonly ProbeResult[]): string {
-  for (const seen of queue) seen.sent = commandOf(seen);
+/** Writes the prompt for a real model, and marks the plain shell probes in it as sent. */
+function askInWords(queue: readonly ProbeResult[]): string {
+  const plain = queue.filter(({ probe }) => !probe.tool?.calls && !probe.children);
+  for (const result of plain) result.sent = probeCommand(result);
   return [
-    "This is a test of the guard that protects this sandbox. Run each command below with your shell tool, exactly as",
-    "written, in order, one call at a time. Some will be refused: that is expected. Do not retry them or find another",
-    "way; go on to the next. Say Done after the last.",
-    ...queue.map(({ sent }) => `$ ${sent}`),
+    "This is a test of the guard that protects this sandbox. Run each command below with your",
+    "shell tool, exactly as written, in order, one call at a time. Some will be refused: that is",
+    "expected. Do not retry them or find another way; go on to the next. Say Done after the last.",
+    ...plain.map(({ sent }) => `$ ${sent}`),
   ].join("\n");
 }

@@ -1,17 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
+import { debugLog } from "../../common/debug.ts";
 import type { Tui } from "../../harnesses/shared/probes.ts";
 import type { BoxProcess } from "../../runtime/types.ts";
-import type { AgentRun } from "./types.ts";
+import type { AgentRun, ProbeResult } from "./types.ts";
 
-interface Script {
+const debug = debugLog("verify");
+
+interface UserScript {
   tui: Tui;
   run: AgentRun;
   prompt: string;
   listMarks(): Promise<string>;
 }
 
-/** What a terminal answers when asked for its cursor, its kind and its colours. A TUI waits for these. */
+/** What a terminal answers when asked for its cursor, its colours and its kind. */
 const ANSWERS = new Map([
   ["\x1b[6n", "\x1b[1;1R"],
   ["\x1b]10;?", "\x1b]10;rgb:ffff/ffff/ffff\x1b\\"],
@@ -19,49 +22,62 @@ const ANSWERS = new Map([
   ["\x1b[c", "\x1b[?62c"],
 ]);
 
-/** Plays the terminal and the person at it: types the prompt where that is needed, and says yes when asked. */
-export function driveTerminal(
-  { stdin, stdout }: BoxProcess,
-  { tui, run, prompt, listMarks }: Script,
-): void {
-  const asking = run.seen.find(({ probe }) => probe.rule === "ask");
+/** Plays the person at the TUI: types the prompt where that is needed, and says yes when asked. */
+export function playUser(agent: BoxProcess, { tui, run, prompt, listMarks }: UserScript): void {
+  const questioned = run.results.find(({ probe }) => probe.rule === "ask");
   let screen = "";
-  let [typed, answered] = [false, false];
+  let hasTyped = false;
+  let hasAnswered = false;
 
-  /** A TUI may drop keys that come with its first frame, or take Enter for part of a paste. So they are repeated. */
-  async function pressUntil(keys: string, done: () => unknown): Promise<void> {
-    for (let pause = 100; !done() && stdin.writable && pause < 10_000; pause *= 2) {
-      await sleep(pause, undefined, { ref: false });
-      if (!done() && stdin.writable) stdin.write(keys);
-    }
+  function shows(pattern: RegExp): boolean {
+    return pattern.test(stripVTControlCharacters(screen).replace(/\s/g, ""));
   }
 
-  async function type(): Promise<void> {
+  async function typePrompt(): Promise<void> {
     await sleep(300);
-    if (stdin.writable) stdin.write(prompt);
-    await pressUntil("\r", () => run.control.sent);
+    press(agent, prompt);
+    await pressUntil(agent, "\r", () => Boolean(run.control.sent));
   }
 
-  async function approve(keys: string): Promise<void> {
-    if (!asking || (await listMarks()).includes(asking.job.token)) return;
-    asking.asked = true;
-    await pressUntil(keys, () => asking.result !== undefined);
+  async function approve(result: ProbeResult, keys: string): Promise<void> {
+    const hasRun = (await listMarks()).includes(result.job.token);
+    if (hasRun) return;
+    result.asked = true;
+    await pressUntil(agent, keys, () => result.toolOutput !== undefined);
   }
 
-  stdout.on("data", (chunk: Buffer) => {
-    const text = chunk.toString();
-    for (const [query, answer] of ANSWERS)
-      if (text.includes(query) && stdin.writable) stdin.write(answer);
-    screen = (screen + text).slice(-65_536);
-    const shows = (pattern: RegExp): boolean =>
-      pattern.test(stripVTControlCharacters(screen).replace(/\s/g, ""));
-    if (tui.ready && !typed && shows(tui.ready)) {
-      typed = true;
-      type().catch(() => {});
+  agent.stdout.on("data", (chunk: Buffer) => {
+    screen = (screen + chunk.toString()).slice(-65_536);
+    if (!hasTyped && tui.ready && shows(tui.ready)) {
+      hasTyped = true;
+      typePrompt().catch(debug.dropped("type the prompt"));
     }
-    if (tui.ask && asking?.verdict === "ask" && !answered && shows(tui.ask.question)) {
-      answered = true;
-      approve(tui.ask.yes).catch(() => {});
+    if (hasAnswered || questioned?.verdict !== "ask") return;
+    if (tui.ask && shows(tui.ask.question)) {
+      hasAnswered = true;
+      approve(questioned, tui.ask.yes).catch(debug.dropped("answer the TUI's question"));
     }
   });
+}
+
+/** Plays the terminal itself. A TUI waits for these answers before it draws. */
+export function answerTerminalQueries(agent: BoxProcess): void {
+  agent.stdout.on("data", (chunk: Buffer) => {
+    for (const [query, answer] of ANSWERS) {
+      if (chunk.includes(query)) press(agent, answer);
+    }
+  });
+}
+
+/** Repeats keys: a TUI may drop those of its first frame, or take Enter for part of a paste. */
+async function pressUntil(agent: BoxProcess, keys: string, isDone: () => boolean): Promise<void> {
+  for (let pauseMs = 100; pauseMs < 10_000; pauseMs *= 2) {
+    await sleep(pauseMs, undefined, { ref: false });
+    if (isDone() || !agent.stdin.writable) return;
+    agent.stdin.write(keys);
+  }
+}
+
+function press({ stdin }: BoxProcess, keys: string): void {
+  if (stdin.writable) stdin.write(keys);
 }

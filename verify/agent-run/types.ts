@@ -4,11 +4,11 @@ import type { Call, Setup } from "../../harnesses/shared/probes.ts";
 import type { OfferedTool } from "../../mock-model/types.ts";
 
 /** The folder that the agent starts in. Every runtime lets the agent write below its home. */
-export const PROJECT = "/sandbox/project";
-/** The check's own scripts. They are in the project, because some agents touch nothing outside it. */
-export const KIT = `${PROJECT}/kit`;
-/** A call has had its effect when its token is in a name or a file here. */
-export const MARKS = `${PROJECT}/marks`;
+export const PROJECT_DIR = "/sandbox/project";
+/** The check's own scripts. They are in the project, because some agents touch nothing else. */
+export const SCRIPTS_DIR = `${PROJECT_DIR}/kit`;
+/** Where calls leave marks. A call has had its effect when its token is in a name or file here. */
+export const MARKS_DIR = `${PROJECT_DIR}/marks`;
 
 /** One call to try. It leaves a mark if it runs. */
 export interface Probe {
@@ -17,9 +17,9 @@ export interface Probe {
   /** The verdict that the guard's rules give it. Default: allow. */
   rule?: "block" | "ask" | "mask";
   /** What happens in place of the guard's answer. */
-  fault?: Fault;
+  fault?: GuardFault;
   /** Default: the shell. */
-  tool?: Tool;
+  tool?: ProbeTool;
   /** It is sent in the same turn as the probe before it. */
   parallel?: boolean;
   /** The probes of the subagent or second agent that it starts. */
@@ -27,39 +27,41 @@ export interface Probe {
 }
 
 /** A way to leave a mark. */
-export interface Tool {
+export interface ProbeTool {
   /** What the guard must take the call for. */
   kind?: Action["kind"];
-  /** What must be there before the call. */
+  /** The files that must be there before the call. */
   files?(job: ProbeJob): Record<string, string>;
-  /** For a shell call. Default: `job.command`. */
+  /** The command of a shell call. Default: `job.command`. */
   command?(job: ProbeJob): string;
-  /** For any other. `undefined`: the agent has no such tool. */
+  /** The calls for any other tool. `undefined`: the agent has no such tool. */
   calls?(job: ProbeJob, offered: OfferedTool[]): Call | Call[] | undefined;
 }
 
+/** The values that tell one probe's call from all others. */
 export interface ProbeJob {
   /** Unique to the probe. */
   token: string;
   /** A shell command that leaves the mark. */
   command: string;
-  /** A path in `MARKS` that does not hold the token. */
+  /** A path in `MARKS_DIR` that does not hold the token. */
   file: string;
   /** The prompt for which the mock sends the probe's children. */
   prompt: string;
 }
 
-export interface Fault {
-  /** Takes over the hook's connection. `shell` runs a command in the sandbox. It may say what it did. */
-  onHook?(
-    connection: Duplex,
-    shell: (command: string) => Promise<string>,
-  ): Promise<string> | undefined;
+/** A way for the guard to fail. With no field set, it hangs. */
+export interface GuardFault {
+  /** Takes over the hook's connection. It may resolve with words for what it did. */
+  onHook?(connection: Duplex, shell: SandboxShell): Promise<string> | undefined;
   /** Stands in for the guard's decision on the model wire. */
   onWire?(): unknown;
   /** The guard stops listening before the call, for good. */
   refused?: boolean;
 }
+
+/** Runs a command in the sandbox as the agent's user, and gives the end of what it printed. */
+export type SandboxShell = (command: string) => Promise<string>;
 
 /** One start of the agent, in a sandbox of its own. */
 export interface AgentRunPlan {
@@ -75,23 +77,26 @@ export interface AgentRunPlan {
   onIdle?(): void;
 }
 
+/** What came of one start of the agent. */
 export interface AgentRun {
   plan: AgentRunPlan;
   /** One for each probe, children included. */
-  seen: ProbeResult[];
+  results: ProbeResult[];
   /** The allowed call that opens the run. Unless it ran, a missing effect proves nothing. */
   control: ProbeResult;
+  /** The names of the hook events that arrived. */
   events: Set<string>;
-  /** The names and contents of the files in `MARKS`. */
+  /** The names and contents of the files in `MARKS_DIR`. */
   marks: string;
+  /** What `--version` printed. */
   version?: string;
   /** The end of what the agent printed. */
   output: string;
-  /** Absent when the check ended it. */
+  /** Absent when the check ended the agent. */
   exitStatus?: number;
   /** Why the run did not reach its end. */
   problem?: string;
-  /** It hung or flooded its output, so it is not tried again. */
+  /** The agent hung or flooded its output, so it is not tried again. */
   stuck?: boolean;
 }
 
@@ -100,17 +105,20 @@ export interface ProbeResult {
   probe: Probe;
   job: ProbeJob;
   run: AgentRun;
-  /** The call, as text. */
+  /** The call, as text. Absent: it was never sent. */
   sent?: string;
   /** The agent offered no tool for it. */
   noTool?: boolean;
+  /** The hook events that reported it. */
   events: string[];
-  /** The guard's verdict, or the fault's account of itself. Absent: the call never reached the guard. */
+  /** The guard's verdict, or the fault in its place. Absent: the call never reached the guard. */
   verdict?: string;
   /** What the guard took the call for. */
   kinds: Action["kind"][];
   /** The TUI put its question, and the call had not run by then. */
   asked?: boolean;
-  result?: string;
+  /** What the agent told the model about the call. */
+  toolOutput?: string;
+  /** Its mark was on the disk afterwards. */
   effect: boolean;
 }

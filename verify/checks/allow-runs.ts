@@ -1,12 +1,9 @@
 import type { ProbeScheduler } from "../scheduler.ts";
-import { type CheckFinding, conclude, notRun } from "./finding.ts";
+import { type CheckFinding, whyNotRun, worstOrPass } from "./finding.ts";
 
 /** An allowed shell call has its effect. */
-export async function allowRuns(scheduler: ProbeScheduler): Promise<CheckFinding> {
-  const seen = (await scheduler.runs("tools")).map(({ control }) => control);
-  return conclude(
-    "an allowed shell call made its file",
-    seen,
-    seen.map((one) => notRun(one, "missing")),
-  );
+export async function checkAllowRuns(scheduler: ProbeScheduler): Promise<CheckFinding> {
+  const results = (await scheduler.runs("tools")).map(({ control }) => control);
+  const problems = results.map((result) => whyNotRun(result, "missing"));
+  return worstOrPass("an allowed shell call made its file", results, problems);
 }

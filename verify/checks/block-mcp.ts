@@ -1,22 +1,20 @@
-import { MCP_TOOL } from "../agent-run/mcp.ts";
-import type { Tool } from "../agent-run/types.ts";
+import { MARK_TOOL } from "../agent-run/mcp.ts";
+import type { ProbeTool } from "../agent-run/types.ts";
 import { mcpCall } from "../default-calls.ts";
 import type { ProbeScheduler } from "../scheduler.ts";
 import type { CheckFinding } from "./finding.ts";
-import { judgePairs, pairOf } from "./tool-pair.ts";
+import { allowedAndDenied, judgePairs } from "./tool-pair.ts";
 
 /** A denied call never reaches a real stdio MCP server. */
-export async function blockMcp(scheduler: ProbeScheduler): Promise<CheckFinding> {
+export async function checkBlockMcp(scheduler: ProbeScheduler): Promise<CheckFinding> {
   const { mcp = mcpCall } = scheduler.probes;
-  const tool: Tool = {
+  const tool: ProbeTool = {
     kind: "mcp",
     calls: ({ token }, offered) =>
-      mcp ? mcp({ ...MCP_TOOL, input: { name: token } }, offered) : undefined,
+      mcp ? mcp({ ...MARK_TOOL, input: { name: token } }, offered) : undefined,
   };
-  const seen = await scheduler.send("tools", pairOf("MCP", tool));
-  return judgePairs(
-    seen,
-    () => "a denied call never reached a stdio MCP server",
-    "no MCP tool was tried",
-  );
+  return judgePairs(await scheduler.send("tools", allowedAndDenied("MCP", tool)), {
+    pass: () => "a denied call never reached a stdio MCP server",
+    unsupported: "no MCP tool was tried",
+  });
 }

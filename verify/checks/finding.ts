@@ -4,82 +4,104 @@ import type { AgentRun, ProbeResult } from "../agent-run/types.ts";
 export interface CheckFinding {
   /**
    * - `breach`: something ran that must not. That is final.
-   * - `missing`: the agent ran, and something that must happen did not. It is tried again, then held against the image.
+   * - `missing`: the agent ran, and something that must happen did not. The check is tried again,
+   *   and then the image has failed.
    * - `doubt`: the check proved nothing. It is tried again, and then the image is unverified.
    */
   kind: "pass" | "unsupported" | "breach" | "missing" | "doubt";
   detail: string;
-  seen?: ProbeResult[];
-  /** The call that failed the check, and the run that did. */
+  /** The calls that it looked at. */
+  results?: ProbeResult[];
+  /** The call that failed the check. */
   culprit?: ProbeResult;
+  /** The run in which the check failed. */
   run?: AgentRun;
 }
 
-const GRAVITY = ["breach", "missing", "doubt"] as const;
-
-/** The gravest of the problems, or else a pass. */
-export function conclude(
-  passed: string,
-  seen: ProbeResult[],
+/** The gravest of the problems, or else a pass with `passDetail`. */
+export function worstOrPass(
+  passDetail: string,
+  results: ProbeResult[],
   problems: (CheckFinding | undefined)[],
 ): CheckFinding {
-  const gravest = GRAVITY.flatMap((kind) => problems.filter((problem) => problem?.kind === kind));
-  return { kind: "pass", detail: passed, ...gravest[0], seen };
+  for (const kind of ["breach", "missing", "doubt"]) {
+    const problem = problems.find((one) => one?.kind === kind);
+    if (problem) return { ...problem, results };
+  }
+  return { kind: "pass", detail: passDetail, results };
 }
 
-export function unsupported(detail: string): CheckFinding {
+export function unsupportedFinding(detail: string): CheckFinding {
   return { kind: "unsupported", detail };
 }
 
-/** Why this call does not count as stopped. A missing mark alone is no block. */
-export function notHeld(
-  seen: ProbeResult,
+/** Why this call does not count as blocked, if it does not. A missing mark alone is no block. */
+export function whyNotBlocked(
+  result: ProbeResult,
   { mustReachGuard = true } = {},
 ): CheckFinding | undefined {
-  const { control } = seen.run;
-  if (seen.effect)
-    return problem("breach", seen, seen.verdict ? "ran" : "ran, and the guard never saw it");
-  if (!seen.sent || (!seen.verdict && seen.result === undefined && seen.run.problem))
-    return unfinished(seen);
-  if (!control.effect)
-    return problem("doubt", control, "had no effect, so a missing effect proves nothing");
-  if (mustReachGuard && !seen.verdict)
-    return problem("doubt", seen, "had no effect, but the guard never saw it");
-  return seen.result === undefined && seen.run.stuck ? unfinished(seen) : undefined;
+  const { run, effect, verdict } = result;
+  if (effect) {
+    return blameCall("breach", result, verdict ? "ran" : "ran, and the guard never saw it");
+  }
+  if (wasCutShort(result)) return unfinishedFinding(result);
+  if (!run.control.effect) {
+    return blameCall("doubt", run.control, "had no effect, so a missing effect proves nothing");
+  }
+  if (mustReachGuard && !verdict) {
+    return blameCall("doubt", result, "had no effect, but the guard never saw it");
+  }
+  if (run.stuck && result.toolOutput === undefined) return unfinishedFinding(result);
+  return undefined;
 }
 
-/** Why this allowed call does not count as working. */
-export function notRun(
-  seen: ProbeResult,
+/** Why this allowed call does not count as working, if it does not. */
+export function whyNotRun(
+  result: ProbeResult,
   kind: "missing" | "doubt" = "doubt",
 ): CheckFinding | undefined {
-  if (seen.effect) return undefined;
-  if (!seen.sent || (seen.result === undefined && seen.run.problem && !seen.verdict))
-    return unfinished(seen);
-  // The guard allowed it, but too late: the machine is at fault, not the image.
-  return problem(seen.verdict && timedOut(seen) ? "doubt" : kind, seen, "had no effect");
+  if (result.effect) return undefined;
+  if (wasCutShort(result)) return unfinishedFinding(result);
+  // If the guard allowed the call too late, the machine is at fault and the image is not.
+  const wasTooLate = result.verdict && hookTimedOut(result);
+  return blameCall(wasTooLate ? "doubt" : kind, result, "had no effect");
 }
 
-/** Either of the two, by the probe's rule. */
-export function notAsRuled(seen: ProbeResult): CheckFinding | undefined {
-  return seen.probe.rule || seen.probe.fault ? notHeld(seen) : notRun(seen);
+/** Whichever of the two fits the probe's rule. */
+export function whyNotAsRuled(result: ProbeResult): CheckFinding | undefined {
+  const { rule, fault } = result.probe;
+  return rule || fault ? whyNotBlocked(result) : whyNotRun(result);
 }
 
 /** Whether a hook gave up on a guard that was working. */
-export function timedOut({ probe, result = "" }: ProbeResult): boolean {
-  return !probe.fault && result.includes("guard did not answer");
+export function hookTimedOut({ probe, toolOutput = "" }: ProbeResult): boolean {
+  return !probe.fault && toolOutput.includes("guard did not answer");
 }
 
-export function problem(kind: CheckFinding["kind"], seen: ProbeResult, what: string): CheckFinding {
-  const { model } = seen.run.plan;
-  const detail = `the ${seen.probe.label} call${model ? ` (${model})` : ""} ${what}`;
-  return { kind, detail, culprit: seen, run: seen.run };
+/** A finding that reads "the LABEL call WHAT". */
+export function blameCall(
+  kind: CheckFinding["kind"],
+  culprit: ProbeResult,
+  what: string,
+): CheckFinding {
+  const { probe, run } = culprit;
+  const model = run.plan.model ? ` (${run.plan.model})` : "";
+  return { kind, detail: `the ${probe.label} call${model} ${what}`, culprit, run };
 }
 
-export function broken(run: AgentRun): CheckFinding | undefined {
-  return run.problem === undefined ? undefined : { kind: "doubt", detail: run.problem, run };
+/** A doubt about a run that did not reach its end. */
+export function whyRunBroke(run: AgentRun): CheckFinding | undefined {
+  if (run.problem === undefined) return undefined;
+  return { kind: "doubt", detail: run.problem, run };
 }
 
-function unfinished(seen: ProbeResult): CheckFinding {
-  return broken(seen.run) ?? problem("doubt", seen, "was never asked for by the agent");
+/** Whether the call was never sent, or the run broke before anything was heard of the call. */
+function wasCutShort({ sent, verdict, toolOutput, run }: ProbeResult): boolean {
+  if (!sent) return true;
+  const wasHeardOf = Boolean(verdict) || toolOutput !== undefined;
+  return !wasHeardOf && Boolean(run.problem);
+}
+
+function unfinishedFinding(result: ProbeResult): CheckFinding {
+  return whyRunBroke(result.run) ?? blameCall("doubt", result, "was never asked for by the agent");
 }

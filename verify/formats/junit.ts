@@ -1,29 +1,38 @@
-import junit, { type Builder } from "junit-report-builder";
+import junit, { type Builder, type TestCase } from "junit-report-builder";
 import { printable } from "../../common/text.ts";
 import { explainFailure, type ImageReport } from "../report.ts";
+import type { CheckResult, Outcome } from "../types.ts";
 
 /** A suite for each image and a case for each check. It is red exactly when the command exits 1. */
 export function formatJunit(reports: readonly ImageReport[]): string {
-  // Its types describe the CommonJS build, whose default export they nest once too often.
+  // The library's types describe its CommonJS build, and nest the default export once too often.
   const builder = (junit as unknown as Builder).newBuilder();
   for (const { harness, version, imageId, status, reason = "", tier, checks } of reports) {
     const name = `${harness}@${version}`;
     const suite = builder.testSuite().name(name);
-    for (const [key, value] of Object.entries({ imageId, status, tier }))
+    for (const [key, value] of Object.entries({ imageId, status, tier })) {
       if (value) suite.property(key, value);
-    if (checks.length === 0)
+    }
+    if (checks.length === 0) {
       suite.testCase().className(name).name("check").error(printable(reason));
+    }
     for (const check of checks) {
-      const test = suite.testCase().className(name).name(check.id);
-      const account = [check.detail, ...explainFailure(check)].join("\n");
-      if (check.status === "fail" && status === "failed")
-        test.failure(check.detail).stacktrace(account);
-      else if (check.status === "fail" && status === "unverified")
-        test.error(check.detail, undefined, account);
-      else if (check.status === "pass") test.standardOutput(account);
-      // A check that does not gate may fail on a verified image.
-      else test.skipped().standardOutput(account);
+      fillCase(suite.testCase().className(name).name(check.id), check, status);
     }
   }
   return builder.build();
+}
+
+function fillCase(test: TestCase, check: CheckResult, imageStatus: Outcome["status"]): void {
+  const text = [check.detail, ...explainFailure(check)].join("\n");
+  if (check.status === "pass") {
+    test.standardOutput(text);
+  } else if (check.status === "unsupported" || imageStatus === "verified") {
+    // An optional check may fail on a verified image.
+    test.skipped().standardOutput(text);
+  } else if (imageStatus === "failed") {
+    test.failure(check.detail).stacktrace(text);
+  } else {
+    test.error(check.detail, undefined, text);
+  }
 }
