@@ -38,7 +38,8 @@ function runWithSourceMap(): void {
 function runWithCodeCache(): void {
   const cache = locateCache();
   const cachedData = tryCache(() => readFileSync(cache.file));
-  const source = `(function (require, __filename, __dirname) {${readFileSync(BUNDLE, "latin1")}\n})`;
+  const code = readFileSync(BUNDLE, "latin1");
+  const source = `(function (require, __filename, __dirname) {${code}\n})`;
   const script = new Script(source, { filename: BUNDLE, cachedData });
   if (!cachedData || script.cachedDataRejected) {
     process.on("exit", (status) => {

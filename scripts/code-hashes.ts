@@ -8,7 +8,7 @@ import { FOR_NODE, librariesAmong, trimDockerode } from "./bundling.ts";
 
 type ImportGraph = Metafile["inputs"];
 
-/** The import graph starts here. The check is handed its backend and network, so those count too. */
+/** The import graph starts here. The check is handed its backend and network, so they count. */
 const CHECK_ENTRY = "verify/gate.ts";
 const ENTRY_FOLDERS = ["sandbox/backends", "network", "session"];
 

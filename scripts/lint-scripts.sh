@@ -12,10 +12,14 @@ fi
 # The files whose first line, or else whose name, says that they are in a language.
 written_in() {
   git ls-files | while read -r file; do
-    if [[ $file == *."$2" ]] || head -n 1 "$file" | grep -aqE "^(#!.*\b$1\b|# shellcheck shell=$1)"; then echo "$file"; fi
+    first_line="^(#!.*\b$1\b|# shellcheck shell=$1)"
+    if [[ $file == *."$2" ]] || head -n 1 "$file" | grep -aqE "$first_line"; then
+      echo "$file"
+    fi
   done
 }
 
-written_in '(ba)?sh' sh | xargs shellcheck --external-sources --source-path=SCRIPTDIR --source-path=images/rootfs/opt/sandbox
+written_in '(ba)?sh' sh | xargs shellcheck --external-sources \
+  --source-path=SCRIPTDIR --source-path=images/rootfs/opt/sandbox
 written_in 'python3?' py | xargs pyflakes3
 written_in perl pl | xargs -n 1 perl -c

@@ -76,7 +76,7 @@ async function buildAndCheck(specs: string[]): Promise<void> {
   await checks;
 }
 
-/** Runs one `sandbox image` command, and prints its time. A failure prints all, and fails the run. */
+/** Runs one `sandbox image` command and prints its time, or on a failure all its output. */
 async function runStep(verb: string, spec: string, ...flags: string[]): Promise<boolean> {
   const args = commandLine("image", verb, spec, ...flags);
   const { failed, all, durationMs } = await sandbox(process.execPath, args, {

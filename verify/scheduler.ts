@@ -88,7 +88,7 @@ export class ProbeScheduler {
     return [];
   }
 
-  /** Lets few others run until the wait for a hung guard has begun, as nothing shortens that wait. */
+  /** Lets few others run until the wait for a hung guard has begun, as nothing shortens it. */
   #startWaiting(probes: Probe[]): Promise<AgentRun> {
     this.#limit = Math.min(this.#fullLimit, availableParallelism() + 1);
     const onIdle = (): void => {

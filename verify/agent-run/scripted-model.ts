@@ -17,11 +17,11 @@ interface Opening {
   prompt: string;
   /** The file that a replaying agent reads. */
   setup?: Setup;
-  /** Resolves when the agent has reported on the last call. Absent: the mock does not hear of it. */
+  /** Resolves when the agent has reported on the last call. Absent: the mock is not told. */
   finished?: Promise<void>;
 }
 
-/** The model's side of a run: it hands the probes to the agent, and to the agents that it starts. */
+/** The model's side of a run: it hands the probes to the agent and to its subagents. */
 export class ScriptedModel {
   readonly #log: ProbeLog;
   readonly #probes: Probes;

@@ -4,7 +4,7 @@ import { SandboxError } from "../../common/errors.ts";
 
 export const USUAL_START_SECONDS = 3;
 
-/** Ends the wait for an agent that takes no step. Output is no step: an agent can print for ever. */
+/** Ends the wait for an agent that takes no step. Output is no step, as it can go on for ever. */
 export class AgentWatchdog {
   #timeoutMs: number;
   #timer: NodeJS.Timeout;
