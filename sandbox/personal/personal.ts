@@ -10,9 +10,8 @@ import type { NetworkMode } from "../../network/schema.ts";
 import type { Mount } from "../../runtime/types.ts";
 import type { Session } from "../../session/session.ts";
 import { type Host, homeOf } from "../../workspace/layout/roots.ts";
-import { gitIdentity } from "./git-identity.ts";
+import { sandboxGitConfig } from "./git-config.ts";
 import { LOGIN_INSIDE } from "./login.ts";
-import { sandboxNote } from "./note.ts";
 import { PERSONAL_ROOT, sharedMounts } from "./shared.ts";
 import { userEnv } from "./user-env.ts";
 
@@ -43,6 +42,7 @@ export interface SetUp {
   link(session: Pick<Session, "exec">): Promise<void>;
 }
 
+/** Plans how the user's identity, language, instructions and skills get into one sandbox. */
 export function planSetUp(options: SetUpOptions): SetUp {
   const {
     env,
@@ -54,7 +54,7 @@ export function planSetUp(options: SetUpOptions): SetUp {
   } = options;
   const { mounts: extraMounts, notices } = sharedMounts(share ? shared : [], options);
   const target = join(PERSONAL_ROOT, "run");
-  // Whatever the umask: under root the agent is another user.
+  // Make the files readable whatever the umask, because under root the agent is another user.
   mkdirSync(folder, { recursive: true });
   chmodSync(folder, 0o755);
   const write = (name: string, content: string): void => {
@@ -63,6 +63,7 @@ export function planSetUp(options: SetUpOptions): SetUp {
   };
 
   function ownInstructions(path: string): string {
+    if (!share) return "";
     try {
       return readTextIfPresent(join(homeOf(env), path)) ?? "";
     } catch (error) {
@@ -71,23 +72,20 @@ export function planSetUp(options: SetUpOptions): SetUp {
     }
   }
 
+  const variables = userEnv(env, options.hasLocales);
+  // The file is the system's config, so that a repository's own identity wins over it.
+  variables.GIT_CONFIG_SYSTEM = join(target, "gitconfig");
+  if (login?.folderVariable) variables[login.folderVariable] = LOGIN_INSIDE;
+
   return {
-    // As the system's config, the identity yields to that of a repository.
-    env: {
-      ...userEnv(env, options.hasLocales),
-      GIT_CONFIG_SYSTEM: join(target, "gitconfig"),
-      ...(login?.folderVariable && { [login.folderVariable]: LOGIN_INSIDE }),
-    },
+    env: variables,
     mount: { type: "bind", source: folder, target, readOnly: true },
     extraMounts,
     notices,
     fill() {
-      write("gitconfig", gitIdentity(project, env));
-      if (instructions)
-        write(
-          "instructions.md",
-          `${sandboxNote(options.network)}\n${share ? ownInstructions(instructions) : ""}`,
-        );
+      write("gitconfig", sandboxGitConfig(project, env));
+      if (!instructions) return;
+      write("instructions.md", `${sandboxNote(options.network)}\n${ownInstructions(instructions)}`);
     },
     async link(session) {
       if (!instructions && !login && shared.length === 0) return;
@@ -106,4 +104,22 @@ export function planSetUp(options: SetUpOptions): SetUp {
         );
     },
   };
+}
+
+const REACH: Readonly<Record<NetworkMode, string>> = {
+  strict: "There is no network, apart from hosts that the user has allowed.",
+  packages: "The network reaches package registries, and hosts that the user has allowed.",
+  open: "The network reaches the public internet, less a list of blocked services.",
+};
+
+/** What the agent is told of where it is, so that it reports a limit and does not fight it. */
+function sandboxNote(network: NetworkMode): string {
+  return `# You are in a sandbox
+
+- You run in a container. Of the user's files you see only the project and what else was mounted.
+- The system is read-only, and there is no sudo. Install tools in the project or under ~/.local.
+- ${REACH[network]} A refusal names the \`sandbox allow\` command that lifts it. Only the user can run that, so pass it on.
+- Secret files such as .env look empty. Git's hooks and config are read-only; commits work.
+- A guard checks each tool call. When it blocks one, tell the user why you wanted it. Do not look for a way around.
+`;
 }

@@ -7,8 +7,8 @@ import { type Host, homeOf, parseMount } from "../../workspace/layout/roots.ts";
 export const PERSONAL_ROOT = "/var/tmp/personal";
 
 /**
- * The read-only `--mount` values that share these folders of the user's home. Going through the workspace's mounts
- * hides the secret files in them, and refuses a link that leads to credentials.
+ * The read-only `--mount` values that share these folders of the user's home. Going through the
+ * workspace's mounts hides the secret files in them, and refuses a link that leads to credentials.
  */
 export function sharedMounts(
   folders: readonly string[],
@@ -29,9 +29,11 @@ export function sharedMounts(
   };
   for (const folder of folders.filter((path) => inspect(join(homeOf(host.env), path)))) {
     const source = share(folder, "shared");
-    // Skill installers and dotfile managers fill these folders with symlinks, which would dangle inside.
-    for (const name of (source && list(source)?.names) || []) {
-      if (inspect(join(source ?? "", name))?.isSymbolicLink()) share(join(folder, name), "linked");
+    if (!source) continue;
+    // Share each link's target too. Skill installers and dotfile managers fill these folders with
+    // links, which would dangle inside.
+    for (const name of list(source)?.names ?? []) {
+      if (inspect(join(source, name))?.isSymbolicLink()) share(join(folder, name), "linked");
     }
   }
   return { mounts, notices };

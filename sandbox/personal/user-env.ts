@@ -1,56 +1,67 @@
 import { readlinkSync } from "node:fs";
+import { debugLog } from "../../common/debug.ts";
 import type { Env } from "../../common/paths.ts";
+
+const debug = debugLog("personal");
 
 /** The terminals that every image has a description of. */
 const KNOWN_TERMINALS =
   /^(xterm(-256color|-color)?|(screen|tmux|rxvt-unicode)(-256color)?|linux|vt100|vt220|ansi|dumb)$/;
-const GIT_IDENTITY = ["AUTHOR", "COMMITTER"].flatMap((role) => [
-  `GIT_${role}_NAME`,
-  `GIT_${role}_EMAIL`,
-]);
+const TERMINAL_VARIABLES = ["COLORTERM", "COLORFGBG", "TERM_PROGRAM", "TERM_PROGRAM_VERSION"];
+const USER_VARIABLES = [
+  "LANGUAGE",
+  "NO_COLOR",
+  "GIT_AUTHOR_NAME",
+  "GIT_AUTHOR_EMAIL",
+  "GIT_COMMITTER_NAME",
+  "GIT_COMMITTER_EMAIL",
+];
 
-/** The user's time zone and language, and a git identity that is set in variables. */
+/** The variables that carry the user's time zone, language and git identity into a sandbox. */
 export function userEnv(
   env: Env,
   hasLocales: boolean,
   localtime = "/etc/localtime",
 ): Record<string, string> {
+  const variables = pickSet(env, USER_VARIABLES);
+  const zone = timeZoneName(env.TZ?.replace(/^:/, "") || localtime);
+  if (zone) variables.TZ = zone;
   const locale = /^[a-z]{2}(_[A-Z]{2})?(?=$|[.@])/.exec(env.LC_ALL || env.LANG || "")?.[0];
-  return defined({
-    TZ: timeZone(env.TZ?.replace(/^:/, "") || localtime),
-    LANG: locale && `${locale}.UTF-8`,
-    // Without its locale, every shell and Perl would warn.
-    LC_ALL: locale && !hasLocales ? "C.UTF-8" : undefined,
-    ...pick(env, ["LANGUAGE", "NO_COLOR", ...GIT_IDENTITY]),
-  });
+  if (!locale) return variables;
+  variables.LANG = `${locale}.UTF-8`;
+  // In an image that lacks the locale, every shell and Perl would warn about it.
+  if (!hasLocales) variables.LC_ALL = "C.UTF-8";
+  return variables;
 }
 
-/** What a process on the user's terminal needs to know of it. */
+/** The variables that describe the user's terminal to a process inside. */
 export function terminalEnv(env: Env): Record<string, string> {
-  const TERM = KNOWN_TERMINALS.test(env.TERM ?? "") ? env.TERM : "xterm-256color";
-  return defined({
-    TERM,
-    ...pick(env, ["COLORTERM", "COLORFGBG", "TERM_PROGRAM", "TERM_PROGRAM_VERSION"]),
-  });
+  const { TERM = "" } = env;
+  return {
+    TERM: KNOWN_TERMINALS.test(TERM) ? TERM : "xterm-256color",
+    ...pickSet(env, TERMINAL_VARIABLES),
+  };
 }
 
-/** A zone's name, from itself or from the path of its file. Asking `Intl` would take 20 ms. */
-function timeZone(setting: string): string | undefined {
+/** Reads a zone's name from itself, or from the path of its file. Asking `Intl` takes 20 ms. */
+function timeZoneName(setting: string): string | undefined {
+  if (!setting.startsWith("/")) return setting;
   const nameIn = (path: string): string | undefined =>
     /\/zoneinfo[^/]*\/(?:posix\/)?(.+)$/.exec(path)?.[1];
   try {
-    return setting.startsWith("/") ? (nameIn(setting) ?? nameIn(readlinkSync(setting))) : setting;
-  } catch {
+    return nameIn(setting) ?? nameIn(readlinkSync(setting));
+  } catch (error) {
+    debug.dropped("find the time zone")(error);
     return undefined;
   }
 }
 
-function pick(env: Env, names: readonly string[]): Env {
-  return Object.fromEntries(names.map((name) => [name, env[name]]));
-}
-
-function defined(env: Env): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(env).flatMap(([name, value]) => (value ? [[name, value]] : [])),
-  );
+/** Those of the named variables that are set and not empty. */
+function pickSet(env: Env, names: readonly string[]): Record<string, string> {
+  const picked: Record<string, string> = {};
+  for (const name of names) {
+    const value = env[name];
+    if (value) picked[name] = value;
+  }
+  return picked;
 }

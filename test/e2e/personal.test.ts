@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { chownSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { SHARED_HOME, sandboxAt, scratch } from "../support/cli.ts";
@@ -23,6 +23,15 @@ test("git identity, time zone and variables come in; a model key and the file's 
     "Zoë zoe@example.com",
   ]);
   expect(stderr).toContain("OPENAI_API_KEY is not passed in");
+});
+
+test("git works in a repository whose folder seems to belong to another user", async () => {
+  // /tmp is root's inside, as the root of a bind mount can seem to be on a Mac.
+  const project = scratch();
+  if (process.getuid() === 0) chownSync(project, 501, 20);
+  const script = "git init -q /tmp && git -C /tmp rev-parse --show-toplevel";
+  const { stdout, stderr } = await workplace({ project }).shell([], script);
+  expect({ stdout, stderr }).toEqual({ stdout: "/tmp", stderr: "" });
 });
 
 test("the home persists in its project, and in no other", async () => {

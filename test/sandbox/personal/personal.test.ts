@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { gitIdentity } from "../../../sandbox/personal/git-identity.ts";
+import { sandboxGitConfig } from "../../../sandbox/personal/git-config.ts";
 import { dropHomes, keptHome } from "../../../sandbox/personal/home.ts";
 import { sharedMounts } from "../../../sandbox/personal/shared.ts";
 import { terminalEnv, userEnv } from "../../../sandbox/personal/user-env.ts";
-import { scratch } from "../../support/cli.ts";
+import { scratch, scratchState } from "../../support/cli.ts";
 
 test("the git identity is the one for this project, stays text, and brings nothing else", () => {
   const project = scratch();
@@ -16,12 +16,13 @@ test("the git identity is the one for this project, stays text, and brings nothi
 [credential]\nhelper = store\n[includeIf "gitdir:${project}/"]\npath = work`,
     work: "[user]\nemail = work@example.com",
   });
-  const input = gitIdentity(project, { HOME, GIT_CONFIG_NOSYSTEM: "1" });
+  const input = sandboxGitConfig(project, { HOME, GIT_CONFIG_NOSYSTEM: "1" });
   const listed = execFileSync("git", ["config", "-z", "--no-includes", "--file", "-", "--list"], {
     input,
     encoding: "utf8",
   });
   expect(listed.split("\0").slice(1, -1)).toEqual([
+    "safe.directory\n*",
     'user.name\nZoë "Q"\n[core]\npager = x',
     "user.email\nhome@example.com",
     "user.email\nwork@example.com",
@@ -65,7 +66,7 @@ test("a linked skill is shared, but not a link to credentials", () => {
 });
 
 test("removing homes follows no symlink, and spares a project that is in use", () => {
-  const [state, outside] = [scratch(), scratch({ precious: "" })];
+  const [state, outside] = [scratchState(), scratch({ precious: "" })];
   const user = { uid: process.getuid(), gid: process.getgid() };
   const [idle, busy] = ["/idle", "/busy"].map(
     (project) => keptHome(state, project, "shell", user).source,
@@ -73,5 +74,7 @@ test("removing homes follows no symlink, and spares a project that is in use", (
   symlinkSync(outside, join(idle, "link"));
   writeFileSync(join(idle, "history"), "");
   expect(dropHomes(state, ["/busy"], false)).toBe(1);
-  expect([idle, busy, join(outside, "precious")].map(existsSync)).toEqual([false, true, true]);
+  expect(existsSync(idle)).toBe(false);
+  expect(existsSync(busy)).toBe(true);
+  expect(existsSync(join(outside, "precious"))).toBe(true);
 });
