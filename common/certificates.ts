@@ -1,5 +1,9 @@
 import { readFileSync } from "node:fs";
+import { debugLog } from "./debug.ts";
+import { codeOf } from "./errors.ts";
 import type { Env } from "./paths.ts";
+
+const debug = debugLog("certificates");
 
 export const SYSTEM_BUNDLES = [
   "/etc/ssl/certs/ca-certificates.crt",
@@ -17,7 +21,10 @@ export const BUNDLE_VARIABLES = [
   "CARGO_HTTP_CAINFO",
 ];
 
-/** The authorities that the host trusts, each in PEM form. On a system with no bundle, add Node's own. */
+/**
+ * The authorities that the host trusts, each in PEM form. On a system with no bundle, add Node's
+ * own.
+ */
 export function hostCertificates(env: Env): string[] {
   return [
     ...new Set(certificateFiles(env).flatMap((file) => certificatesIn(readIfReadable(file)))),
@@ -31,11 +38,15 @@ export function certificateFiles(env: Env): string[] {
   return [...new Set([...SYSTEM_BUNDLES, ...named])];
 }
 
-/** A stale variable must not stop a run that may never use the network. */
+/**
+ * Reads a file, or gives empty text. A stale variable must not stop a run that may never use the
+ * network.
+ */
 function readIfReadable(file: string): string {
   try {
     return readFileSync(file, "latin1");
-  } catch {
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT") debug.dropped(`read ${file}`)(error);
     return "";
   }
 }

@@ -14,7 +14,10 @@ interface Definition {
   values?: unknown[];
 }
 
-/** A YAML node's value as the schema spells it: keys and choices in its letter case, and no keys without a value. */
+/**
+ * A YAML node's value as the schema spells it: keys and choices in its letter case, and no keys
+ * without a value.
+ */
 export function conform(
   written: unknown,
   schema: z.ZodType | undefined,
@@ -32,7 +35,7 @@ export function conform(
   if (!isMap(node) || !(definition?.shape ?? definition?.valueType)) return node.toJS(document);
   const entries = node.items.map(({ key, value }) => {
     const known = respell(String(key), definition.shape);
-    // Given in both spellings, neither may silently win.
+    // A key that is given in both spellings is not respelt, so that neither silently wins.
     const name = node.has(known) ? String(key) : known;
     return [name, conform(value, childSchema(schema, name), document)];
   });
@@ -49,23 +52,26 @@ function conformScalar(
   definition: Definition | undefined,
 ): unknown {
   if (value === null || !definition) return value;
-  // As a number, the version 1.10 would become 1.1.
+  // Keep the text as it was written. As a number, the version 1.10 would become 1.1.
   if (definition.type === "string") return typeof value === "string" ? value : source;
   if (typeof value !== "string") return value;
-  if (definition.type === "boolean" && /^(true|yes|on)$/i.test(value)) return true;
-  if (definition.type === "boolean" && /^(false|no|off)$/i.test(value)) return false;
+  if (definition.type === "boolean") {
+    if (/^(true|yes|on)$/i.test(value)) return true;
+    if (/^(false|no|off)$/i.test(value)) return false;
+  }
   return (
     definition.values?.find((literal) => String(literal) === value) ??
     respell(value, definition.entries)
   );
 }
 
+/** A schema's definition, below wrappers such as `optional`, `default` and `pipe`. */
 function definitionOf(schema: z.ZodType | undefined): Definition | undefined {
   const definition = schema?.def as Definition | undefined;
-  const inner =
-    definition?.innerType ??
-    (definition?.in?.type === "transform" ? definition.out : definition?.in);
-  return inner ? definitionOf(inner) : definition;
+  if (definition?.innerType) return definitionOf(definition.innerType);
+  if (definition?.in?.type === "transform") return definitionOf(definition.out);
+  if (definition?.in) return definitionOf(definition.in);
+  return definition;
 }
 
 function childSchema(schema: z.ZodType | undefined, key: PropertyKey): z.ZodType | undefined {

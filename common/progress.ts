@@ -7,4 +7,5 @@ export interface Progress {
   ): Promise<Result>;
 }
 
-export const SILENT: Progress = { step: (_title, work) => work(() => {}) };
+/** Runs each step and reports nothing. */
+export const SILENT: Progress = { step: (_title, work) => work(() => undefined) };

@@ -1,17 +1,30 @@
+import { debugLog } from "./debug.ts";
+
+const debug = debugLog("scope");
+
 /** Registers a clean-up step. */
 export type Defer = (cleanUp: () => unknown) => void;
 
-/** Runs `work`, then all its clean-up steps in reverse, however it ends. The first error is the one thrown. */
+/**
+ * Runs `work`, then all its clean-up steps in reverse, however it ends. The first error is the one
+ * thrown.
+ */
 export async function withScope<Result>(work: (defer: Defer) => Promise<Result>): Promise<Result> {
   const steps: (() => unknown)[] = [];
   const errors: unknown[] = [];
-  const result = await work((step) => void steps.unshift(step)).catch(
-    (error: unknown) => void errors.push(error),
-  );
+  let result: Result | undefined;
+  try {
+    result = await work((step) => {
+      steps.unshift(step);
+    });
+  } catch (error) {
+    errors.push(error);
+  }
   for (const step of steps) {
     try {
       await step();
     } catch (error) {
+      if (errors.length > 0) debug.dropped("clean up after an earlier error")(error);
       errors.push(error);
     }
   }

@@ -1,8 +1,17 @@
 const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
 
-/** A size for people, such as "668 MiB" or "1.5 GiB". The units are binary, as those of `--memory` are. */
+/**
+ * A size for people, such as "668 MiB" or "1.5 GiB". The units are binary, as those of `--memory`
+ * are.
+ */
 export function formatSize(bytes: number): string {
-  const power = UNITS.findLastIndex((_, at) => at === 0 || bytes >= 1023.5 * 1024 ** (at - 1));
-  const size = bytes / 1024 ** power;
-  return `${Number(size.toFixed(size < 100 ? 1 : 0))} ${UNITS[power]}`;
+  let size = bytes;
+  let unit = 0;
+  // From 1023.5 on, the number would be shown as 1024.
+  while (size >= 1023.5 && unit < UNITS.length - 1) {
+    size /= 1024;
+    unit++;
+  }
+  const decimals = size < 100 ? 1 : 0;
+  return `${Number(size.toFixed(decimals))} ${UNITS[unit]}`;
 }

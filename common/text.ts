@@ -1,8 +1,8 @@
-/** Shows control and direction characters as escapes, so that outside text cannot drive a terminal. */
+/**
+ * Shows control and direction characters as escapes, so that outside text cannot drive a terminal.
+ */
 export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (character) =>
-    character === "\n" || character === "\t" ? character : escapeCharacter(character),
-  );
+  return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, escapeCharacter);
 }
 
 /** Outside text as one printable line of at most `limit` characters. */
@@ -22,12 +22,13 @@ export function closest(word: string, known: readonly string[]): string | undefi
   const [best] = known
     .map((candidate) => ({ candidate, distance: editDistance(typed, candidate.toLowerCase()) }))
     .sort((a, b) => a.distance - b.distance);
-  return best && best.distance <= Math.min(typed.length - 1, Math.max(2, typed.length / 3))
-    ? best.candidate
-    : undefined;
+  const maxDistance = Math.min(typed.length - 1, Math.max(2, typed.length / 3));
+  if (!best || best.distance > maxDistance) return undefined;
+  return best.candidate;
 }
 
 function escapeCharacter(character: string): string {
+  if (character === "\n" || character === "\t") return character;
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
@@ -36,13 +37,10 @@ function editDistance(a: string, b: string): number {
   for (let i = 0; i < a.length; i++) {
     const next = [i + 1];
     for (let j = 0; j < b.length; j++) {
-      next.push(
-        Math.min(
-          (next[j] ?? 0) + 1,
-          (row[j + 1] ?? 0) + 1,
-          (row[j] ?? 0) + (a[i] === b[j] ? 0 : 1),
-        ),
-      );
+      const insertion = (next[j] ?? 0) + 1;
+      const deletion = (row[j + 1] ?? 0) + 1;
+      const substitution = (row[j] ?? 0) + Number(a[i] !== b[j]);
+      next.push(Math.min(insertion, deletion, substitution));
     }
     row = next;
   }

@@ -16,8 +16,9 @@ const KINDS: Readonly<Record<string, string>> = {
 };
 
 /**
- * Parses a YAML (or JSON) file that a person wrote. An empty file or an empty value counts as unset, and the letter
- * case of keys and choices is ignored. An error names the file, the line and, for a misspelt key, the right one.
+ * Parses a YAML (or JSON) file that a person wrote. An empty file or an empty value counts as
+ * unset, and the letter case of keys and choices is ignored. An error names the file, the line and,
+ * for a misspelt key, the right one.
  */
 export function parseYaml<Schema extends z.ZodType>(
   text: string,
@@ -36,29 +37,33 @@ export function parseYaml<Schema extends z.ZodType>(
     error: plainWords,
   });
   if (result.success) return result.data;
-  // A misspelt key also shows as a missing one, which would hide the cause.
-  const { issues } = result.error;
-  const issue =
-    issues.find(({ code }) => code === "unrecognized_keys") ?? (issues[0] as z.core.$ZodIssue);
-  if (issue.code !== "unrecognized_keys") {
-    const subject = issue.path.length > 0 ? `${issue.path.join(".")}: ` : "";
-    return fail(offsetOf(document.contents, issue.path), `${subject}${issue.message}`);
+  const { path, problem } = describeIssues(result.error.issues, schema);
+  return fail(offsetOf(document.contents, path), problem);
+}
+
+/** Picks the one fault to report. A misspelt key comes first, since it also shows as missing. */
+function describeIssues(
+  issues: z.core.$ZodIssue[],
+  schema: z.ZodType,
+): { path: PropertyKey[]; problem: string } {
+  const unknown = issues.find((issue) => issue.code === "unrecognized_keys");
+  if (!unknown) {
+    const { path, message } = issues[0] as z.core.$ZodIssue;
+    if (path.length === 0) return { path, problem: message };
+    return { path, problem: `${path.join(".")}: ${message}` };
   }
-  const [key = ""] = issue.keys;
-  const path = [...issue.path, key];
-  const known = keysAt(schema, issue.path);
+  const [key = ""] = unknown.keys;
+  const path = [...unknown.path, key];
+  const known = keysAt(schema, unknown.path);
   const guess = closest(key, known);
   const hint = guess ? `Did you mean "${guess}"?` : `Known keys: ${known.join(", ")}.`;
-  return fail(offsetOf(document.contents, path), `unknown key "${path.join(".")}". ${hint}`);
+  return { path, problem: `unknown key "${path.join(".")}". ${hint}` };
 }
 
 function checkSyntax(document: Document, fail: Fail): void {
   const [error] = document.errors;
-  if (error)
-    fail(
-      error.pos[0],
-      `bad YAML: ${error.code === "MULTIPLE_DOCS" ? "a second document" : error.message}`,
-    );
+  if (error?.code === "MULTIPLE_DOCS") fail(error.pos[0], "bad YAML: a second document");
+  if (error) fail(error.pos[0], `bad YAML: ${error.message}`);
   try {
     // This also refuses aliases that multiply without bound.
     document.toJS();
@@ -73,14 +78,13 @@ function checkSyntax(document: Document, fail: Fail): void {
   }
 }
 
-/** For the faults that a schema has no words of its own for. */
+/** Words the faults that a schema has no words of its own for. */
 function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === "invalid_key") return issue.issues[0]?.message;
   if (issue.code === "invalid_value") return `expected ${issue.values.join(" or ")}`;
   if (issue.code !== "invalid_type") return undefined;
-  return issue.input === undefined
-    ? "it is missing"
-    : `expected ${KINDS[issue.expected] ?? issue.expected}`;
+  if (issue.input === undefined) return "it is missing";
+  return `expected ${KINDS[issue.expected] ?? issue.expected}`;
 }
 
 /** Where the deepest part of `path` that the file has begins. */
@@ -93,5 +97,6 @@ function offsetOf(node: unknown, [key, ...rest]: PropertyKey[]): number {
   const pair = node.items.findLast(
     (item) => isScalar(item.key) && String(item.key.value).toLowerCase() === name,
   );
-  return (rest.length > 0 && offsetOf(pair?.value, rest)) || offsetOf(pair?.key, []) || here;
+  const deeper = rest.length > 0 ? offsetOf(pair?.value, rest) : 0;
+  return deeper || offsetOf(pair?.key, []) || here;
 }

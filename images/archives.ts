@@ -6,7 +6,10 @@ import type { Target } from "../harnesses/types.ts";
 const hex = (length: number): z.ZodString =>
   z.string().regex(new RegExp(`^[\\da-f]{${length}}$`, "i"), `not ${length} hexadecimal digits`);
 
-/** `image.archives`: the user's address and digest for a vendor's archive, by `name` (the pin) or `name@version`. */
+/**
+ * `image.archives`: the user's address and digest for a vendor's archive, by `name` (the pin) or
+ * `name@version`.
+ */
 export const archivesSchema = z
   .record(
     z.string(),
@@ -22,45 +25,54 @@ export const archivesSchema = z
 
 export type Archives = z.output<typeof archivesSchema>;
 
-/** What the target's recipe downloads, with the user's address and digest in the place of an archive's own. */
+/** The downloads of a target's recipe. The user's address and digest replace an archive's own. */
 export function downloadsOf(
-  { harness, version }: Target,
+  target: Target,
   architecture: Architecture,
   archives: Archives = {},
 ): Download[] {
-  const keys = [`${harness.name}@${version}`, ...(version === harness.pin ? [harness.name] : [])];
-  const { url, sha256, sha512 } =
-    Object.entries(archives).find(([key]) => keys.includes(key.toLowerCase()))?.[1] ?? {};
-  const digest = sha512 ? `sha512-${sha512}` : sha256 && `sha256-${sha256}`;
-  return (harness.recipe.downloads?.(version, architecture) ?? []).map((download) =>
-    "url" in download.source
-      ? {
-          ...download,
-          source: { url: url ?? download.source.url },
-          integrity: digest?.toLowerCase() ?? download.integrity,
-        }
-      : download,
-  );
+  const downloads = target.harness.recipe.downloads?.(target.version, architecture) ?? [];
+  const override = findOverride(target, archives);
+  return downloads.map((download) => {
+    if (!("url" in download.source)) return download;
+    return {
+      ...download,
+      source: { url: override.url ?? download.source.url },
+      integrity: integrityOf(override) ?? download.integrity,
+    };
+  });
 }
 
-/** Why these downloads cannot be made, when an archive has no digest or no address. */
+/** The error to give if an archive among these downloads has no address or no digest. */
 export function archiveProblem(
   { harness, version }: Target,
   downloads: Download[],
 ): SandboxError | undefined {
-  const archives = downloads.flatMap(({ source, integrity }) =>
-    "url" in source ? { ...source, integrity } : [],
-  );
-  const missing = [
-    ...(archives.some(({ url }) => !url) ? [["address", "url"]] : []),
-    ...(archives.some(({ integrity }) => !integrity) ? [["digest", "sha256"]] : []),
-  ];
+  const missing: { what: string; key: string }[] = [];
+  if (downloads.some(({ source }) => "url" in source && !source.url)) {
+    missing.push({ what: "address", key: "url" });
+  }
+  if (downloads.some(({ source, integrity }) => "url" in source && !integrity)) {
+    missing.push({ what: "digest", key: "sha256" });
+  }
   if (missing.length === 0) return undefined;
-  const key = version === harness.pin ? harness.name : `${harness.name}@${version}`;
+  const name = version === harness.pin ? harness.name : `${harness.name}@${version}`;
+  const unknown = missing.map(({ what }) => what).join(" or ");
+  const settings = missing.map(({ key }) => `${key}: ...`).join(", ");
   return new SandboxError(
-    `No ${missing.map(([what]) => what).join(" or ")} is known for the archive of ${harness.title} ${version}, so nothing was downloaded.`,
-    {
-      fix: `Add the vendor's to config.yaml: image: { archives: { ${key}: { ${missing.map(([, name]) => `${name}: ...`).join(", ")} } } }`,
-    },
+    `No ${unknown} is known for the archive of ${harness.title} ${version}, so nothing was downloaded.`,
+    { fix: `Add the vendor's to config.yaml: image: { archives: { ${name}: { ${settings} } } }` },
   );
+}
+
+function findOverride({ harness, version }: Target, archives: Archives): Archives[string] {
+  const keys = [`${harness.name}@${version}`];
+  if (version === harness.pin) keys.push(harness.name);
+  return Object.entries(archives).find(([key]) => keys.includes(key.toLowerCase()))?.[1] ?? {};
+}
+
+function integrityOf({ sha256, sha512 }: Archives[string]): string | undefined {
+  if (sha512) return `sha512-${sha512.toLowerCase()}`;
+  if (sha256) return `sha256-${sha256.toLowerCase()}`;
+  return undefined;
 }

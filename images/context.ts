@@ -36,16 +36,20 @@ export function readFolder(folder: string, prefix: string): [string, Buffer][] {
   if (!existsSync(folder)) return [];
   return readdirSync(folder, { withFileTypes: true }).flatMap((entry): [string, Buffer][] => {
     const [source, path] = [join(folder, entry.name), join(prefix, entry.name)];
-    return entry.isDirectory() ? readFolder(source, path) : [[path, readFileSync(source)]];
+    if (entry.isDirectory()) return readFolder(source, path);
+    return [[path, readFileSync(source)]];
   });
 }
 
-/** Modes come from content, because neither git nor npm keeps them everywhere. */
+/** A file's mode: executable if it is a script. Neither git nor npm keeps modes everywhere. */
 export function modeOf(content: Buffer): number {
   return content.subarray(0, 2).toString() === "#!" ? 0o755 : 0o644;
 }
 
-/** Reads a template, and replaces each `{{name}}`. The caller has checked that the values are plain words. */
+/**
+ * Reads a template, and replaces each `{{name}}`. The caller has checked that the values are plain
+ * words.
+ */
 export function renderTemplate(file: string, values: Record<string, string>): string {
   return new TextDecoder()
     .decode(readFileSync(file))

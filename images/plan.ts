@@ -27,15 +27,15 @@ export interface Plans {
   base: ImagePlan;
   /** The base with a language runtime, which the harnesses that need it share. */
   runtime?: ImagePlan;
-  /** That with the agent installed. It is kept, so that a change of hooks downloads nothing. */
+  /** The image above with the agent installed. It is kept, so new hooks need no download. */
   install: ImagePlan;
-  /** That with the hooks, the launcher and the relay: the image that runs. */
+  /** The install image with the hooks, the launcher and the relay. This one runs. */
   agent: ImagePlan;
   /** Why it cannot be built, where that is known before anything is downloaded. */
   problem?: SandboxError;
 }
 
-/** Debian's own npm package brings 300 more with it. */
+/** The npm that the base installs. Debian's own package would bring 300 more with it. */
 const NPM: Download = {
   file: "npm.tgz",
   source: { npm: "npm@11.19.1" },
@@ -51,52 +51,18 @@ export function planImages(
   options: BaseOptions,
   architecture: Architecture,
 ): Plans {
-  const base = planBase(options);
   const { harness, version } = target;
-  const { folder, files } = harness.recipe;
+  const base = planBase(options);
   const runtime = harness.recipe.runtime && planRuntime(harness.recipe.runtime, base, architecture);
   const values = { base: (runtime ?? base).tag, harness: harness.name, version, architecture };
-  const render = (template: string): string => renderTemplate(template, values);
-  const title = `${harness.title} ${version}`;
-  const tagVersion = version.replaceAll("+", "_");
-
-  const installSteps =
-    render(join(folder, "Dockerfile")) + render(packagePath("images/labels.Dockerfile"));
-  const own = readFolder(join(folder, "install"), "install");
-  const kept = version === harness.pin ? own : own.filter(([path]) => !path.includes("lock"));
-  const installFiles: Files = new Map([...stageFiles(installSteps, architecture), ...kept]);
-  const installTag = `sandbox/install:${harness.name}-${tagVersion}`;
   const downloads = downloadsOf(target, architecture, options.archives);
-  // An archive is known by its digest: the mirror that serves it is no part of the tag.
-  const named = downloads.map((file) =>
-    "url" in file.source ? { ...file, source: { url: undefined } } : file,
-  );
-  const installTitle = kept.length < own.length ? title + NO_LOCK : title;
-  const install = { ...planImage(installTag, installTitle, installFiles, named), downloads };
-
-  const shims =
-    harness.probes && !harness.hooks ? render(packagePath("images/shims.Dockerfile")) : "";
-  const hookSteps = render(packagePath("images/hooks.Dockerfile")) + shims;
-  const hookFiles: Files = new Map([
-    ["Dockerfile", Buffer.from(`FROM ${install.tag}\n${hookSteps}`)],
-    ...readFolder(packagePath("images/rootfs"), "rootfs"),
-    [`rootfs${INSIDE.tools}/relay.cjs`, readFileSync(packagePath("dist/relay.cjs"))],
-    ...readFolder(join(folder, "rootfs"), "rootfs"),
-  ]);
-  for (const [path, text] of Object.entries(files?.(version) ?? {}))
-    hookFiles.set(`rootfs${path}`, Buffer.from(text));
-  const agent = planImage(
-    `sandbox/${harness.name}:${tagVersion}`,
-    `the hooks of ${title}`,
-    hookFiles,
-    [],
-  );
+  const install = planInstall(target, values, downloads);
   return {
     root: options.base ?? ROOT_IMAGE,
     base,
     runtime,
     install,
-    agent,
+    agent: planAgent(target, values, install),
     problem: archiveProblem(target, downloads),
   };
 }
@@ -137,7 +103,62 @@ export function planRuntime(
   );
 }
 
-/** A Dockerfile, with the shared installers that it names and no others: editing one rebuilds only its users. */
+/** What a recipe's templates can name. */
+type TemplateValues = {
+  base: string;
+  harness: string;
+  version: string;
+  architecture: Architecture;
+};
+
+function planInstall(target: Target, values: TemplateValues, downloads: Download[]): ImagePlan {
+  const { harness, version } = target;
+  const steps =
+    renderTemplate(join(harness.recipe.folder, "Dockerfile"), values) +
+    renderTemplate(packagePath("images/labels.Dockerfile"), values);
+  const own = readFolder(join(harness.recipe.folder, "install"), "install");
+  // The recipe's lock files are for the pinned version only.
+  const kept = own.filter(([path]) => version === harness.pin || !path.includes("lock"));
+  let title = `${harness.title} ${version}`;
+  if (kept.length < own.length) title += NO_LOCK;
+  const files: Files = new Map([...stageFiles(steps, values.architecture), ...kept]);
+  const tagPrefix = `sandbox/install:${harness.name}-${versionInTag(version)}`;
+  return { ...planImage(tagPrefix, title, files, downloads.map(withoutAddress)), downloads };
+}
+
+/** Leaves an archive's address out of the tag. Its digest identifies it, whatever the mirror. */
+function withoutAddress(download: Download): Download {
+  if (!("url" in download.source)) return download;
+  return { ...download, source: { url: undefined } };
+}
+
+function planAgent(target: Target, values: TemplateValues, install: ImagePlan): ImagePlan {
+  const { harness, version } = target;
+  let steps = renderTemplate(packagePath("images/hooks.Dockerfile"), values);
+  if (harness.probes && !harness.hooks) {
+    steps += renderTemplate(packagePath("images/shims.Dockerfile"), values);
+  }
+  const files: Files = new Map([
+    ["Dockerfile", Buffer.from(`FROM ${install.tag}\n${steps}`)],
+    ...readFolder(packagePath("images/rootfs"), "rootfs"),
+    [`rootfs${INSIDE.tools}/relay.cjs`, readFileSync(packagePath("dist/relay.cjs"))],
+    ...readFolder(join(harness.recipe.folder, "rootfs"), "rootfs"),
+  ]);
+  for (const [path, text] of Object.entries(harness.recipe.files?.(version) ?? {})) {
+    files.set(`rootfs${path}`, Buffer.from(text));
+  }
+  const title = `the hooks of ${harness.title} ${version}`;
+  return planImage(`sandbox/${harness.name}:${versionInTag(version)}`, title, files, []);
+}
+
+function versionInTag(version: string): string {
+  return version.replaceAll("+", "_");
+}
+
+/**
+ * A Dockerfile, with the shared installers that it names and no others: editing one rebuilds only
+ * its users.
+ */
 function stageFiles(dockerfile: string, architecture: Architecture): Files {
   const files: Files = new Map([["Dockerfile", Buffer.from(dockerfile)]]);
   const add = (name: string, source: string): unknown =>
@@ -146,7 +167,8 @@ function stageFiles(dockerfile: string, architecture: Architecture): Files {
     /\/install\/(apt|conda|npm|pip)-install (\w*)/g,
   )) {
     add(`${client}-install`, `install/${client}-install`);
-    // A build of ours fills it. In a rendered context it stays empty, and the clients use their defaults.
+    // Our builds fill this file. In a rendered context it is empty, so clients use their defaults.
+    // defaults.
     files.set("machine/env", Buffer.alloc(0));
     if (client === "pip") add("uv.txt", "locks/uv.txt");
     if (client !== "conda") continue;

@@ -13,11 +13,14 @@ export interface Destination {
   tag?: string;
 }
 
-const REFERENCE = /^([a-zA-Z\d.-]+(?::\d+)?(?:\/[a-z\d][a-z\d._-]*)+)(?::(\w[\w.-]{0,127}))?$/;
+const REFERENCE =
+  /^(?=.{1,400}$)([a-zA-Z\d.-]+(?::\d+)?(?:\/[a-z\d][a-z\d._-]*)+)(?::(\w[\w.-]{0,127}))?$/;
 
-/** Reads `REGISTRY/NAME[:TAG]`. No registry is assumed, so that no agent is published by accident. */
+/**
+ * Reads `REGISTRY/NAME[:TAG]`. No registry is assumed, so that no agent is published by accident.
+ */
 export function parseDestination(text: string): Destination {
-  const [, repository = "", tag] = (text.length <= 400 && REFERENCE.exec(text)) || [];
+  const [, repository = "", tag] = REFERENCE.exec(text) ?? [];
   const registry = registryOf(repository);
   if (registry) return { registry, repository, tag };
   throw usageError(
@@ -45,10 +48,8 @@ export async function pushImage(
       digest = /digest: (sha256:[\da-f]{64})/.exec(line)?.[1] ?? digest;
       detail(line);
     }).catch((cause: Error) => {
-      const isRefusal = /denied|unauthorized|auth/i.test(cause.message);
-      throw isRefusal
-        ? new SandboxError(cause.message, { fix: `docker login ${registry}`, cause })
-        : cause;
+      if (!/denied|unauthorized|auth/i.test(cause.message)) throw cause;
+      throw new SandboxError(cause.message, { fix: `docker login ${registry}`, cause });
     });
     digest = outcome.Digest ?? digest;
     if (!digest)

@@ -4,7 +4,7 @@ import { shellQuote } from "../common/text.ts";
 import type { ClientSettings } from "./clients/client.ts";
 import type { MachineInputs } from "./machine.ts";
 
-/** Each key is used once. */
+/** A fixed IV is safe here, because each key is used once. */
 const IV = Buffer.alloc(16);
 
 const UNSEAL = `case \${FTP_PROXY:-} in "" | *[!0-9a-f]*)
@@ -15,9 +15,10 @@ settings=$(openssl enc -d -aes-256-ctr -K "$FTP_PROXY" -iv ${IV.toString("hex")}
 `;
 
 /**
- * Hands settings to each step that sources `/machine/env`, so that no image holds them: the engine keeps one of every
- * step, and a killed build cannot remove those. The context has the settings encrypted. The key goes in a proxy
- * argument, the only kind that engines leave out of images. The settings themselves cannot: Podman logs arguments.
+ * Hands settings to each step that sources `/machine/env`, so that no image holds them: the engine
+ * keeps one of every step, and a killed build cannot remove those. The context has the settings
+ * encrypted. The key goes in a proxy argument, the only kind that engines leave out of images. The
+ * settings themselves cannot: Podman logs arguments.
  */
 export function sealSettings(clients: ClientSettings[]): MachineInputs {
   const key = randomBytes(32);
@@ -32,21 +33,19 @@ export function sealSettings(clients: ClientSettings[]): MachineInputs {
   };
 }
 
-/** The files go to /dev/shm, which ends with the step. */
+/** The script that a step runs to get the settings. Files go to /dev/shm, which ends with it. */
 function scriptOf(clients: ClientSettings[]): string {
-  const files = clients.flatMap((client) => Object.entries(client.files ?? {}));
-  const variables = clients.flatMap((client) => Object.entries(client.env ?? {}));
-  const traces = clients.flatMap((client) => client.traces ?? []);
-  return [
-    ...files.flatMap(([name, text]) => {
-      const [link, file] = [`/machine/${name}`, `/dev/shm/${posix.basename(name)}`];
-      return [
-        `printf %s ${shellQuote(text)} >${file}`,
-        `mkdir -p ${posix.dirname(link)}`,
-        `ln -sf ${file} ${link}`,
-      ];
-    }),
-    ...(traces.length > 0 ? [`trap 'rm -rf ${traces.join(" ")}' EXIT`] : []),
-    ...variables.flatMap(([name, value]) => (value ? `export ${name}=${shellQuote(value)}` : [])),
-  ].join("\n");
+  const lines: string[] = [];
+  for (const [name, text] of clients.flatMap(({ files = {} }) => Object.entries(files))) {
+    const link = `/machine/${name}`;
+    const file = `/dev/shm/${posix.basename(name)}`;
+    lines.push(`printf %s ${shellQuote(text)} >${file}`);
+    lines.push(`mkdir -p ${posix.dirname(link)}`, `ln -sf ${file} ${link}`);
+  }
+  const traces = clients.flatMap(({ traces = [] }) => traces);
+  if (traces.length > 0) lines.push(`trap 'rm -rf ${traces.join(" ")}' EXIT`);
+  for (const [name, value] of clients.flatMap(({ env = {} }) => Object.entries(env))) {
+    if (value) lines.push(`export ${name}=${shellQuote(value)}`);
+  }
+  return lines.join("\n");
 }

@@ -3,7 +3,8 @@ import { OFFICIAL_IMAGE, type Plans, ROOT_IMAGE } from "./plan.ts";
 
 /** The base and the agent's image, each as one Dockerfile with one context, for other builders. */
 export function standalonePlans(plans: Plans): { base: ImagePlan; agent: ImagePlan } {
-  // Another builder would look our root's local name up in a public registry, where it is not ours.
+  // Start from the official image. Another builder would look our root's local name up in a public
+  // registry, where it is not ours.
   const dockerfile = String(plans.base.files.get("Dockerfile")).replace(
     `FROM ${ROOT_IMAGE}\n`,
     `FROM ${OFFICIAL_IMAGE}\n`,
@@ -14,10 +15,8 @@ export function standalonePlans(plans: Plans): { base: ImagePlan; agent: ImagePl
 
 function joinPlans({ runtime, install, agent }: Plans): ImagePlan {
   const hookSteps = String(agent.files.get("Dockerfile")).replace(/^FROM .*/, "");
-  const installSteps = String(install.files.get("Dockerfile"));
-  const steps = runtime
-    ? runtime.files.get("Dockerfile") + installSteps.replaceAll(runtime.tag, "runtime")
-    : installSteps;
+  let steps = String(install.files.get("Dockerfile"));
+  if (runtime) steps = runtime.files.get("Dockerfile") + steps.replaceAll(runtime.tag, "runtime");
   const dockerfile = Buffer.from(steps + hookSteps);
   const files = new Map([
     ...(runtime?.files ?? []),

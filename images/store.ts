@@ -13,7 +13,10 @@ export interface Image {
   isPacked?: boolean;
 }
 
-/** An image that this tool built, as its labels describe it. Labels say what it is for, never that it is verified. */
+/**
+ * An image that this tool built, as its labels describe it. Labels say what it is for, never that
+ * it is verified.
+ */
 export interface BuiltImage extends Image {
   /** Only those that this tool gave it. */
   tags: string[];
@@ -36,7 +39,8 @@ const listSchema = z.array(
 );
 
 export async function inspectImage({ api }: Engine, reference: string): Promise<Image | undefined> {
-  // The engine redirects a path with an empty or dotted part, and dockerode would take the target for a host's name.
+  // A reference with an empty or dotted part is not sent. The engine would redirect it, and
+  // dockerode would take the target for a host's name.
   if (!reference.split("/").every((part) => /^[\w[]/.test(part))) return undefined;
   try {
     const { Id, Size, Descriptor } = imageSchema.parse(
@@ -49,7 +53,10 @@ export async function inspectImage({ api }: Engine, reference: string): Promise<
   }
 }
 
-/** The image with the size that a listing shows. With the containerd store, that differs, and takes longer to ask for. */
+/**
+ * The image with the size that a listing shows. With the containerd store, that differs, and takes
+ * longer to ask for.
+ */
 export async function withDiskSize({ api }: Engine, image: Image): Promise<Image> {
   if (!image.isPacked) return image;
   const listing = await api.listImages({ filters: { reference: [image.reference] } });
@@ -57,10 +64,14 @@ export async function withDiskSize({ api }: Engine, image: Image): Promise<Image
     .array(imageSchema)
     .parse(listing)
     .find(({ Id }) => Id === image.id);
-  return listed ? { ...image, sizeBytes: listed.Size, isPacked: false } : image;
+  if (!listed) return image;
+  return { ...image, sizeBytes: listed.Size, isPacked: false };
 }
 
-/** Newest first. An image that someone extended and tagged inherits our labels, but is theirs and is left out. */
+/**
+ * Lists the images that this tool built, newest first. An image that someone extended and tagged
+ * inherits our labels, but is theirs and is left out.
+ */
 export async function listImages({ api }: Engine): Promise<BuiltImage[]> {
   return listSchema
     .parse(await api.listImages({ filters: { label: ["sandbox.built"] } }))
@@ -72,21 +83,22 @@ export async function listImages({ api }: Engine): Promise<BuiltImage[]> {
       );
       if (tags.length === 0 && allTags.length > 0) return [];
       const { "sandbox.harness": harness, "sandbox.version": version } = image.Labels;
-      const role = !harness
-        ? "base"
-        : tags[0]?.startsWith("sandbox/install:")
-          ? "install"
-          : "agent";
       return {
         reference: tags[0] ?? image.Id,
         id: image.Id,
         sizeBytes: image.Size,
         tags,
-        role,
+        role: roleOf(harness, tags),
         harness,
         version,
       };
     });
+}
+
+function roleOf(harness: string | undefined, tags: string[]): BuiltImage["role"] {
+  if (!harness) return "base";
+  if (tags[0]?.startsWith("sandbox/install:")) return "install";
+  return "agent";
 }
 
 export async function tagImage({ api }: Engine, source: string, target: string): Promise<void> {
@@ -94,14 +106,18 @@ export async function tagImage({ api }: Engine, source: string, target: string):
   await api.getImage(source).tag({ repo: target.slice(0, colon), tag: target.slice(colon + 1) });
 }
 
-/** Removes our tags, and with the last of them the image. False when a container or another image needs it. */
+/**
+ * Removes our tags, and with the last of them the image. False when a container or another image
+ * needs it.
+ */
 export async function removeImage({ api }: Engine, image: BuiltImage): Promise<boolean> {
   try {
     for (const reference of image.tags.length > 0 ? image.tags : [image.id])
       await api.getImage(reference).remove();
     return true;
   } catch (error) {
-    if (statusOf(error) === 404 || statusOf(error) === 409) return statusOf(error) === 404;
+    if (statusOf(error) === 404) return true;
+    if (statusOf(error) === 409) return false;
     throw error;
   }
 }

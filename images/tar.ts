@@ -6,7 +6,9 @@ import { pipeline } from "node:stream/promises";
 import { pack } from "tar-stream";
 import { type Files, modeOf, sortedFiles } from "./context.ts";
 
-/** A build context whose bytes depend on nothing but its files. `downloads` are read from `folder`. */
+/**
+ * A build context whose bytes depend on nothing but its files. `downloads` are read from `folder`.
+ */
 export function contextStream(files: Files, downloads: string[], folder: string): Readable {
   const tar = pack();
   const fixed = { uid: 0, gid: 0, mtime: new Date(0) };

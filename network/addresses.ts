@@ -3,7 +3,10 @@ import ipaddr from "ipaddr.js";
 /** `host` is the machine itself, by loopback or by an address of one of its interfaces. */
 export type AddressKind = "public" | "private" | "host" | "metadata" | "reserved";
 
-/** Cloud metadata services outside the link-local range: Alibaba, Azure, Oracle, and AWS and Google on IPv6. */
+/**
+ * Cloud metadata services outside the link-local range: Alibaba, Azure, Oracle, and AWS and Google
+ * on IPv6.
+ */
 const METADATA = [
   "100.100.100.200/32",
   "168.63.129.16/32",
@@ -25,8 +28,8 @@ const KINDS: Readonly<Record<string, AddressKind>> = {
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
 
 /** What an address leads to. `interfaces` are this machine's own addresses, in CIDR form. */
-export function kindOf(text: string, interfaces: readonly string[]): AddressKind {
-  const address = unwrap(ipaddr.process(text));
+export function classifyAddress(text: string, interfaces: readonly string[]): AddressKind {
+  const address = unwrapNat64(ipaddr.process(text));
   if (METADATA.some((range) => isInRange(address, range))) return "metadata";
   if (interfaces.some((own) => String(ipaddr.parseCIDR(own)[0]) === String(address))) return "host";
   // VPN clients that answer DNS with stand-in addresses take them from the benchmarking range.
@@ -39,13 +42,12 @@ export function kindOf(text: string, interfaces: readonly string[]): AddressKind
 }
 
 /** A NAT64 address stands for the IPv4 address in its last four bytes. */
-function unwrap(address: Address): Address {
-  return isInRange(address, "64:ff9b::/96")
-    ? ipaddr.fromByteArray(address.toByteArray().slice(12))
-    : address;
+function unwrapNat64(address: Address): Address {
+  if (!isInRange(address, "64:ff9b::/96")) return address;
+  return ipaddr.fromByteArray(address.toByteArray().slice(12));
 }
 
-/** False for a name, and for a range that is none. */
+/** Whether an address is in a CIDR range. False if either is not valid, such as a name. */
 export function isInRange(host: Address | string, cidr: string): boolean {
   if (!ipaddr.isValid(String(host)) || !ipaddr.isValidCIDR(cidr)) return false;
   const address = ipaddr.parse(String(host));

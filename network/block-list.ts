@@ -1,4 +1,7 @@
-/** Services whose purpose is to take data from anyone, with no account. `open` leaves out each, and all below it. */
+/**
+ * Services whose purpose is to take data from anyone, with no account. `open` leaves out each, and
+ * all below it.
+ */
 export const BLOCK_LIST: Readonly<Record<string, string>> = {
   "a paste or file-drop service": `
     0x0.st bashupload.com bpa.st catbox.moe controlc.com dpaste.com dpaste.org file.io filebin.net gofile.io

@@ -17,15 +17,16 @@ import { fingerprint } from "./fingerprint.ts";
 const TARGET = "/etc/sandbox-ca";
 
 /**
- * Makes the sandbox trust what the host trusts, such as the CA of an inspecting proxy. The certificates are copied,
- * once, because a PEM file may also hold a private key, and an engine in a VM sees only the user's folders.
+ * Makes the sandbox trust what the host trusts, such as the CA of an inspecting proxy. The
+ * certificates are copied, once, because a PEM file may also hold a private key, and an engine in a
+ * VM sees only the user's folders.
  */
 export async function shareCertificates(
   env: Env,
   state: StateFolder,
 ): Promise<{ env: Record<string, string>; mounts: Mount[] }> {
   const source = join(state.network, "ca", fingerprint(certificateFiles(env)));
-  if (readTextIfPresent(join(source, "sha256")) !== digestOf(source))
+  if (readTextIfPresent(join(source, "sha256")) !== digestOfCopy(source))
     await copyCertificates(env, source);
   return {
     env: {
@@ -38,20 +39,20 @@ export async function shareCertificates(
 }
 
 async function copyCertificates(env: Env, folder: string): Promise<void> {
-  const known = (await import("node:tls")).rootCertificates.flatMap(certificatesIn);
-  const hosts = hostCertificates(env);
-  const extra = hosts.filter((certificate) => !known.includes(certificate));
-  const bundle = SYSTEM_BUNDLES.some(existsSync) ? hosts : [...known, ...extra];
+  const builtIn = (await import("node:tls")).rootCertificates.flatMap(certificatesIn);
+  const trusted = hostCertificates(env);
+  const extra = trusted.filter((certificate) => !builtIn.includes(certificate));
+  const bundle = SYSTEM_BUNDLES.some(existsSync) ? trusted : [...builtIn, ...extra];
   for (const [name, certificates] of Object.entries({ "extra.pem": extra, "bundle.pem": bundle })) {
     writeAtomically(join(folder, name), certificates.join(""));
     chmodSync(join(folder, name), 0o644);
   }
   chmodSync(folder, 0o755);
-  writeAtomically(join(folder, "sha256"), digestOf(folder));
+  writeAtomically(join(folder, "sha256"), digestOfCopy(folder));
 }
 
-/** Shows a copy that is missing or damaged, at a small part of the cost of making it. */
-function digestOf(folder: string): string {
+/** Hashes a copy, to find one that is missing or damaged far faster than making it again. */
+function digestOfCopy(folder: string): string {
   const texts = ["extra.pem", "bundle.pem"].map(
     (name) => readTextIfPresent(join(folder, name)) ?? "missing",
   );

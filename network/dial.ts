@@ -6,23 +6,28 @@ import type { Env } from "../common/paths.ts";
 import type { HostPort } from "./rule.ts";
 import { DIAL_TIMEOUT_MS, type System } from "./system.ts";
 
-/** Parsing the certificates takes tens of milliseconds. */
+/**
+ * Keeps the TLS context of each environment, since parsing certificates takes tens of milliseconds.
+ */
 const contexts = new WeakMap<Env, SecureContext>();
 
-/** Connects to a server that the user named, whatever its address. The agent's choices go through `openOutbound`. */
+/**
+ * Connects to a server that the user named, whatever its address. The agent's choices go through
+ * `openOutbound`.
+ */
 export async function dialChosen({ host, port }: HostPort, system: System): Promise<Socket> {
   return system.dial(isIP(host) ? [host] : await system.resolve(host), port);
 }
 
-/** TLS to `host` over `socket`, trusting what the host's variables trust. */
+/** Starts TLS to `host` over `socket`, trusting what the host's variables trust. */
 export async function startTls(socket: Socket, host: string, env: Env): Promise<Socket> {
   const tls = await import("node:tls");
-  const secureContext =
-    contexts.get(env) ??
-    tls.createSecureContext({
-      ca: [...new Set([...tls.rootCertificates, ...hostCertificates(env)])],
-    });
-  contexts.set(env, secureContext);
+  let secureContext = contexts.get(env);
+  if (!secureContext) {
+    const ca = [...new Set([...tls.rootCertificates, ...hostCertificates(env)])];
+    secureContext = tls.createSecureContext({ ca });
+    contexts.set(env, secureContext);
+  }
   const secured = tls.connect({
     socket,
     host,

@@ -1,8 +1,11 @@
 import { appendFileSync, mkdirSync, rmSync, watch, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod";
+import { debugLog } from "../common/debug.ts";
 import { readTextIfPresent } from "../common/files.ts";
 import { formatRule, type HostRule, readRule } from "./rule.ts";
+
+const debug = debugLog("network");
 
 /**
  * The hosts that one run may reach, as a file with a line for each change. `sandbox allow` appends
@@ -25,14 +28,15 @@ const lineSchema = z.object({
 export function openGrants(path: string, initial: readonly HostRule[]): Grants {
   const watching = new AbortController();
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writeFileSync(path, initial.map((rule) => lineOf("allow", rule)).join(""), { mode: 0o600 });
+  writeFileSync(path, initial.map((rule) => formatLine("allow", rule)).join(""), { mode: 0o600 });
   return {
     current: () => readGrants(path),
     onChange(listener) {
       try {
         watch(path, { persistent: false, signal: watching.signal }, listener).on("error", listener);
-      } catch {
-        // Editors can use up all the watches that the system gives.
+      } catch (error) {
+        // Poll instead. Editors can use up all the watches that the system gives.
+        debug.dropped(`watch ${path}`)(error);
         const timer = setInterval(listener, 500).unref();
         watching.signal.addEventListener("abort", () => clearInterval(timer));
       }
@@ -45,7 +49,7 @@ export function openGrants(path: string, initial: readonly HostRule[]): Grants {
 }
 
 export function changeGrants(path: string, change: GrantChange, rule: HostRule): void {
-  appendFileSync(path, lineOf(change, rule), { mode: 0o600 });
+  appendFileSync(path, formatLine(change, rule), { mode: 0o600 });
 }
 
 export function readGrants(path: string): HostRule[] {
@@ -62,11 +66,12 @@ export function readGrants(path: string): HostRule[] {
 function readLine(text: string): z.output<typeof lineSchema> | undefined {
   try {
     return lineSchema.parse(JSON.parse(text));
-  } catch {
+  } catch (error) {
+    debug.dropped("read a line of the allowed hosts")(error);
     return undefined;
   }
 }
 
-function lineOf(change: GrantChange, rule: HostRule): string {
+function formatLine(change: GrantChange, rule: HostRule): string {
   return `${JSON.stringify({ version: 1, change, rule: formatRule(rule) })}\n`;
 }

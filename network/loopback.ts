@@ -9,14 +9,20 @@ import { type HostRule, isLocalhost, LOCALHOST_ADDRESSES, portsOf } from "./rule
 export interface LoopbackOptions {
   publish?: readonly string[];
   hostPorts?: readonly string[];
-  /** Clients skip the proxy for `localhost`, so an allowed port of the host's has to appear on the sandbox's. */
+  /**
+   * The allowed hosts. An allowed port of the host's must appear on the sandbox's loopback, because
+   * clients skip the proxy for `localhost`.
+   */
   allowed(): HostRule[];
   notify(line: string): void;
 }
 
 /** The ports carried between the host's loopback and the sandbox's. */
 export interface Loopback {
-  /** The host's ports that `--host-port` names. The proxy lets them through too, as `host.docker.internal`. */
+  /**
+   * The host's ports that `--host-port` names. The proxy lets them through too, as
+   * `host.docker.internal`.
+   */
   forwarded: HostRule[];
   attach(channel: Channel): Promise<void>;
   /** Picks up newly allowed ports. */
@@ -46,8 +52,10 @@ export async function openLoopback({
   let channel: Channel | undefined;
   try {
     for (const pair of published) {
-      const dial = async (): Promise<Duplex> =>
-        channel?.dial(pair.sandbox) ?? Promise.reject(new Error("not started"));
+      const dial = async (): Promise<Duplex> => {
+        if (!channel) throw new Error("the sandbox has not started");
+        return channel.dial(pair.sandbox);
+      };
       const port = await publishPort(pair, dial, closing.signal);
       notify(`Port ${pair.sandbox} of the sandbox is at 127.0.0.1:${port}`);
     }
@@ -57,14 +65,19 @@ export async function openLoopback({
   }
 
   const allowedPorts = (): number[] =>
-    allowed().flatMap((rule) => (isLocalhost(rule.host) ? portsOf(rule) : []));
-  const silent = new Set<number>();
+    allowed()
+      .filter((rule) => isLocalhost(rule.host))
+      .flatMap(portsOf);
+  const reportedClosed = new Set<number>();
 
-  /** The client inside sees only a connection that closes. */
+  /**
+   * Joins a connection to the host's port. If nothing listens there, the user is told once, since
+   * the client inside sees only a connection that closes.
+   */
   function toHost(port: number, connection: Duplex): void {
     const server = connectTo(LOCALHOST_ADDRESSES, port).once("error", (error) => {
-      if (!(error instanceof AggregateError) || silent.has(port)) return;
-      silent.add(port);
+      if (!(error instanceof AggregateError) || reportedClosed.has(port)) return;
+      reportedClosed.add(port);
       notify(`The sandbox tried the host's port ${port}, but nothing listens there on loopback.`);
     });
     splice(connection, server);
@@ -75,9 +88,10 @@ export async function openLoopback({
       if (!channel || taken.has(port)) continue;
       taken.add(port);
       await channel
-        .listen(port, (connection) =>
-          allowedPorts().includes(port) ? toHost(port, connection) : connection.destroy(),
-        )
+        .listen(port, (connection) => {
+          if (allowedPorts().includes(port)) toHost(port, connection);
+          else connection.destroy();
+        })
         .catch((error) => notify(messageOf(error)));
     }
   }

@@ -1,4 +1,5 @@
 import type { Duplex } from "node:stream";
+import { debugLog } from "../common/debug.ts";
 import { INSIDE } from "../common/inside.ts";
 import type { Env, Paths } from "../common/paths.ts";
 import type { Mount } from "../runtime/types.ts";
@@ -9,15 +10,21 @@ import { openLoopback } from "./loopback.ts";
 import type { EgressPolicy } from "./policy.ts";
 import type { Refusal, Refused } from "./refusal.ts";
 import { type Listeners, RefusalLog } from "./refusal-log.ts";
+import type { Registries } from "./registries.ts";
 import { type HostRule, parseRule } from "./rule.ts";
 import type { NetworkMode, NetworkSettings } from "./schema.ts";
 import type { System } from "./system.ts";
+
+const debug = debugLog("network");
 
 export interface NetworkOptions extends Listeners {
   sandbox: string;
   /** Where to keep the allowed hosts while it is open. */
   grantsFile: string;
-  /** The folder that the agent can write to. No package client is run from it. Default: the current one. */
+  /**
+   * The folder that the agent can write to. No package client is run from it. Default: the current
+   * one.
+   */
   project?: string;
   /** Default: the configuration's. */
   mode?: NetworkMode;
@@ -69,7 +76,10 @@ const CLIENT_VARIABLES = {
   PIP_DISABLE_PIP_VERSION_CHECK: "1",
 };
 
-/** Checks the options and binds published ports. The proxy itself is loaded by the first connection to it. */
+/**
+ * Checks the options and binds published ports. The proxy itself is loaded by the first connection
+ * to it.
+ */
 export async function openNetwork(
   context: { env: Env; paths: Paths; config: { network: NetworkSettings } },
   options: NetworkOptions,
@@ -78,10 +88,11 @@ export async function openNetwork(
   const { env, paths, config } = context;
   const { sandbox, project = process.cwd(), mode = config.network.mode, allowHosts = [] } = options;
   const initial = [...config.network.allow, ...allowHosts].map(parseRule);
-  const registries =
-    mode === "strict"
-      ? { targets: [], env: {}, trust: {} }
-      : await (await import("./registries.ts")).findRegistries(env, project, paths.state);
+  let registries: Registries = { targets: [], env: {}, trust: {} };
+  if (mode !== "strict") {
+    const { findRegistries } = await import("./registries.ts");
+    registries = await findRegistries(env, project, paths.state);
+  }
   const certificates = await shareCertificates({ ...registries.trust, ...env }, paths.state);
   const grants = openGrants(options.grantsFile, initial);
   const allowed = (): HostRule[] => [...grants.current(), ...registries.targets];
@@ -115,8 +126,13 @@ export async function openNetwork(
         }),
       );
       proxy
-        .then((accept) => connection.destroyed || accept(connection))
-        .catch(() => connection.destroy());
+        .then((accept) => {
+          if (!connection.destroyed) accept(connection);
+        })
+        .catch((error: unknown) => {
+          debug.dropped("start the egress proxy")(error);
+          connection.destroy();
+        });
     },
     env: { ...CLIENT_VARIABLES, ...registries.env },
     proxy: { env: { ...PROXY_VARIABLES, ...certificates.env }, mounts: certificates.mounts },
@@ -128,7 +144,9 @@ export async function openNetwork(
     },
     allowed,
     onChange: grants.onChange,
-    report: (refused) => void log.add(refused),
+    report(refused) {
+      log.add(refused);
+    },
     refused: () => log.all(),
     close() {
       loopback.close();

@@ -1,9 +1,12 @@
 import { type ClientRequest, type IncomingMessage, request, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
+import { debugLog } from "../common/debug.ts";
 import { HOP_BY_HOP } from "../common/hop-by-hop.ts";
-import { ignore, splice } from "../common/splice.ts";
+import { splice } from "../common/splice.ts";
 import type { Outbound } from "./outbound.ts";
 import { formatRule, type HostPort } from "./rule.ts";
+
+const debug = debugLog("egress");
 
 export const MAX_HEADER_BYTES = 65_536;
 
@@ -16,69 +19,91 @@ export function forwardRequest(
   fail: (error: unknown) => void,
 ): void {
   const sent = send(from, target, outbound, ["Connection", "close"]);
-  sent.on("error", (error) => (response.headersSent ? response.destroy() : fail(error)));
+  const breakOff = breakOffOnError(response, target);
+  sent.on("error", (error) => {
+    if (response.headersSent) breakOff(error);
+    else fail(error);
+  });
   sent.once("response", (answer) => {
+    if (outbound.via && answer.statusCode === 407) {
+      fail(new Error("the host's proxy answered 407"));
+      return;
+    }
     try {
-      if (outbound.via && answer.statusCode === 407)
-        throw new Error("the host's proxy answered 407");
-      const headers = endToEndHeaders(answer);
-      response.writeHead(answer.statusCode ?? 502, answer.statusMessage, headers);
-      answer.on("error", () => response.destroy()).pipe(response);
+      response.writeHead(answer.statusCode ?? 502, answer.statusMessage, endToEndHeaders(answer));
+      answer.on("error", breakOff).pipe(response);
     } catch (error) {
       fail(error);
     }
   });
-  sent.once("close", () => response.headersSent || fail(new Error("it sent no answer")));
+  sent.once("close", () => {
+    if (!response.headersSent) fail(new Error("it sent no answer"));
+  });
   response.once("close", () => outbound.socket.destroy());
   from.pipe(sent);
 }
 
-/** The same for a WebSocket. Bytes flow freely only once the server has agreed, or they could be a second request. */
+/**
+ * Sends a request to upgrade on, such as a WebSocket's. Bytes flow freely only once the server has
+ * agreed, because before that they could be a second request.
+ */
 export function forwardUpgrade(
   from: IncomingMessage,
   client: Duplex,
   target: HostPort,
   outbound: Outbound,
 ): void {
-  const sent = send(from, target, outbound, [
-    "Connection",
-    "Upgrade",
-    "Upgrade",
-    String(from.headers.upgrade),
-  ]);
-  sent.on("error", () => client.destroy()).end();
+  const protocol = String(from.headers.upgrade);
+  const sent = send(from, target, outbound, ["Connection", "Upgrade", "Upgrade", protocol]);
+  const breakOff = breakOffOnError(client, target);
+  sent.on("error", breakOff).end();
   sent.once("upgrade", (answer, server, head) => {
-    client.write(headOf(answer, answer.rawHeaders), "latin1");
+    client.write(formatHead(answer, answer.rawHeaders), "latin1");
     server.unshift(head);
     splice(client, server);
   });
   sent.once("response", (answer) => {
     const headers = [...endToEndHeaders(answer), "Connection", "close"];
-    client.resume().write(headOf(answer, headers), "latin1");
-    answer.on("error", () => client.destroy()).pipe(client);
+    client.resume().write(formatHead(answer, headers), "latin1");
+    answer.on("error", breakOff).pipe(client);
   });
 }
 
-/** `Host` is always the target that was judged, whatever the client wrote. */
+/** Starts the onward request. Its `Host` is always the target that was judged. */
 function send(
   from: IncomingMessage,
   target: HostPort,
   { socket, via }: Outbound,
-  hop: string[],
+  hopHeaders: string[],
 ): ClientRequest {
-  const host = formatRule({ ...target, port: target.port === 80 ? undefined : target.port });
-  const path = (from.url ?? "").replace(/^(http:\/\/[^/?]*)?\/?/i, "/");
-  const headers = ["Host", host, ...endToEndHeaders(from), ...hop];
+  const host = formatRule(target).replace(/:80$/, "");
+  let path = (from.url ?? "").replace(/^(http:\/\/[^/?]*)?\/?/i, "/");
+  const headers = ["Host", host, ...endToEndHeaders(from), ...hopHeaders];
   // Node frames the body as this header says. Without it, a GET's body would be a second request.
   const encoding = from.headers["transfer-encoding"];
   if (encoding !== undefined) headers.push("Transfer-Encoding", encoding);
+  if (via) {
+    path = `http://${host}${path}`;
+    headers.push(...Object.entries(via.headers).flat());
+  }
   return request({
     method: from.method,
-    path: via ? `http://${host}${path}` : path,
-    headers: [...headers, ...Object.entries(via?.headers ?? {}).flat()],
+    path,
+    headers,
     maxHeaderSize: MAX_HEADER_BYTES,
-    createConnection: () => socket.on("error", ignore),
+    createConnection: () => socket,
   });
+}
+
+/** Makes an error handler that ends the client's side, so that it sees an incomplete answer. */
+function breakOffOnError(
+  client: Duplex | ServerResponse,
+  target: HostPort,
+): (error: Error) => void {
+  return (error) => {
+    debug.dropped(`a request to ${formatRule(target)}`)(error);
+    client.destroy();
+  };
 }
 
 /** A message's raw headers, as names and values in turn, without `Host` and the hop-by-hop ones. */
@@ -91,7 +116,8 @@ function endToEndHeaders({ rawHeaders }: IncomingMessage): string[] {
   return kept;
 }
 
-function headOf({ statusCode, statusMessage }: IncomingMessage, headers: string[]): string {
-  const lines = headers.map((part, at) => part + (at % 2 ? "\r\n" : ": "));
-  return `HTTP/1.1 ${statusCode} ${statusMessage}\r\n${lines.join("")}\r\n`;
+function formatHead({ statusCode, statusMessage }: IncomingMessage, headers: string[]): string {
+  let head = `HTTP/1.1 ${statusCode} ${statusMessage}\r\n`;
+  for (let at = 0; at < headers.length; at += 2) head += `${headers[at]}: ${headers[at + 1]}\r\n`;
+  return `${head}\r\n`;
 }

@@ -1,5 +1,5 @@
 import { isIP } from "node:net";
-import { type AddressKind, kindOf } from "./addresses.ts";
+import { type AddressKind, classifyAddress } from "./addresses.ts";
 import { BLOCK_LIST } from "./block-list.ts";
 import { Refused } from "./refusal.ts";
 import { covers, coversHost, type HostPort, type HostRule } from "./rule.ts";
@@ -18,14 +18,18 @@ export interface EgressPolicy {
 /** Why a target may be reached. */
 export type AllowReason = "registry" | "granted" | "open";
 
-/** Judges a target by its name alone. It comes before any lookup, so a refused name never reaches DNS. */
+/**
+ * Judges a target by its name alone. It comes before any lookup, so a refused name never reaches
+ * DNS.
+ */
 export function judgeName(policy: EgressPolicy, target: HostPort): AllowReason | Refused {
   if (policy.registries.some((rule) => covers(rule, target))) return "registry";
   if (policy.granted.some((rule) => covers(rule, target))) return "granted";
   if (policy.mode !== "open")
     return new Refused(target, `it is not allowed in network mode ${policy.mode}`);
   const listed = blockedAs(target.host, policy.block);
-  return listed ? new Refused(target, `it is ${listed}`) : "open";
+  if (listed) return new Refused(target, `it is ${listed}`);
+  return "open";
 }
 
 const DESCRIPTIONS: Readonly<Record<AddressKind, string>> = {
@@ -46,13 +50,13 @@ export function judgeAddresses(
   const kinds = reachableKinds(policy, target);
   const grants = [...policy.granted, ...policy.registries];
   const passes = (host: string): boolean =>
-    kinds.includes(kindOf(host, interfaces)) ||
+    kinds.includes(classifyAddress(host, interfaces)) ||
     grants.some((rule) => covers(rule, { host, port: target.port }));
   const usable = addresses.filter(passes);
   if (usable.length > 0) return usable;
   const [first = target.host] = addresses;
   const verb = isIP(target.host) ? "is" : `resolves to ${first},`;
-  return new Refused(target, `it ${verb} ${DESCRIPTIONS[kindOf(first, interfaces)]}`, {
+  return new Refused(target, `it ${verb} ${DESCRIPTIONS[classifyAddress(first, interfaces)]}`, {
     ...target,
     host: first,
   });
@@ -61,14 +65,17 @@ export function judgeAddresses(
 /** Names that public DNS does not serve, so that no outsider decides where they lead. */
 const PRIVATE_NAME = /^[^.:]+$|\.(internal|local|lan|corp|home|home\.arpa)$/;
 
-/** Whoever runs a public name's DNS can point it anywhere, so allowing the name does not open the private network. */
+/**
+ * The kinds of address that a target may resolve to. Allowing a public name does not open the
+ * private network, because whoever runs its DNS can point it anywhere.
+ */
 function reachableKinds(policy: EgressPolicy, target: HostPort): AddressKind[] {
-  const standing = judgeName(policy, target);
-  if (standing === "registry") return ["public", "private", "host"];
-  const expected =
-    (standing === "granted" && PRIVATE_NAME.test(target.host)) ||
-    policy.privateHosts.some((rule) => coversHost(rule, target.host));
-  return expected ? ["public", "private"] : ["public"];
+  const reason = judgeName(policy, target);
+  if (reason === "registry") return ["public", "private", "host"];
+  const isGrantedPrivateName = reason === "granted" && PRIVATE_NAME.test(target.host);
+  const isListedAsPrivate = policy.privateHosts.some((rule) => coversHost(rule, target.host));
+  if (isGrantedPrivateName || isListedAsPrivate) return ["public", "private"];
+  return ["public"];
 }
 
 function blockedAs(host: string, block: readonly HostRule[]): string | undefined {

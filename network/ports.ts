@@ -1,24 +1,32 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
+import { debugLog } from "../common/debug.ts";
 import { codeOf, SandboxError, usageError } from "../common/errors.ts";
 import { INSIDE } from "../common/inside.ts";
-import { ignore, splice } from "../common/splice.ts";
+import { splice } from "../common/splice.ts";
 import { oneLine } from "../common/text.ts";
 import { MAX_CONNECTIONS } from "../session/relay/protocol.ts";
+import { isPort } from "./rule.ts";
+
+const debug = debugLog("network");
 
 export interface PortPair {
   host: number;
   sandbox: number;
 }
 
-/** `PORT` or `HOST_PORT:SANDBOX_PORT`, as Docker writes it. For `--publish`, host port 0 means any free one. */
+/**
+ * Reads `PORT` or `HOST_PORT:SANDBOX_PORT`, as Docker writes it. For `--publish`, host port 0 means
+ * any free one.
+ */
 export function parsePortPair(text: string, flag: "--publish" | "--host-port"): PortPair {
   const [, first, second = first] =
     /^(?:(?:127\.0\.0\.1|localhost):)?(\d{1,5})(?::(\d{1,5}))?(?:\/tcp)?$/i.exec(text.trim()) ?? [];
   const pair = { host: Number(first), sandbox: Number(second) };
-  const valid = (port: number): boolean => port >= 1 && port <= 65535;
-  if (!valid(pair.sandbox) || !(valid(pair.host) || (pair.host === 0 && flag === "--publish"))) {
+  const takesAnyFreePort = pair.host === 0 && flag === "--publish";
+  const hasHostPort = isPort(pair.host) || takesAnyFreePort;
+  if (!hasHostPort || !isPort(pair.sandbox)) {
     throw usageError(
       `${flag} cannot use "${oneLine(text, 80)}".`,
       "Write PORT or HOST_PORT:SANDBOX_PORT. Only TCP on the host's loopback is carried.",
@@ -33,18 +41,26 @@ export function parsePortPair(text: string, flag: "--publish" | "--host-port"): 
   return pair;
 }
 
-/** Listens on the host's loopback until `signal`, joins each connection to one from `dial`, and returns the port. */
+/**
+ * Listens on the host's loopback until `signal`, joins each connection to one from `dial`, and
+ * returns the port.
+ */
 export async function publishPort(
   pair: PortPair,
   dial: () => Promise<Duplex>,
   signal: AbortSignal,
 ): Promise<number> {
+  const logError = debug.dropped(`the published port ${pair.sandbox}`);
   const sockets = new Set<Socket>();
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
-    sockets.add(socket.on("error", ignore).once("close", () => sockets.delete(socket)));
+    sockets.add(socket);
+    socket.on("error", logError).once("close", () => sockets.delete(socket));
     dial().then(
       (inside) => splice(socket, inside),
-      () => socket.destroy(),
+      (error: unknown) => {
+        logError(error);
+        socket.destroy();
+      },
     );
   });
   server.maxConnections = MAX_CONNECTIONS;
@@ -53,7 +69,7 @@ export async function publishPort(
     for (const socket of sockets) socket.destroy();
   });
   try {
-    await once(server.on("error", ignore).listen(pair.host, "127.0.0.1"), "listening");
+    await once(server.on("error", logError).listen(pair.host, "127.0.0.1"), "listening");
   } catch (cause) {
     const why = codeOf(cause) === "EADDRINUSE" ? "it is in use" : codeOf(cause);
     throw new SandboxError(`Cannot publish on the host's port ${pair.host}: ${why}.`, {

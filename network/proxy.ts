@@ -1,17 +1,24 @@
-import { createServer, type IncomingMessage } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
+import { debugLog } from "../common/debug.ts";
 import { codeOf, messageOf } from "../common/errors.ts";
 import type { Env } from "../common/paths.ts";
-import { ignore, splice } from "../common/splice.ts";
+import { splice } from "../common/splice.ts";
 import { MAX_CONNECTIONS } from "../session/relay/protocol.ts";
 import { type Outbound, openOutbound } from "./outbound.ts";
 import { forwardRequest, forwardUpgrade, MAX_HEADER_BYTES } from "./plain-http.ts";
 import { type EgressPolicy, judgeName } from "./policy.ts";
 import { Refused } from "./refusal.ts";
-import { type Reply, replyOn, replyRaw } from "./replies.ts";
 import { formatRule, type HostPort, readAuthority, targetOfUrl } from "./rule.ts";
 import { realSystem, type System } from "./system.ts";
 import { checkedTunnel } from "./tunnel.ts";
+
+const debug = debugLog("egress");
+
+const ESTABLISHED = "HTTP/1.1 200 Connection established\r\n\r\n";
+const USAGE = "sandbox: this proxy takes CONNECT HOST:PORT, or a request for an http URL.";
+/** The relay limits connections, but one connection can carry any number of requests. */
+const MAX_OUTBOUND = 2 * MAX_CONNECTIONS;
 
 export interface ProxyOptions {
   /** Asked for each connection, so a new grant holds at once. */
@@ -25,120 +32,157 @@ export interface ProxyOptions {
   system?: System;
 }
 
-/** An HTTP proxy that lets through what the policy allows. Returns the function that takes its connections. */
+/** Answers with one line. It is the reason phrase too, since that is all that pip and npm show. */
+type Reply = (status: number, line: string) => void;
+
+/** One request of a client's. */
+interface Exchange {
+  target: HostPort;
+  scheme: "http" | "https";
+  client: Duplex;
+  reply: Reply;
+}
+
+/**
+ * Creates an HTTP proxy that lets through what the policy allows, and returns the function that
+ * takes its connections.
+ */
 export function createEgressProxy(options: ProxyOptions): (connection: Duplex) => void {
-  const { env, refuse, system = realSystem } = options;
+  const { env, system = realSystem } = options;
   const server = createServer({
     requestTimeout: 0,
     maxHeaderSize: MAX_HEADER_BYTES,
     requireHostHeader: false,
   });
-  const accept = (connection: Duplex): void => void server.emit("connection", connection);
   /** Tunnels to port 80. They are read as HTTP too, or a `Host` header could pick another site. */
   const plainTunnels = new WeakMap<Duplex, HostPort>();
-  let open = 0;
+  let outboundCount = 0;
 
-  /** Opens the way out for as long as `client` lives, and hands it to `use`; any failure goes to `reply`. */
-  async function serve(
-    exchange: Exchange,
-    use: (target: HostPort, outbound: Outbound) => void,
-  ): Promise<void> {
-    const { target, scheme, client } = exchange;
-    if (!target)
-      return exchange.reply(
-        400,
-        "sandbox: this proxy takes CONNECT HOST:PORT, or a request for an http URL.",
+  function accept(connection: Duplex): void {
+    server.emit("connection", connection);
+  }
+
+  function onRequest(request: IncomingMessage, response: ServerResponse): void {
+    const target = plainTarget(request);
+    const reply = replyOnResponse(response);
+    if (target) {
+      const exchange: Exchange = { target, scheme: "http", client: request.socket, reply };
+      serve(exchange, (outbound) =>
+        forwardRequest(request, response, target, outbound, (error) => fail(exchange, error)),
       );
-    // One connection can hold any number of requests.
-    if (open >= 2 * MAX_CONNECTIONS)
-      return exchange.reply(503, "sandbox: too many connections are open.");
-    open++;
+    } else if (request.url === "/refused") response.end(options.explain());
+    else reply(400, USAGE);
+  }
+
+  function onUpgrade(request: IncomingMessage, client: Duplex, head: Buffer): void {
+    client.on("error", debug.dropped("a client's connection")).unshift(head);
+    const target = plainTarget(request);
+    const reply = replyOnSocket(client);
+    if (!target) {
+      reply(400, USAGE);
+      return;
+    }
+    serve({ target, scheme: "http", client, reply }, (outbound) =>
+      forwardUpgrade(request, client, target, outbound),
+    );
+  }
+
+  function onConnect(request: IncomingMessage, client: Duplex, head: Buffer): void {
+    client.on("error", debug.dropped("a client's connection")).unshift(head);
+    const authority = readAuthority(request.url ?? "");
+    const reply = replyOnSocket(client);
+    if (!authority?.port || plainTunnels.has(client)) {
+      reply(400, USAGE);
+      return;
+    }
+    const target = { host: authority.host, port: authority.port };
+    if (target.port === 80 && !(judgeName(options.policy(), target) instanceof Refused)) {
+      plainTunnels.set(client, target);
+      client.write(ESTABLISHED);
+      accept(client);
+      return;
+    }
+    serve({ target, scheme: "https", client, reply }, ({ socket }) => {
+      client.write(ESTABLISHED);
+      splice(client, checkedTunnel(socket, target, options.policy(), refuse));
+    });
+  }
+
+  function plainTarget({ url = "", socket }: IncomingMessage): HostPort | undefined {
+    if (/^http:\/\//i.test(url)) return targetOfUrl(url);
+    return plainTunnels.get(socket);
+  }
+
+  /** Opens a connection to the target and hands it to `use`. The client is told of any failure. */
+  async function serve(exchange: Exchange, use: (outbound: Outbound) => void): Promise<void> {
+    const { target, scheme, client, reply } = exchange;
+    if (outboundCount >= MAX_OUTBOUND) return reply(503, "sandbox: too many connections are open.");
+    outboundCount++;
+    let outbound: Outbound;
     try {
-      const outbound = await openOutbound(target, scheme, {
-        policy: options.policy(),
-        system,
-        env,
-      });
-      const release = (): void => void outbound.socket.destroy();
-      outbound.socket.on("error", ignore).once("close", () => {
-        open--;
-        client.off("close", release);
-      });
-      if (client.destroyed) return release();
-      if (scheme === "http") client.setMaxListeners(0).once("close", release);
-      try {
-        use(target, outbound);
-      } catch (error) {
-        release();
-        fail(exchange, error);
-      }
+      outbound = await openOutbound(target, scheme, { policy: options.policy(), system, env });
     } catch (error) {
-      open--;
+      outboundCount--;
+      return fail(exchange, error);
+    }
+    const { socket } = outbound;
+    const hangUp = (): void => {
+      socket.destroy();
+    };
+    socket.on("error", debug.dropped(`the connection to ${target.host}`)).once("close", () => {
+      outboundCount--;
+      client.off("close", hangUp);
+    });
+    if (client.destroyed) return hangUp();
+    if (scheme === "http") client.setMaxListeners(0).once("close", hangUp);
+    try {
+      use(outbound);
+    } catch (error) {
+      hangUp();
       fail(exchange, error);
     }
   }
 
   function fail({ target, reply }: Exchange, error: unknown): void {
-    if (error instanceof Refused) reply(403, refuse(error));
-    else
-      reply(
-        502,
-        `sandbox could not reach ${target && formatRule(target)}: ${codeOf(error) ?? messageOf(error)}.`,
-      );
-  }
-
-  function plainTarget({ url = "", socket }: IncomingMessage): HostPort | undefined {
-    return /^http:\/\//i.test(url) ? targetOfUrl(url) : plainTunnels.get(socket);
-  }
-
-  server.on("request", (request, response) => {
-    const target = plainTarget(request);
-    if (!target && request.url === "/refused") return void response.end(options.explain());
-    const exchange: Exchange = {
-      target,
-      scheme: "http",
-      client: request.socket,
-      reply: replyOn(response),
-    };
-    serve(exchange, (to, outbound) =>
-      forwardRequest(request, response, to, outbound, (error) => fail(exchange, error)),
-    );
-  });
-
-  server.on("upgrade", (request, client, head) => {
-    client.on("error", ignore).unshift(head);
-    const exchange: Exchange = {
-      target: plainTarget(request),
-      scheme: "http",
-      client,
-      reply: replyRaw(client),
-    };
-    serve(exchange, (target, outbound) => forwardUpgrade(request, client, target, outbound));
-  });
-
-  server.on("connect", (request, client, head) => {
-    client.on("error", ignore).unshift(head);
-    const { host, port } = readAuthority(request.url ?? "") ?? {};
-    const target = host && port && !plainTunnels.has(client) ? { host, port } : undefined;
-    const established = "HTTP/1.1 200 Connection established\r\n\r\n";
-    if (target?.port === 80 && !(judgeName(options.policy(), target) instanceof Refused)) {
-      plainTunnels.set(client, target);
-      client.write(established);
-      return accept(client);
+    if (error instanceof Refused) {
+      reply(403, refuse(error));
+      return;
     }
-    serve({ target, scheme: "https", client, reply: replyRaw(client) }, (to, { socket }) => {
-      client.write(established);
-      splice(client, checkedTunnel(socket, to, options.policy(), refuse));
-    });
-  });
+    const problem = `could not reach ${formatRule(target)}: ${codeOf(error) ?? messageOf(error)}`;
+    debug(problem);
+    reply(502, `sandbox ${problem}.`);
+  }
 
+  function refuse(refused: Refused): string {
+    debug(`refused ${formatRule(refused.target)}: ${refused.message}`);
+    return options.refuse(refused);
+  }
+
+  server.on("request", onRequest).on("upgrade", onUpgrade).on("connect", onConnect);
   return accept;
 }
 
-interface Exchange {
-  /** Unset: the request names none. */
-  target: HostPort | undefined;
-  scheme: "http" | "https";
-  client: Duplex;
-  reply: Reply;
+function replyOnResponse(response: ServerResponse): Reply {
+  return (status, line) => {
+    if (response.headersSent) return;
+    response.writeHead(status, toAscii(line), { "content-type": "text/plain" }).end(`${line}\n`);
+  };
+}
+
+/** Replies on a connection that the HTTP server has handed over. */
+function replyOnSocket(client: Duplex): Reply {
+  return (status, line) => {
+    const text = toAscii(line);
+    const head = [
+      `HTTP/1.1 ${status} ${text}`,
+      "Content-Type: text/plain",
+      `Content-Length: ${text.length + 1}`,
+      "Connection: close",
+    ];
+    client.resume().end(`${head.join("\r\n")}\r\n\r\n${text}\n`);
+  };
+}
+
+function toAscii(line: string): string {
+  return line.replace(/[^ -~]/g, " ");
 }

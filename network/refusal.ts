@@ -1,7 +1,10 @@
 import { shellQuote } from "../common/text.ts";
 import { formatRule, type HostPort, WEB_PORTS } from "./rule.ts";
 
-/** The policy's answer no. `grant` is what the user would have to allow; nothing helps where it is null. */
+/**
+ * The policy refuses a connection. `grant` is what the user would have to allow, or null if nothing
+ * helps.
+ */
 export class Refused extends Error {
   readonly target: HostPort;
   readonly grant: HostPort | null;
@@ -26,18 +29,14 @@ export function describeRefusal(
   { target, message: reason, grant }: Refused,
   sandbox: string,
 ): Refusal {
-  const command = grant
-    ? `sandbox allow ${shellQuote(shortest(grant))} --sandbox ${sandbox}`
-    : undefined;
-  const advice = command ? ` To allow it, run this on the host: ${command}` : "";
-  return {
-    ...target,
-    reason,
-    command,
-    message: `sandbox refused ${formatRule(target)}: ${reason}.${advice}`,
-  };
+  const message = `sandbox refused ${formatRule(target)}: ${reason}.`;
+  if (!grant) return { ...target, reason, message };
+  const command = `sandbox allow ${shellQuote(shortestRule(grant))} --sandbox ${sandbox}`;
+  const advice = `To allow it, run this on the host: ${command}`;
+  return { ...target, reason, command, message: `${message} ${advice}` };
 }
 
-function shortest({ host, port }: HostPort): string {
-  return formatRule({ host, port: WEB_PORTS.includes(port) ? undefined : port });
+function shortestRule(target: HostPort): string {
+  if (WEB_PORTS.includes(target.port)) return formatRule({ host: target.host });
+  return formatRule(target);
 }

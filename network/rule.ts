@@ -2,7 +2,9 @@ import { isIP } from "node:net";
 import { usageError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
 
-/** Where a connection goes. `host` is canonical: lower case, ASCII, with no brackets or final dot. */
+/**
+ * Where a connection goes. `host` is canonical: lower case, ASCII, with no brackets or final dot.
+ */
 export interface HostPort {
   host: string;
   port: number;
@@ -23,47 +25,62 @@ export const RULE_FORMS = "HOST, HOST:PORT or *.DOMAIN, such as example.com or 1
 export function parseRule(text: string): HostRule {
   const rule = readRule(text);
   if (rule) return rule;
-  const fix =
-    text.trim() === "*"
-      ? "For the whole public internet, run with --network open."
-      : `Write ${RULE_FORMS}`;
+  let fix = `Write ${RULE_FORMS}`;
+  if (text.trim() === "*") fix = "For the whole public internet, run with --network open.";
   throw usageError(`"${oneLine(text, 80)}" is not a host.`, fix);
 }
 
+/** Reads a rule as `parseRule` does, but returns `undefined` for text that is none. */
 export function readRule(written: string): HostRule | undefined {
   const text = written.trim();
   if (/^https?:\/\//i.test(text)) return targetOfUrl(text);
-  const wildcard = text.startsWith("*.");
-  const rule = readAuthority(isIP(text) === 6 ? `[${text}]` : text.slice(wildcard ? 2 : 0));
-  if (!rule || !wildcard) return rule;
-  return isIP(rule.host) ? undefined : { ...rule, host: `*.${rule.host}` };
+  if (isIP(text) === 6) return readAuthority(`[${text}]`);
+  if (!text.startsWith("*.")) return readAuthority(text);
+  const domain = readAuthority(text.slice("*.".length));
+  if (!domain || isIP(domain.host)) return undefined;
+  return { ...domain, host: `*.${domain.host}` };
 }
 
 export function targetOfUrl(text: string): HostPort | undefined {
   if (!URL.canParse(text)) return undefined;
   const url = new URL(text);
   const rule = readAuthority(url.host);
-  return rule && { host: rule.host, port: rule.port ?? (url.protocol === "https:" ? 443 : 80) };
+  if (!rule) return undefined;
+  const defaultPort = url.protocol === "https:" ? 443 : 80;
+  return { host: rule.host, port: rule.port ?? defaultPort };
 }
 
-/** `HOST[:PORT]`. Every spelling of an address, such as `0x7f.1` or `[::ffff:7f00:1]`, comes out as the usual one. */
+/**
+ * Reads `HOST[:PORT]`. Every spelling of an address, such as `0x7f.1` or `[::ffff:7f00:1]`, comes
+ * out as the usual one.
+ */
 export function readAuthority(text: string): HostRule | undefined {
   const [, name, digits] =
     /^(\[[\da-f:.]{2,45}\]|[^\s:/\\?#@%[\]]{1,254})(?::(\d{1,5}))?$/i.exec(text) ?? [];
   if (!name || !URL.canParse(`http://${name}`)) return undefined;
-  const { hostname } = new URL(`http://${name}`);
-  const mapped = /^\[::ffff:(\w+):(\w+)\]$/.exec(hostname)?.slice(1);
-  const host = mapped
-    ? new URL(`http://0x${mapped.map((half) => half.padStart(4, "0")).join("")}`).hostname
-    : hostname.replace(/^\[|\]$|\.$/g, "");
+  const host = canonicalHost(name);
   if (!isIP(host) && !/^\w[\w-]{0,62}(\.[\w-]{1,63})*$/.test(host)) return undefined;
   if (digits === undefined) return { host };
   const port = Number(digits);
-  return port >= 1 && port <= 65535 ? { host, port } : undefined;
+  return isPort(port) ? { host, port } : undefined;
+}
+
+function canonicalHost(name: string): string {
+  const { hostname } = new URL(`http://${name}`);
+  const mappedIPv4 = /^\[::ffff:(\w+):(\w+)\]$/.exec(hostname)?.slice(1);
+  if (!mappedIPv4) return hostname.replace(/^\[|\]$|\.$/g, "");
+  const hex = mappedIPv4.map((half) => half.padStart(4, "0")).join("");
+  return new URL(`http://0x${hex}`).hostname;
+}
+
+export function isPort(port: number): boolean {
+  return port >= 1 && port <= 65535;
 }
 
 export function formatRule({ host, port }: HostRule): string {
-  return (host.includes(":") ? `[${host}]` : host) + (port === undefined ? "" : `:${port}`);
+  const name = host.includes(":") ? `[${host}]` : host;
+  if (port === undefined) return name;
+  return `${name}:${port}`;
 }
 
 export function covers(rule: HostRule, { host, port }: HostPort): boolean {
@@ -81,9 +98,7 @@ export function portsOf({ port }: HostRule): readonly number[] {
 
 export const LOCALHOST_ADDRESSES: readonly string[] = ["127.0.0.1", "::1"];
 
-/** The host's loopback, also by the name that containers usually know it by. */
+/** Whether a host is this machine's loopback, also by the name that containers know it by. */
 export function isLocalhost(host: string): boolean {
-  return (
-    host === "localhost" || host === "host.docker.internal" || LOCALHOST_ADDRESSES.includes(host)
-  );
+  return ["localhost", "host.docker.internal", ...LOCALHOST_ADDRESSES].includes(host);
 }

@@ -6,8 +6,9 @@ import { Refused } from "./refusal.ts";
 import { type HostPort, readAuthority } from "./rule.ts";
 
 /**
- * `server`, behind a check of the first bytes sent to it. One address often serves many sites, and picks one by
- * the name in the TLS hello, so that name must be allowed too. The server may speak first.
+ * Puts `server` behind a check of the first bytes sent to it. One address often serves many sites,
+ * and picks one by the name in the TLS hello, so that name must be allowed too. The server may
+ * speak first.
  */
 export function checkedTunnel(
   server: Duplex,
@@ -20,7 +21,10 @@ export function checkedTunnel(
     highWaterMark: 256 * 1024,
     read: () => server.resume(),
     write(chunk, _encoding, done) {
-      if (!held) return void server.write(chunk, done);
+      if (!held) {
+        server.write(chunk, done);
+        return;
+      }
       held = Buffer.concat([held, chunk]);
       const opening = readOpening(held);
       if (opening.kind === "incomplete") return done();
@@ -38,9 +42,13 @@ export function checkedTunnel(
       done(error);
     },
   });
-  server.on("data", (chunk) => tunnel.push(chunk) || server.pause());
+  server.on("data", (chunk) => {
+    if (!tunnel.push(chunk)) server.pause();
+  });
   server.once("end", () => tunnel.push(null)).on("error", (error) => tunnel.destroy(error));
-  server.once("close", () => server.readableEnded || tunnel.destroy());
+  server.once("close", () => {
+    if (!server.readableEnded) tunnel.destroy();
+  });
   return tunnel;
 }
 
@@ -53,14 +61,15 @@ function judgeOpening(
   const byAddress = isIP(target.host) !== 0;
   if (byAddress && judgeName(policy, target) !== "open") return undefined;
   if (opening.kind !== "tls") {
-    const expected = target.port !== 443 || bytes.toString("latin1", 0, 4) === "SSH-";
-    return expected ? undefined : new Refused(target, "only TLS and SSH may use port 443", null);
+    if (target.port !== 443 || bytes.toString("latin1", 0, 4) === "SSH-") return undefined;
+    return new Refused(target, "only TLS and SSH may use port 443", null);
   }
   const host = readAuthority(opening.name ?? "")?.host;
   if (!host) {
     // Some clients send no name that lacks a dot.
-    const excused = opening.name === undefined && (byAddress || !target.host.includes("."));
-    return excused ? undefined : new Refused(target, "its TLS hello names no server", null);
+    const mayOmitName = byAddress || !target.host.includes(".");
+    if (opening.name === undefined && mayOmitName) return undefined;
+    return new Refused(target, "its TLS hello names no server", null);
   }
   const named = { host, port: target.port };
   if (!(judgeName(policy, named) instanceof Refused)) return undefined;

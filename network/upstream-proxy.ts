@@ -2,11 +2,14 @@ import { once } from "node:events";
 import { request } from "node:http";
 import type { Socket } from "node:net";
 import { unescape as decodePercent } from "node:querystring";
+import { debugLog } from "../common/debug.ts";
 import type { Env } from "../common/paths.ts";
 import { isInRange } from "./addresses.ts";
 import { dialChosen, startTls } from "./dial.ts";
 import { formatRule, type HostPort, isLocalhost, readRule, targetOfUrl } from "./rule.ts";
 import { DIAL_TIMEOUT_MS, type System } from "./system.ts";
+
+const debug = debugLog("egress");
 
 /** The proxy through which this machine reaches the outside. */
 export interface UpstreamProxy extends HostPort {
@@ -23,9 +26,9 @@ export function upstreamFor(
 ): UpstreamProxy | undefined {
   const read = (name: string): string | undefined => (env[name] || env[name.toUpperCase()])?.trim();
   const written = read(`${scheme}_proxy`) || read("all_proxy");
-  const exempt = (read("no_proxy") ?? "").split(/[\s,]+/).some((entry) => exempts(entry, target));
-  if (!written || exempt || isLocalhost(target.host) || isInRange(target.host, "127.0.0.0/8"))
-    return undefined;
+  if (!written || isLoopback(target.host)) return undefined;
+  const exemptions = (read("no_proxy") ?? "").split(/[\s,]+/);
+  if (exemptions.some((entry) => exempts(entry, target))) return undefined;
   const address = written.includes("://") ? written : `http://${written}`;
   const proxy = /^https?:/i.test(address) ? targetOfUrl(address) : undefined;
   if (!proxy)
@@ -65,7 +68,7 @@ export async function tunnelThrough(
     socket.unshift(head);
     return socket;
   } catch (error) {
-    asked.on("error", () => {});
+    asked.on("error", debug.dropped("the request to the host's proxy"));
     socket.destroy();
     throw error;
   }
@@ -75,5 +78,10 @@ function exempts(entry: string, { host, port }: HostPort): boolean {
   if (entry === "*") return true;
   if (entry.includes("/")) return isInRange(host, entry);
   const rule = readRule(entry.replace(/^\*?\./, ""));
-  return rule !== undefined && `.${host}`.endsWith(`.${rule.host}`) && (rule.port ?? port) === port;
+  if (!rule || (rule.port ?? port) !== port) return false;
+  return `.${host}`.endsWith(`.${rule.host}`);
+}
+
+function isLoopback(host: string): boolean {
+  return isLocalhost(host) || isInRange(host, "127.0.0.0/8");
 }

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import type { Command, Option } from "commander";
 
 /** What can be typed after one command or subcommand. */
 export interface CommandOutline {
@@ -15,35 +15,38 @@ export interface CommandOutline {
   values: [flag: string, choices: string[]][];
 }
 
-/** Reads the places off the command line's own definition, so that completion cannot fall behind it. */
+/** Outlines a command and all below it from their definitions, so completion cannot fall behind. */
 export function outline(
   command: Command,
   harnesses: string[],
   path: string = command.name(),
 ): CommandOutline[] {
-  const namesOf = (child: Command): string[] => [child.name(), ...child.aliases()];
   const options = command.options.filter(({ hidden }) => !hidden);
   const [first] = command.registeredArguments;
-  const choicesFor = (name = "", fixed: string[] = []): string[] =>
-    /harness|image\b/.test(name) ? harnesses : fixed;
-  const place: CommandOutline = {
+  const { argChoices = [], variadic = false } = first ?? {};
+  const choices = /harness|image\b/.test(first?.name() ?? "") ? harnesses : argChoices;
+  const own: CommandOutline = {
     path,
     flags: [...options.flatMap(({ long }) => long ?? []), "--help"],
-    words: [...command.commands.flatMap(namesOf), ...choicesFor(first?.name(), first?.argChoices)],
+    words: [...command.commands.flatMap(namesOf), ...choices],
     takesName: first?.name() === "name",
-    repeats: first?.variadic ?? false,
-    values: options
-      .filter(({ required }) => required)
-      .flatMap(({ flags, short, long, argChoices }) =>
-        [short, long].flatMap((flag): CommandOutline["values"] =>
-          flag ? [[flag, choicesFor(/<harness>/.exec(flags)?.[0], argChoices)]] : [],
-        ),
-      ),
+    repeats: variadic,
+    values: options.flatMap((option) => valueChoices(option, harnesses)),
   };
-  return [
-    place,
-    ...command.commands.flatMap((child) =>
-      namesOf(child).flatMap((name) => outline(child, harnesses, `${path} ${name}`)),
-    ),
-  ];
+  const below = command.commands.flatMap((child) =>
+    namesOf(child).flatMap((name) => outline(child, harnesses, `${path} ${name}`)),
+  );
+  return [own, ...below];
+}
+
+function namesOf(command: Command): string[] {
+  return [command.name(), ...command.aliases()];
+}
+
+/** The choices for an option's value, under each of its spellings. */
+function valueChoices(option: Option, harnesses: string[]): CommandOutline["values"] {
+  const { required, flags, short, long, argChoices = [] } = option;
+  if (!required) return [];
+  const choices = flags.includes("<harness>") ? harnesses : argChoices;
+  return [short, long].filter((flag) => flag !== undefined).map((flag) => [flag, choices]);
 }

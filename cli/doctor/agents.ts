@@ -11,12 +11,19 @@ import { type Diagnosis, diagnoseError } from "./diagnosis.ts";
 
 export async function checkBase({ engine, context }: ImageBuilder): Promise<Diagnosis> {
   const { tag } = planBase(context.config.image);
-  return (await inspectImage(engine, tag))
-    ? { id: "base", status: "ok", detail: tag }
-    : { id: "base", status: "warn", detail: "the base image is not built", fix: "sandbox setup" };
+  if (await inspectImage(engine, tag)) return { id: "base", status: "ok", detail: tag };
+  return {
+    id: "base",
+    status: "warn",
+    detail: "the base image is not built",
+    fix: "sandbox setup",
+  };
 }
 
-/** An image that is missing or unchecked is only a warning: `run` builds and checks it. */
+/**
+ * Checks an agent's image and its evidence. One that is missing or unchecked is only a warning:
+ * `run` builds and checks it.
+ */
 export async function checkEvidence(
   builder: ImageBuilder,
   findEvidence: FindEvidence,
@@ -47,7 +54,10 @@ export async function checkEvidence(
   return { id, status: "fail", detail: `${detail}: ${evidence.reason}`, fix };
 }
 
-/** Names the variable and the host, never the key. A missing key is only a warning: `--mock` needs none. */
+/**
+ * Checks an agent's model key. It names the variable and the host, never the key. A missing key is
+ * only a warning: `--mock` needs none.
+ */
 export function checkKey({ env }: Context, { harness }: Target): Diagnosis[] {
   if (harness.providers.length === 0) return [];
   const id = `key:${harness.name}`;

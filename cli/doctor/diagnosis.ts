@@ -9,17 +9,14 @@ export interface Diagnosis {
   fix?: string;
 }
 
-/** An error as a finding. `fix` stands in where the error has none of its own. */
+/** Turns an error into a diagnosis. `fix` stands in where the error has none of its own. */
 export function diagnoseError(
   id: string,
   error: unknown,
   fix: string,
   status: Diagnosis["status"] = "fail",
 ): Diagnosis {
-  return {
-    id,
-    status,
-    detail: messageOf(error),
-    fix: (error instanceof SandboxError && error.fix) || fix,
-  };
+  const diagnosis = { id, status, detail: messageOf(error), fix };
+  if (error instanceof SandboxError && error.fix) diagnosis.fix = error.fix;
+  return diagnosis;
 }

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { debugLog } from "../../common/debug.ts";
 import type { Env } from "../../common/paths.ts";
 import { type Context, defaultContext, loadContext } from "../../config/context.ts";
 import type { Target } from "../../harnesses/types.ts";
@@ -11,6 +12,8 @@ import { checkBase, checkEvidence, checkKey } from "./agents.ts";
 import { type Diagnosis, diagnoseError } from "./diagnosis.ts";
 import { checkDisk, checkEngine, checkPermissions } from "./host.ts";
 import { checkOpenShell } from "./openshell.ts";
+
+const debug = debugLog("doctor");
 
 export interface Examination {
   findings: Diagnosis[];
@@ -56,7 +59,7 @@ async function checkConfig(
     const targets = await resolveTargets(context, []);
     // Loading a policy reads the rule files that the configuration names.
     for (const { harness } of targets)
-      watchPolicy(context, { names: [harness.name], project: process.cwd(), warn() {} });
+      watchPolicy(context, { names: [harness.name], project: process.cwd(), warn: debug });
     const detail = existsSync(configFile) ? configFile : `the defaults (there is no ${configFile})`;
     return { context, targets, finding: { id: "config", status: "ok", detail } };
   } catch (error) {

@@ -14,12 +14,11 @@ const OLDEST_API = "1.41";
 export async function checkEngine(engine: Engine): Promise<Diagnosis> {
   const { Version, ApiVersion, Arch } = await engineVersion(engine);
   const detail = `version ${Version} (API ${ApiVersion}, ${Arch}) at ${engine.host}`;
-  return isVersionBefore(ApiVersion, OLDEST_API)
-    ? { id: "engine", status: "fail", detail, fix: "Upgrade to Docker 20.10 or later." }
-    : { id: "engine", status: "ok", detail };
+  if (!isVersionBefore(ApiVersion, OLDEST_API)) return { id: "engine", status: "ok", detail };
+  return { id: "engine", status: "fail", detail, fix: "Upgrade to Docker 20.10 or later." };
 }
 
-/** Whoever can write the state folder can forge evidence. */
+/** Checks who can write the state folder, since they can forge evidence. */
 export function checkPermissions(stateDir: string): Diagnosis {
   const id = "permissions";
   try {
@@ -33,19 +32,17 @@ export function checkPermissions(stateDir: string): Diagnosis {
       `Make ${stateDir} writable, or set SANDBOX_HOME to a folder that is.`,
     );
   }
-  return statSync(stateDir).mode & 0o002
-    ? {
-        id,
-        status: "warn",
-        detail: `any user can write ${stateDir}`,
-        fix: `chmod o-w ${shellQuote(stateDir)}`,
-      }
-    : { id, status: "ok", detail: `${stateDir} is writable` };
+  const isWorldWritable = (statSync(stateDir).mode & 0o002) !== 0;
+  if (!isWorldWritable) return { id, status: "ok", detail: `${stateDir} is writable` };
+  const fix = `chmod o-w ${shellQuote(stateDir)}`;
+  return { id, status: "warn", detail: `any user can write ${stateDir}`, fix };
 }
 
 const GIGABYTE = 1e9;
 
-/** The fullest of the disks that hold the stateDir and, for a local engine, the images. */
+/**
+ * Checks the fullest of the disks that hold the state folder and, for a local engine, the images.
+ */
 export async function checkDisk(
   stateDir: string,
   engine: Engine | undefined,
@@ -61,7 +58,7 @@ export async function checkDisk(
   return fullest ? [judgeDisk(fullest.folder, fullest.freeBytes)] : [];
 }
 
-/** An image needs up to 1 GB, and as much again while it is built. */
+/** Judges free space. An image needs up to 1 GB, and as much again while it is built. */
 export function judgeDisk(folder: string, freeBytes: number): Diagnosis {
   const detail = `${formatSize(freeBytes)} free at ${folder}`;
   if (freeBytes >= 3 * GIGABYTE) return { id: "disk", status: "ok", detail };

@@ -6,7 +6,10 @@ import { messageOf, SandboxError } from "../../common/errors.ts";
 import { readTextIfPresent } from "../../common/files.ts";
 import type { Env } from "../../common/paths.ts";
 
-/** Where the engine that `setup` starts keeps its socket and its data. It is one for the whole machine. */
+/**
+ * Where the engine that `setup` starts keeps its socket and its data. It is one for the whole
+ * machine.
+ */
 export const PRIVATE_ENGINE = { runDir: "/run/sandbox-engine", dataDir: "/var/lib/sandbox-engine" };
 
 export interface EngineAddress {
@@ -18,7 +21,10 @@ export interface EngineAddress {
   tlsDir?: string;
 }
 
-/** The places to try, in order. An engine that the user named is the only one tried, as with `docker`. */
+/**
+ * The places to try, in order. An engine that the user named is the only one tried, as with
+ * `docker`.
+ */
 export function listEngineAddresses(env: Env): EngineAddress[] {
   const home = env.HOME || homedir();
   const dockerDir = env.DOCKER_CONFIG || join(home, ".docker");
@@ -28,7 +34,7 @@ export function listEngineAddresses(env: Env): EngineAddress[] {
   }
   const context =
     env.DOCKER_CONTEXT || readJson(join(dockerDir, "config.json"), configSchema)?.currentContext;
-  if (context && context !== "default") return [contextEndpoint(dockerDir, context)];
+  if (context && context !== "default") return [contextAddress(dockerDir, context)];
 
   const runtimeDir = env.XDG_RUNTIME_DIR || `/run/user/${process.getuid?.()}`;
   const sockets = [
@@ -47,7 +53,7 @@ export function listEngineAddresses(env: Env): EngineAddress[] {
 const configSchema = z.object({ currentContext: z.string().optional() });
 const contextSchema = z.object({ Endpoints: z.object({ docker: z.object({ Host: z.string() }) }) });
 
-function contextEndpoint(dockerDir: string, name: string): EngineAddress {
+function contextAddress(dockerDir: string, name: string): EngineAddress {
   const id = createHash("sha256").update(name).digest("hex");
   const context = readJson(join(dockerDir, "contexts/meta", id, "meta.json"), contextSchema);
   if (!context) {
@@ -67,7 +73,8 @@ function contextEndpoint(dockerDir: string, name: string): EngineAddress {
 function readJson<Value>(file: string, schema: z.ZodType<Value>): Value | undefined {
   try {
     const text = readTextIfPresent(file);
-    return text?.trim() ? schema.parse(JSON.parse(text)) : undefined;
+    if (!text?.trim()) return undefined;
+    return schema.parse(JSON.parse(text));
   } catch (cause) {
     throw new SandboxError(`Cannot read ${file}: ${messageOf(cause)}`, {
       code: "NO_RUNTIME",

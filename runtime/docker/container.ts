@@ -8,28 +8,22 @@ import { OWNER_LABEL, ownerMark } from "./orphans.ts";
 /** Marks the containers of this tool. Its value is the sandbox's name. */
 const NAME_LABEL = "sandbox.name";
 
-/** The container for a sandbox: no network, no capabilities, a read-only system, and only the relay running. */
+/**
+ * Describes a sandbox's container: no network, no capabilities, a read-only system, and only the
+ * relay running.
+ */
 export function describeContainer(
   spec: BoxSpec,
-  traits: EngineFeatures = ROOTFUL_DOCKER,
+  features: EngineFeatures = ROOTFUL_DOCKER,
 ): Docker.ContainerCreateOptions {
   const { name, imageId, mounts } = spec;
-  const user = agentUser(spec, traits);
+  const user = agentUser(spec, features);
   // Under a uid of its own, the relay can be neither signalled nor traced by the agent.
   const relayId = user.uid === 65533 ? 65532 : 65533;
-  // Podman takes no owner for a tmpfs. `U` gives it to the container's user, who is the relay.
-  const scratch = {
-    "/tmp": "exec,mode=1777",
-    "/var/lib/extrausers": traits.podman ? "mode=755,U" : `mode=755,uid=${relayId}`,
-    "/var/tmp": "exec,mode=1777",
-    [INSIDE.home]: traits.podman
-      ? "exec,mode=777"
-      : `exec,mode=700,uid=${user.uid},gid=${user.gid}`,
-  };
-  const unmounted = Object.entries(scratch).filter(
+  const unmounted = Object.entries(scratchFolders(user, relayId, features)).filter(
     ([path]) => !mounts.some(({ target }) => target === path),
   );
-  const mounting = traits.podman ? podmanMounts(mounts) : dockerMounts(mounts);
+  const mountConfig = features.podman ? podmanMounts(mounts) : dockerMounts(mounts);
   return {
     name: `sandbox-${name}`,
     Image: imageId,
@@ -39,11 +33,11 @@ export function describeContainer(
     WorkingDir: "/",
     Hostname: name,
     Labels: { [NAME_LABEL]: name, [OWNER_LABEL]: ownerMark() },
-    // Podman would otherwise wait 10 s for process 1 to take a hint.
+    // With another signal, Podman would wait 10 s for process 1 to end.
     StopSignal: "SIGKILL",
     Healthcheck: { Test: ["NONE"] },
-    // When the host's end of stdin closes, the relay exits and the engine removes the container. So even a SIGKILL
-    // of the host process leaves nothing running.
+    // When the host's end of stdin closes, the relay exits and the engine removes the container. So
+    // even a SIGKILL of the host process leaves nothing running.
     OpenStdin: true,
     StdinOnce: true,
     AttachStdin: true,
@@ -59,12 +53,12 @@ export function describeContainer(
       UsernsMode: "host",
       // Keeps the hook files whole even when the project's owner, and so the agent, is uid 0.
       ReadonlyRootfs: true,
-      // Its stdout is the channel, which carries the user's code and prompts.
+      // No log is kept, because stdout is the channel, which carries the user's code and prompts.
       LogConfig: { Type: "none", Config: {} },
-      ...describeLimits(spec.limits, traits),
+      ...describeLimits(spec.limits, features),
       ShmSize: 512 * 2 ** 20,
-      ...mounting,
-      Tmpfs: { ...Object.fromEntries(unmounted), ...mounting.Tmpfs },
+      ...mountConfig,
+      Tmpfs: { ...Object.fromEntries(unmounted), ...mountConfig.Tmpfs },
     },
   };
 }
@@ -74,15 +68,32 @@ export function agentUser({ user }: BoxSpec, { rootless }: EngineFeatures): BoxS
   return rootless ? { uid: 0, gid: 0 } : user;
 }
 
+/** The tmpfs options of each folder that stays writable. */
+function scratchFolders(
+  { uid, gid }: BoxSpec["user"],
+  relayId: number,
+  { podman }: EngineFeatures,
+): Record<string, string> {
+  const folders = {
+    "/tmp": "exec,mode=1777",
+    "/var/lib/extrausers": `mode=755,uid=${relayId}`,
+    "/var/tmp": "exec,mode=1777",
+    [INSIDE.home]: `exec,mode=700,uid=${uid},gid=${gid}`,
+  };
+  if (!podman) return folders;
+  // Podman takes no owner for a tmpfs. `U` gives it to the container's user, who is the relay.
+  return { ...folders, "/var/lib/extrausers": "mode=755,U", [INSIDE.home]: "exec,mode=777" };
+}
+
 function describeLimits(
   { cpus = 0, memoryBytes, pids }: Limits,
   { limits, processors = cpus }: EngineFeatures,
 ): Docker.HostConfig {
-  return {
-    ...(limits.pids && { PidsLimit: pids }),
-    ...(limits.memory && { Memory: memoryBytes }),
-    ...(limits.memory && limits.swap && { MemorySwap: memoryBytes }),
-    // Docker refuses more than it has.
-    ...(limits.cpus && { NanoCpus: Math.round(Math.min(cpus, processors) * 1e9) }),
-  };
+  const config: Docker.HostConfig = {};
+  if (limits.pids) config.PidsLimit = pids;
+  if (limits.memory) config.Memory = memoryBytes;
+  if (limits.memory && limits.swap) config.MemorySwap = memoryBytes;
+  // Docker refuses more processors than it has.
+  if (limits.cpus) config.NanoCpus = Math.round(Math.min(cpus, processors) * 1e9);
+  return config;
 }

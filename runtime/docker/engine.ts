@@ -22,6 +22,7 @@ export interface Engine {
 }
 
 const ANSWER_TIMEOUT_MS = 10_000;
+const NO_TLS = { ca: undefined, cert: undefined, key: undefined };
 
 /** Finds the first engine that answers. The error lists all that were tried. */
 export async function findEngine(env: Env): Promise<Engine> {
@@ -40,7 +41,7 @@ export async function findEngine(env: Env): Promise<Engine> {
   throw new NoEngineError(attempts);
 }
 
-/** Resolves with the `Server` header of the engine's answer, which dockerode's own call drops. */
+/** Pings the engine, and returns its `Server` header, which dockerode's own call drops. */
 async function ping({ modem }: Docker): Promise<string> {
   const request = {
     path: "/_ping",
@@ -61,13 +62,14 @@ export async function engineVersion({ api }: Engine): Promise<z.output<typeof ve
 
 /** The HTTP status with which the engine refused a request. */
 export function statusOf(error: unknown): number | undefined {
-  return error instanceof Error && "statusCode" in error ? Number(error.statusCode) : undefined;
+  if (error instanceof Error && "statusCode" in error) return Number(error.statusCode);
+  return undefined;
 }
 
 async function clientFor({ host, tlsDir }: EngineAddress): Promise<Docker> {
   if (host.startsWith("unix://")) {
     const socketPath = host.slice("unix://".length);
-    // Far cheaper than a request that fails.
+    // Check that the socket exists, which is far cheaper than a request that fails.
     accessSync(socketPath);
     return connect({ socketPath });
   }
@@ -81,19 +83,18 @@ async function clientFor({ host, tlsDir }: EngineAddress): Promise<Docker> {
       agent: sshAgent(url),
     } as Docker.DockerOptions);
   }
-  const pem = (name: string): string | undefined =>
-    tlsDir && readTextIfPresent(join(tlsDir, `${name}.pem`));
-  return connect({
-    protocol: tlsDir ? "https" : "http",
-    host: url.hostname,
-    port: url.port || (tlsDir ? 2376 : 2375),
-    ca: pem("ca"),
-    cert: pem("cert"),
-    key: pem("key"),
-  });
+  if (!tlsDir)
+    return connect({ protocol: "http", host: url.hostname, port: url.port || 2375, ...NO_TLS });
+  const [ca, cert, key] = ["ca", "cert", "key"].map((name) =>
+    readTextIfPresent(join(tlsDir, `${name}.pem`)),
+  );
+  return connect({ protocol: "https", host: url.hostname, port: url.port || 2376, ca, cert, key });
 }
 
-/** dockerode fills in what is left out from the process's variables, and takes DOCKER_CLIENT_TIMEOUT for milliseconds. */
+/**
+ * Makes a client. Unused options are set to `undefined`, because dockerode fills in missing ones
+ * from the process's variables, and takes DOCKER_CLIENT_TIMEOUT for milliseconds.
+ */
 function connect(options: Docker.DockerOptions): Docker {
   return new Docker({ host: undefined, timeout: undefined, ...options });
 }

@@ -1,26 +1,27 @@
-import { addAbortSignal, Readable } from "node:stream";
+import { addAbortSignal, type Duplex, Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
-import type { BoxProcess, ExecSpec } from "../types.ts";
+import { debugLog } from "../../common/debug.ts";
+import type { BoxProcess, ExecSpec, TerminalSize } from "../types.ts";
 import type { Engine } from "./engine.ts";
 import { hijack, splitOutput } from "./streams.ts";
 
-/** Starts a process in a running container. `user` is `uid:gid`, and `cut` breaks off its stdio. */
+const debug = debugLog("engine");
+
+/**
+ * Starts a process in a running container. `user` is `uid:gid`, and `signal` breaks off its stdio.
+ */
 export async function execInContainer(
   engine: Engine,
   container: string,
   user: string,
   { argv, env, cwd, terminal }: ExecSpec,
-  cut: AbortSignal,
+  signal: AbortSignal,
 ): Promise<BoxProcess> {
   const Tty = terminal !== undefined;
-  // Engines before API 1.42 cannot start a terminal at a given size.
-  const sized = terminal
-    ? ["/bin/sh", "-c", `stty rows ${terminal.rows} cols ${terminal.columns}; exec "$@"`, "sh"]
-    : [];
   const exec = await engine.api.getContainer(container).exec({
-    Cmd: [...sized, ...argv],
+    Cmd: withTerminalSize(argv, terminal),
     Env: Object.entries(env).map(([name, value]) => `${name}=${value}`),
     WorkingDir: cwd,
     User: user,
@@ -28,14 +29,13 @@ export async function execInContainer(
     AttachStdin: true,
     AttachStdout: true,
     AttachStderr: true,
-    // The engine's own Ctrl-P Ctrl-Q would hold back each Ctrl-P, and could cut the agent off from its terminal.
+    // Detach keys that nobody types. The default, Ctrl-P Ctrl-Q, would hold back each Ctrl-P, and
+    // could cut the agent off from its terminal.
     DetachKeys: "ctrl-^,ctrl-@,ctrl-^,ctrl-@,ctrl-^",
   });
   const socket = await hijack(engine, `/exec/${exec.id}/start`, { Detach: false, Tty });
-  addAbortSignal(cut, socket).on("error", () => {});
-  const { stdout, stderr } = Tty
-    ? { stdout: socket, stderr: Readable.from([]) }
-    : splitOutput(socket);
+  addAbortSignal(signal, socket).on("error", debug.dropped("a process's stdio"));
+  const { stdout, stderr } = outputOf(socket, Tty);
   const drained = Promise.allSettled(
     [stdout, stderr].map((stream) => finished(stream, { writable: false })),
   );
@@ -44,13 +44,27 @@ export async function execInContainer(
     stdin: socket,
     stdout,
     stderr,
-    // One at a time, or an earlier size could arrive last. The process may have ended since the window changed.
+    // Resizes go one at a time, or an earlier size could arrive last. One fails if the process has
+    // ended.
     resize({ columns, rows }) {
-      resized = resized.then(() => exec.resize({ w: columns, h: rows })).catch(() => {});
+      resized = resized
+        .then(() => exec.resize({ w: columns, h: rows }))
+        .catch(debug.dropped("resize a terminal"));
       return resized;
     },
     exited: drained.then(() => exitStatus(exec)).finally(() => socket.destroy()),
   };
+}
+
+/** Sets the size with `stty`, because engines before API 1.42 cannot start a terminal at one. */
+function withTerminalSize(argv: string[], size: TerminalSize | undefined): string[] {
+  if (!size) return argv;
+  return ["/bin/sh", "-c", `stty rows ${size.rows} cols ${size.columns}; exec "$@"`, "sh", ...argv];
+}
+
+function outputOf(socket: Duplex, hasTerminal: boolean): { stdout: Readable; stderr: Readable } {
+  if (hasTerminal) return { stdout: socket, stderr: Readable.from([]) };
+  return splitOutput(socket);
 }
 
 /** What a shell reports for SIGKILL, which is how a process ends when its container goes away. */
@@ -58,7 +72,7 @@ const KILLED = 137;
 
 async function exitStatus(exec: Docker.Exec): Promise<number> {
   for (let pause = 2; ; pause = Math.min(pause * 2, 200)) {
-    const state = await exec.inspect().catch(() => undefined);
+    const state = await exec.inspect().catch(debug.dropped("ask for an exit status"));
     if (!state?.Running) return state?.ExitCode ?? KILLED;
     await sleep(pause);
   }

@@ -21,15 +21,17 @@ export const ROOTFUL_DOCKER: EngineFeatures = {
   limits: { cpus: true, memory: true, swap: true, pids: true },
 };
 
-const able = z.boolean().default(true);
+const NO_LIMITS = { cpus: false, memory: false, swap: false, pids: false };
+
+const assumedTrue = z.boolean().default(true);
 const infoSchema = z.object({
   SecurityOptions: z.array(z.string()).nullish(),
   CgroupDriver: z.string().optional(),
   CgroupVersion: z.string().optional(),
-  CpuCfsQuota: able,
-  MemoryLimit: able,
-  SwapLimit: able,
-  PidsLimit: able,
+  CpuCfsQuota: assumedTrue,
+  MemoryLimit: assumedTrue,
+  SwapLimit: assumedTrue,
+  PidsLimit: assumedTrue,
   BuildahVersion: z.string().optional(),
   NCPU: z.number().optional(),
 });
@@ -38,18 +40,20 @@ export async function askEngineFeatures(engine: Engine): Promise<EngineFeatures>
   const info = infoSchema.parse(await engine.api.info());
   const podman = info.BuildahVersion !== undefined;
   const rootless = info.SecurityOptions?.includes("name=rootless") ?? false;
-  const hasCgroups = info.CgroupDriver !== "none" && !(rootless && info.CgroupVersion === "1");
-  const limits = {
-    cpus: hasCgroups && info.CpuCfsQuota,
-    memory: hasCgroups && info.MemoryLimit,
-    swap: hasCgroups && info.SwapLimit,
-    pids: hasCgroups && info.PidsLimit,
-  };
-  const delegated = podman && info.CgroupVersion === "2" && (await askPodmanLimits(engine));
-  return { rootless, podman, limits: delegated || limits, processors: info.NCPU };
+  const features = { rootless, podman, processors: info.NCPU };
+  if (podman && info.CgroupVersion === "2") {
+    return { ...features, limits: await askPodmanLimits(engine) };
+  }
+  const isRootlessOnV1 = rootless && info.CgroupVersion === "1";
+  if (info.CgroupDriver === "none" || isRootlessOnV1) return { ...features, limits: NO_LIMITS };
+  const { CpuCfsQuota: cpus, MemoryLimit: memory, SwapLimit: swap, PidsLimit: pids } = info;
+  return { ...features, limits: { cpus, memory, swap, pids } };
 }
 
-/** Saves asking, which costs an engine 30 ms or more. Only root can put a socket in such a folder. */
+/**
+ * Whether the engine's socket is in a folder that only root can write, and is not Podman's. That
+ * saves asking for its features, which costs 30 ms or more.
+ */
 export function looksLikeRootfulDocker({ host }: Engine): boolean {
   if (process.platform !== "linux" || !host.startsWith("unix://")) return false;
   const socket = realpathSync(host.slice("unix://".length));
@@ -61,12 +65,15 @@ const podmanSchema = z.object({
   host: z.object({ cgroupControllers: z.array(z.string()).nullable() }),
 });
 
-/** Podman's answer for Docker clients looks for the files of cgroup v1, and ignores what is delegated to the user. */
+/**
+ * Asks Podman's own API which limits it can enforce. Its answer for Docker clients looks for the
+ * files of cgroup v1, and ignores what is delegated to the user.
+ */
 async function askPodmanLimits({ api }: Engine): Promise<EngineFeatures["limits"]> {
   const request = { path: "/v4.0.0/libpod/info", method: "GET", statusCodes: { 200: true } };
   const { host } = podmanSchema.parse(await promisify(api.modem.dial).call(api.modem, request));
   const has = (controller: string): boolean =>
     host.cgroupControllers?.includes(controller) ?? false;
-  // It drops the limit on swap by itself where the kernel has none.
+  // Podman drops the limit on swap by itself if the kernel has none.
   return { cpus: has("cpu"), memory: has("memory"), swap: has("memory"), pids: has("pids") };
 }

@@ -3,40 +3,48 @@ import { usageError } from "../../common/errors.ts";
 import { oneLine } from "../../common/text.ts";
 import type { Mount } from "../types.ts";
 
-export type Mounting = Required<Pick<Docker.HostConfig, "Mounts" | "Tmpfs">> &
+/** The fields of a container's `HostConfig` that describe its mounts. */
+export type MountConfig = Required<Pick<Docker.HostConfig, "Mounts" | "Tmpfs">> &
   Pick<Docker.HostConfig, "Binds">;
 
-/** Docker takes any path as it is in `Mounts`. */
-export function dockerMounts(mounts: readonly Mount[]): Mounting {
+/** Describes mounts to Docker, which takes any path as it is in `Mounts`. */
+export function dockerMounts(mounts: readonly Mount[]): MountConfig {
   return { Mounts: mounts.map(describeMount), Tmpfs: {} };
 }
 
 /**
- * Podman joins each form into a string and parses that again: `Mounts` at commas, the others at colons. An agent can
- * name a folder, so each path goes in a form that cannot misread it.
+ * Describes mounts to Podman, each in a form that cannot misread its paths. Podman joins each form
+ * into a string and parses that again: `Mounts` at commas, the others at colons. That matters
+ * because an agent can name a folder.
  */
-export function podmanMounts(mounts: readonly Mount[]): Mounting {
-  const result: Required<Mounting> = { Mounts: [], Binds: [], Tmpfs: {} };
+export function podmanMounts(mounts: readonly Mount[]): MountConfig {
+  const config: Required<MountConfig> = { Mounts: [], Binds: [], Tmpfs: {} };
   for (const mount of mounts) {
-    const paths = mount.type === "bind" ? mount.source + mount.target : mount.target;
-    if (mount.type === "bind" && !/[,"\r\n]/.test(paths)) result.Mounts.push(describeMount(mount));
-    else if (paths.includes(":")) {
-      const path =
-        mount.type === "bind" && mount.source.includes(":") ? mount.source : mount.target;
-      throw usageError(
-        `Podman cannot mount ${oneLine(path)}, because of its colon.`,
-        "Rename the folder, or use Docker.",
-      );
-    } else if (mount.type === "bind")
-      result.Binds.push(`${mount.source}:${mount.target}:${mount.readOnly ? "ro" : "rw"}`);
-    // By default it fills a tmpfs with what that covers, secrets and all.
-    else result.Tmpfs[mount.target] = "ro,notmpcopyup";
+    if (mount.type === "empty") {
+      refuseColon(mount.target);
+      // By default Podman fills a tmpfs with the files that it covers, secrets included.
+      config.Tmpfs[mount.target] = "ro,notmpcopyup";
+    } else if (/[,"\r\n]/.test(mount.source + mount.target)) {
+      refuseColon(mount.source);
+      refuseColon(mount.target);
+      config.Binds.push(`${mount.source}:${mount.target}:${mount.readOnly ? "ro" : "rw"}`);
+    } else {
+      config.Mounts.push(describeMount(mount));
+    }
   }
-  return result;
+  return config;
+}
+
+function refuseColon(path: string): void {
+  if (!path.includes(":")) return;
+  throw usageError(
+    `Podman cannot mount ${oneLine(path)}, because of its colon.`,
+    "Rename the folder, or use Docker.",
+  );
 }
 
 function describeMount(mount: Mount): Docker.MountSettings {
-  return mount.type === "bind"
-    ? { Type: "bind", Source: mount.source, Target: mount.target, ReadOnly: mount.readOnly }
-    : { Type: "tmpfs", Source: "", Target: mount.target, ReadOnly: true };
+  const Target = mount.target;
+  if (mount.type === "empty") return { Type: "tmpfs", Source: "", Target, ReadOnly: true };
+  return { Type: "bind", Source: mount.source, Target, ReadOnly: mount.readOnly };
 }

@@ -1,8 +1,10 @@
 import { setMaxListeners } from "node:events";
 import type { Duplex } from "node:stream";
 import { isDeepStrictEqual } from "node:util";
+import { debugLog } from "../../common/debug.ts";
 import { duplexOf } from "../../common/duplex.ts";
 import { messageOf, SandboxError } from "../../common/errors.ts";
+import { once } from "../../common/once.ts";
 import type { Box, BoxSpec } from "../types.ts";
 import { agentUser, describeContainer } from "./container.ts";
 import { createContainer } from "./create.ts";
@@ -17,55 +19,60 @@ import {
 import { removeContainer } from "./orphans.ts";
 import { hijack, splitOutput } from "./streams.ts";
 
-/** Gives the function that starts sandboxes as containers of a Docker or Podman engine. */
+const debug = debugLog("engine");
+
+/** Podman looks for its detach keys even without a terminal, unless it is told there are none. */
+const ATTACH_QUERY = "stream=1&stdin=1&stdout=1&stderr=1&detachKeys=&";
+/** How long the processes' output may still be read once their container is being removed. */
+const DRAIN_MS = 1000;
+
+/** Returns the function that starts sandboxes as containers of a Docker or Podman engine. */
 export function containerStarter(engine: Engine): (spec: BoxSpec) => Promise<Box> {
   let known: EngineFeatures | undefined;
 
   async function start(spec: BoxSpec): Promise<Box> {
-    if (!looksLikeRootfulDocker(engine)) known ??= await askEngineFeatures(engine);
-    const traits = known ?? ROOTFUL_DOCKER;
+    if (!known && !looksLikeRootfulDocker(engine)) known = await askEngineFeatures(engine);
+    const assumed = known ?? ROOTFUL_DOCKER;
     try {
-      return await startBox(engine, spec, traits);
+      return await startBox(engine, spec, assumed);
     } catch (error) {
-      // It may have refused a limit that it cannot enforce, or be Podman after all.
-      known = await askEngineFeatures(engine).catch(() => traits);
-      if (isDeepStrictEqual(describeContainer(spec, known), describeContainer(spec, traits)))
+      // The engine may have refused a limit that it cannot enforce, or may be Podman after all.
+      const actual = await askEngineFeatures(engine).catch(debug.dropped("ask about the engine"));
+      known = actual ?? assumed;
+      if (isDeepStrictEqual(describeContainer(spec, known), describeContainer(spec, assumed))) {
         throw error;
+      }
+      debug.dropped("start with the assumed features")(error);
       return startBox(engine, spec, known);
     }
   }
 
-  return (spec) => start(spec).catch(rethrow);
+  return (spec) => start(spec).catch(throwStartError);
 }
 
-async function startBox(engine: Engine, spec: BoxSpec, traits: EngineFeatures): Promise<Box> {
-  const { container, warnings } = await createContainer(engine, spec, traits);
+async function startBox(engine: Engine, spec: BoxSpec, features: EngineFeatures): Promise<Box> {
+  const { container, warnings } = await createContainer(engine, spec, features);
   let socket: Duplex | undefined;
-  const cut = new AbortController();
-  setMaxListeners(0, cut.signal);
-  let removal: Promise<void> | undefined;
-  const remove = (): Promise<void> => {
-    if (removal) return removal;
-    // Output that nobody reads would hold up the removal, and then this process.
-    setTimeout(() => cut.abort(), 1000).unref();
-    removal = removeContainer(container).finally(() => socket?.destroy());
-    return removal;
-  };
+  const stdio = new AbortController();
+  setMaxListeners(0, stdio.signal);
+  const remove = once(async () => {
+    // Cut the processes' stdio soon, because output that nobody reads would hold up the removal.
+    setTimeout(() => stdio.abort(), DRAIN_MS).unref();
+    await removeContainer(container);
+    socket?.destroy();
+  });
   try {
-    // Podman looks for its detach keys even where there is no terminal, unless it is told that there are none.
-    socket = await hijack(
-      engine,
-      `/containers/${container.id}/attach?stream=1&stdin=1&stdout=1&stderr=1&detachKeys=&`,
-    );
+    socket = await hijack(engine, `/containers/${container.id}/attach?${ATTACH_QUERY}`);
     const { stdout, stderr } = splitOutput(socket);
     stderr.resume();
     await container.start();
-    const { uid, gid } = agentUser(spec, traits);
+    debug(`started container ${container.id}`);
+    const { uid, gid } = agentUser(spec, features);
     return {
       channel: duplexOf(stdout, socket),
       exec: (process) =>
-        execInContainer(engine, container.id, `${uid}:${gid}`, process, cut.signal),
-      notices: [...unenforced(spec, traits), ...warnings],
+        execInContainer(engine, container.id, `${uid}:${gid}`, process, stdio.signal),
+      notices: [...describeUnenforcedLimits(spec, features), ...warnings],
       remove,
     };
   } catch (error) {
@@ -74,17 +81,17 @@ async function startBox(engine: Engine, spec: BoxSpec, traits: EngineFeatures): 
   }
 }
 
-function unenforced({ limits }: BoxSpec, traits: EngineFeatures): string[] {
-  const asked = [...(limits.cpus ? ["cpus" as const] : []), "memory", "pids"] as const;
-  const missing = asked.filter((limit) => !traits.limits[limit]);
-  return missing.length > 0
-    ? [
-        `This engine has no cgroup controller for these limits, so they do not hold: ${missing.join(", ")}.`,
-      ]
-    : [];
+function describeUnenforcedLimits({ limits }: BoxSpec, features: EngineFeatures): string[] {
+  const asked: (keyof EngineFeatures["limits"])[] = ["memory", "pids"];
+  if (limits.cpus) asked.unshift("cpus");
+  const missing = asked.filter((limit) => !features.limits[limit]).join(", ");
+  if (!missing) return [];
+  return [
+    `This engine has no cgroup controller for these limits, so they do not hold: ${missing}.`,
+  ];
 }
 
-function rethrow(cause: unknown): never {
+function throwStartError(cause: unknown): never {
   if (cause instanceof SandboxError) throw cause;
   throw new SandboxError(`The engine could not start the sandbox: ${messageOf(cause)}`, {
     fix: "sandbox doctor",

@@ -1,15 +1,22 @@
 import { type Duplex, PassThrough, type Readable, Writable } from "node:stream";
+import { debugLog } from "../../common/debug.ts";
 import type { Engine } from "./engine.ts";
+
+const debug = debugLog("engine");
 
 /** Sends a request that the engine answers by turning the connection into a process's stdio. */
 export function hijack({ api }: Engine, path: string, body?: object): Promise<Duplex> {
   return new Promise((resolve, reject) => {
-    // dockerode's own `attach` sends its options as a body, and the engine passes that on to the process's stdin.
+    // The request is made by hand: dockerode's own `attach` sends its options as a body, and the
+    // engine passes that on to the process's stdin.
     const file = Buffer.from(body ? JSON.stringify(body) : "");
     const headers = { "Content-Type": "application/json" };
     api.modem.dial(
       { path, method: "POST", file, headers, hijack: true, statusCodes: {} },
-      (error, socket) => (error ? reject(error) : resolve(socket as Duplex)),
+      (error, socket) => {
+        if (error) reject(error);
+        else resolve(socket as Duplex);
+      },
     );
   });
 }
@@ -17,7 +24,10 @@ export function hijack({ api }: Engine, path: string, body?: object): Promise<Du
 const HEADER_BYTES = 8;
 const STDERR = 2;
 
-/** Splits the engine's combined output. Unlike dockerode's, it passes back-pressure on, so a flood costs no memory. */
+/**
+ * Splits the engine's combined output. Unlike dockerode's, it passes back-pressure on, so a flood
+ * costs no memory.
+ */
 export function splitOutput(source: Readable): { stdout: Readable; stderr: Readable } {
   const stdout = new PassThrough();
   const stderr = new PassThrough();
@@ -58,7 +68,7 @@ export function splitOutput(source: Readable): { stdout: Readable; stderr: Reada
     },
   });
   // A broken connection ends the output as a closed one does. The exit status tells the two apart.
-  source.on("error", () => {}).on("close", () => sink.end());
+  source.on("error", debug.dropped("a container's output")).on("close", () => sink.end());
   source.pipe(sink);
   return { stdout, stderr };
 }

@@ -25,7 +25,10 @@ COPY --from=builder /opt/agent /opt/agent
 RUN test -f /opt/agent/node_modules/tiny/package.json && test ! -e /machine && ! grep -rE 'made-up|127\\.0' /opt/agent
 `;
 
-/** Builds an agent from a private registry on loopback, with a lock that has this digest or else the true one. */
+/**
+ * Builds an agent from a private registry on loopback, with a lock that has this digest or else the
+ * true one.
+ */
 async function buildFromPrivateRegistry(integrity?: string) {
   const source = scratch({
     "package/package.json": JSON.stringify({ name: "tiny", version: "1.0.0" }),

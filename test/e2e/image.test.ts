@@ -9,7 +9,9 @@ import { builtImage, deriveImage, engine } from "../support/images.ts";
 
 const json = async (run) => JSON.parse((await run).stdout);
 
-/** A version of the shell harness that no other test has, so that its images are this test's alone. */
+/**
+ * A version of the shell harness that no other test has, so that its images are this test's alone.
+ */
 function ownShell() {
   const spec = `shell@0.0.0-${randomUUID().slice(0, 8)}`;
   onTestFinished(async () => void (await sandboxAt(SHARED_HOME)(["image", "rm", spec])));

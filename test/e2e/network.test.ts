@@ -11,7 +11,10 @@ import { freePort, listening } from "../support/channel.ts";
 import { SHARED_HOME, sandboxAt, scratch } from "../support/cli.ts";
 import { certificateFor } from "../support/network.ts";
 
-/** A loopback address that is not in the sandbox's NO_PROXY, so its clients treat it as any outside host. */
+/**
+ * A loopback address that is not in the sandbox's NO_PROXY, so its clients treat it as any outside
+ * host.
+ */
 const OUTSIDE = "127.0.0.2";
 
 function runInside(script, flags = [], { home = SHARED_HOME, ...options } = {}) {

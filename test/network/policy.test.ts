@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { kindOf } from "../../network/addresses.ts";
+import { classifyAddress } from "../../network/addresses.ts";
 import { networkWith } from "../support/network.ts";
 
 const PUBLIC = "93.184.216.34";
@@ -83,11 +83,11 @@ test("an IPv4 address is the same kind in mapped and NAT64 form", () => {
     fc.ipV4(),
     fc.constantFrom("::ffff:", "64:ff9b::"),
     (address, prefix) => {
-      expect(kindOf(prefix + address, [])).toBe(kindOf(address, []));
+      expect(classifyAddress(prefix + address, [])).toBe(classifyAddress(address, []));
     },
   );
   fc.assert(property, { seed: 1, numRuns: 500 });
-  expect(kindOf("2606:2800::1", [])).toBe("public");
+  expect(classifyAddress("2606:2800::1", [])).toBe("public");
 });
 
 test("a name is resolved once, and only its checked addresses are dialled", async () => {
