@@ -10,7 +10,7 @@ export interface JsonPiece {
 }
 
 export interface RewrittenPiece {
-  /** `undefined` removes the piece. */
+  /** `undefined` removes an item from its list, and makes any other piece `null`. */
   value: unknown;
   /** Whether the same bytes may get this answer again without being looked at. */
   cacheable: boolean;
@@ -28,12 +28,20 @@ interface CachedPiece {
   output: Buffer | undefined;
 }
 
+/** Bytes of the body to replace. */
+interface Edit {
+  start: number;
+  end: number;
+  bytes: Buffer;
+}
+
+const NOTHING = Buffer.alloc(0);
+
 /** How many conversations, such as those of subagents, can take turns and all stay cached. */
 const PIECES_PER_POSITION = 8;
 
 const [QUOTE, BACKSLASH, COMMA, COLON] = Buffer.from('"\\,:');
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST] = Buffer.from("{}[]");
-const SEPARATOR = Buffer.from(",");
 
 /**
  * Rewrites JSON objects piece by piece. A conversation repeats its history in every request, so a
@@ -54,43 +62,44 @@ export class JsonPieceRewriter {
   /** Throws a `SyntaxError` unless `body` is one JSON object in UTF-8, each member named once. */
   rewrite(body: Buffer): RewrittenObject {
     const cursor = new JsonCursor(body);
-    const members = new Map<string, { isList: boolean; pieces: CachedPiece[] }>();
+    const fields = new Set<string>();
+    const edits: Edit[] = [];
+    const emptiedFields: string[] = [];
     cursor.readItems(OPEN_OBJECT, CLOSE_OBJECT, () => {
       const field = parseJson(cursor.takeValue());
-      if (typeof field !== "string" || members.has(field)) throw new SyntaxError("a bad key");
+      if (typeof field !== "string" || fields.has(field)) throw new SyntaxError("a bad key");
+      fields.add(field);
       cursor.expect(COLON);
-      const isList = cursor.peek() === OPEN_LIST;
-      const pieces: CachedPiece[] = [];
-      const readPiece = (): number =>
-        pieces.push(this.#readPiece(cursor, field, isList ? pieces.length : undefined));
-      if (isList) cursor.readItems(OPEN_LIST, CLOSE_LIST, readPiece);
-      else readPiece();
-      members.set(field, { isList, pieces });
+      if (cursor.peek() === OPEN_LIST) {
+        if (this.#readList(cursor, field, edits) === "emptied") emptiedFields.push(field);
+        return;
+      }
+      const start = cursor.offset;
+      const { input, output = Buffer.from("null") } = this.#readPiece(cursor, field, undefined);
+      if (output !== input) edits.push({ start, end: cursor.offset, bytes: output });
     });
     if (cursor.peek() !== undefined) throw new SyntaxError("text after the object");
+    return { body: applyEdits(body, edits), emptiedFields };
+  }
 
-    const isUnchanged = [...members.values()].every(({ pieces }) =>
-      pieces.every(({ input, output }) => input === output),
-    );
-    if (isUnchanged) return { body, emptiedFields: [] };
-
-    const chunks: Buffer[] = [];
-    const emptiedFields: string[] = [];
-    for (const [field, { isList, pieces }] of members) {
-      const outputs = pieces.flatMap(({ output }) => output ?? []);
-      if (pieces.length > 0 && outputs.length === 0) {
-        emptiedFields.push(field);
-        continue;
-      }
-      if (chunks.length > 0) chunks.push(SEPARATOR);
-      chunks.push(Buffer.from(`${JSON.stringify(field)}:${isList ? "[" : ""}`));
-      for (const [index, output] of outputs.entries()) {
-        if (index > 0) chunks.push(SEPARATOR);
-        chunks.push(output);
-      }
-      if (isList) chunks.push(Buffer.from("]"));
-    }
-    return { body: Buffer.concat([Buffer.from("{"), ...chunks, Buffer.from("}")]), emptiedFields };
+  /** Adds a list's changes to `edits`, and says whether it had items and has lost them all. */
+  #readList(cursor: JsonCursor, field: string, edits: Edit[]): "emptied" | "kept" {
+    let index = 0;
+    let keptCount = 0;
+    // An item's bytes are taken to start at the end of the one before, so they include its comma.
+    let start = cursor.offset + 1;
+    cursor.readItems(OPEN_LIST, CLOSE_LIST, () => {
+      const { input, output } = this.#readPiece(cursor, field, index);
+      const end = cursor.offset;
+      const isNewFirst = keptCount === 0 && index > 0;
+      if (!output) edits.push({ start, end, bytes: NOTHING });
+      else if (isNewFirst) edits.push({ start, end, bytes: output });
+      else if (output !== input) edits.push({ start: end - input.length, end, bytes: output });
+      if (output) keptCount++;
+      index++;
+      start = end;
+    });
+    return index > 0 && keptCount === 0 ? "emptied" : "kept";
   }
 
   #readPiece(cursor: JsonCursor, field: string, index: number | undefined): CachedPiece {
@@ -122,6 +131,17 @@ export class JsonPieceRewriter {
   }
 }
 
+function applyEdits(body: Buffer, edits: readonly Edit[]): Buffer {
+  if (edits.length === 0) return body;
+  const chunks: Buffer[] = [];
+  let offset = 0;
+  for (const { start, end, bytes } of edits) {
+    chunks.push(body.subarray(offset, start), bytes);
+    offset = end;
+  }
+  return Buffer.concat([...chunks, body.subarray(offset)]);
+}
+
 function parseJson(bytes: Buffer): unknown {
   if (!isUtf8(bytes)) throw new SyntaxError("not UTF-8");
   return JSON.parse(bytes.toString());
@@ -134,6 +154,10 @@ class JsonCursor {
 
   constructor(bytes: Buffer) {
     this.#bytes = bytes;
+  }
+
+  get offset(): number {
+    return this.#offset;
   }
 
   /** Skips white space, and gives the next byte. */

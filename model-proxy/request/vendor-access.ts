@@ -48,15 +48,13 @@ export class VendorAccess {
   refuseUrl(url: string): string | undefined {
     if (NOT_DIALLED.test(url)) return undefined;
     const target = parsePlainUrl(url);
-    if (target) return this.#refuseHost(target);
-    this.policyReads++;
-    return this.#notify("an address that is not a plain http or https URL");
+    return target ? this.#refuseHost(target) : this.#refuseUnreadable();
   }
 
   /** Vendors take a domain to include all below it, so the policy must allow both. */
   refuseDomain(domain: string): string | undefined {
     const target = parsePlainUrl(`https://${domain.replace(/^\*\./, "")}`);
-    if (!target) return this.refuseUrl("not a domain");
+    if (!target || /[?#]/.test(domain)) return this.#refuseUnreadable();
     return this.#refuseHost(target) ?? this.#refuseHost({ ...target, host: `*.${target.host}` });
   }
 
@@ -94,6 +92,10 @@ export class VendorAccess {
     return `the network policy does not allow ${target.host}`;
   }
 
+  #refuseUnreadable(): string {
+    return this.#notify("an address that is not a plain http or https URL");
+  }
+
   #notify(what: string): string {
     const reason = `the network policy does not let the model's vendor use ${what}`;
     debug(reason);
@@ -112,7 +114,9 @@ function parsePlainUrl(url: string): HostPort | undefined {
   return written?.replace(/^\[|\]$|\.$/g, "") === target?.host ? target : undefined;
 }
 
-/** Judges a literal address too, because a model server on this machine could reach a private one. */
+/**
+ * Judges a literal address too, because a model server on this machine could reach a private one.
+ */
 function judgeTarget(policy: EgressPolicy, target: HostPort): Refused | undefined {
   const byName = judgeName(policy, target);
   if (byName instanceof Refused) return byName;

@@ -282,6 +282,23 @@ describe("the body's bytes", () => {
   });
 });
 
+it("removes tools from any place in their list", () => {
+  const { filter } = testNetwork();
+  const tool = fc.constantFrom(LOCAL_TOOL, { urlContext: {} });
+  const property = fc.property(
+    fc.array(tool),
+    fc.array(tool),
+    fc.nat(2),
+    (before, after, indent) => {
+      const offered = [...before, LOCAL_TOOL, ...after];
+      const body = Buffer.from(JSON.stringify({ tools: offered, stream: true }, null, indent));
+      const kept = offered.filter((one) => one === LOCAL_TOOL);
+      expect(JSON.parse(String(filter(body, "/messages")))).toEqual({ tools: kept, stream: true });
+    },
+  );
+  fc.assert(property, { seed: 1 });
+});
+
 describe("through the proxy", () => {
   async function post(path, body, headers = {}) {
     const { url, seen } = await upstreamThat((response) => response.end("{}"));
