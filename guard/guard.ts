@@ -8,7 +8,7 @@ import { LimitError, noFacts, type ProjectPaths } from "./facts.ts";
 import { isLocalCall } from "./local-call.ts";
 import { groupFacts } from "./match/grouped-facts.ts";
 import type { Posture } from "./posture.ts";
-import type { Rule, RuleInput } from "./rules.ts";
+import type { GuardRule, RuleInput } from "./rules.ts";
 import { MAX_PAYLOAD, mapStrings, stringsOf } from "./strings.ts";
 import { hasToken, replaceTokens } from "./tokens.ts";
 import type { Abilities, Decision, Guard, ToolCall } from "./types.ts";
@@ -16,7 +16,7 @@ import { chooseVerdict, explainVerdict, type RuleMatch, type Ruling } from "./ve
 
 export interface Policy {
   posture: Posture;
-  rules: readonly Rule[];
+  rules: readonly GuardRule[];
 }
 
 export interface GuardOptions {
@@ -42,7 +42,11 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
   const deadline = createDeadline();
 
   /** Runs `job` for at most 1.5 s, or up to 8 s for a large `size`. */
-  function withDeadline<Result>(rules: readonly Rule[], size: number, job: () => Result): Result {
+  function withDeadline<Result>(
+    rules: readonly GuardRule[],
+    size: number,
+    job: () => Result,
+  ): Result {
     const allBuiltIn = rules.every((rule) => rule.source === undefined);
     if (allBuiltIn && size < SMALL_CALL) return job();
     return deadline(Math.min(8000, 1500 + Math.round(size / 150)), job);
@@ -192,7 +196,7 @@ function matchRules({ rules, posture }: Policy, input: RuleInput): RuleMatch[] {
   return matches;
 }
 
-function applyMasks(masks: readonly Rule[], text: string): string {
+function applyMasks(masks: readonly GuardRule[], text: string): string {
   return masks.reduce((rest, rule) => rule.strip(rest), text);
 }
 

@@ -47,7 +47,7 @@ export interface RuleInput {
   secret: "none" | "local" | "outbound";
 }
 
-export interface Rule extends RuleSpec {
+export interface GuardRule extends RuleSpec {
   /** What in a call the rule objects to, or `undefined`. */
   find(input: RuleInput): string | undefined;
   /** `text` without what `contains`, `regex` and `secret` find. */
@@ -55,7 +55,7 @@ export interface Rule extends RuleSpec {
 }
 
 /** Rules from plain objects. Each is compiled when first used, so start-up pays nothing. */
-export function makeRules(specs: readonly RuleSpec[]): Rule[] {
+export function makeRules(specs: readonly RuleSpec[]): GuardRule[] {
   return specs.map((spec) => {
     const compiled = once(() => compileRule(spec));
     return {
@@ -66,7 +66,7 @@ export function makeRules(specs: readonly RuleSpec[]): Rule[] {
   });
 }
 
-function compileRule(spec: RuleSpec): Pick<Rule, "find" | "strip"> {
+function compileRule(spec: RuleSpec): Pick<GuardRule, "find" | "strip"> {
   const sources = [...toList(spec.contains).map(escapeRegex), ...toList(spec.regex)];
   const patterns = sources.map((source) => new RegExp(source, "g"));
   const factMatchers = compileFactMatchers(spec);

@@ -38,7 +38,9 @@ export interface WireGate {
   hasNotes(): boolean;
   /** What to tell the model in the result of a call that was masked. Call `begin` first. */
   noteFor(result: ResultSlot): string | undefined;
-  /** Takes each hook event. For a call that the gate has denied and recorded, it gives that block. */
+  /**
+   * Takes each hook event. For a call that the gate has denied and recorded, it gives that block.
+   */
   hookSaw(event: HookEvent): Decision | undefined;
   /** Takes the decision that a hook was given on a call. */
   hookDecided(callId: string | undefined, decision: Decision): void;
@@ -81,8 +83,8 @@ export function createWireGate(options: WireGateOptions): WireGate {
   }
 
   /**
-   * The call with its secrets put back. A tool that touches nothing, such as a to-do list, a subagent
-   * or a web search, keeps the placeholders.
+   * The call with its secrets put back. A tool that touches nothing, such as a to-do list, a
+   * subagent or a web search, keeps the placeholders.
    */
   function restoreSecrets(call: WireCall): WireCall {
     if (!secrets.hasPlaceholder(call.input)) return call;

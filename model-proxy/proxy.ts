@@ -47,7 +47,9 @@ export interface ModelProxy {
 const debug = debugLog("model");
 
 const MAX_NOTICES = 10;
-/** When to tell the user of a silent upstream. Agents wait five minutes or more, and say nothing. */
+/**
+ * When to tell the user of a silent upstream. Agents wait five minutes or more, and say nothing.
+ */
 const STALL_SECONDS = 90;
 
 /** Carries the agent's model requests to one upstream, and adds the key that it never sees. */

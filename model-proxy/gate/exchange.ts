@@ -36,8 +36,8 @@ export function openExchange(gate: WireGate, name: Provider["protocol"], body: B
   const protocol = PROTOCOLS[name];
   const begin = once(() => showResults(gate, protocol, body));
   const judge: CallJudge = (call) => begin().judge(call);
-  // Parsing a long conversation takes milliseconds, so that waits until the reply's text is flowing,
-  // unless the request has to be changed.
+  // Parsing a long conversation takes milliseconds, so that waits until the reply's text is
+  // flowing, unless the request has to be changed.
   const parsesNow = body.length < PARSE_LATER_BYTES || gate.hasNotes() || hasEmptiedCall(body);
 
   async function* reportingErrors(

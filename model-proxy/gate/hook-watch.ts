@@ -63,7 +63,9 @@ export class HookWatch {
     if (open) open.ended = true;
   }
 
-  /** The image was proved to fire the hook for its shell. Of another tool, a hook has to show it. */
+  /**
+   * The image was proved to fire the hook for its shell. Of another tool, a hook has to show it.
+   */
   #kindOf(call: ToolCall): CallKind | undefined {
     if (commandFieldOf(call, call.actions)) return "command";
     if (call.actions.length > 0) return this.#hookedTools.has(call.tool) ? "other" : undefined;

@@ -15,7 +15,8 @@ const KEEP_ALIVE_MS = 10_000;
 
 /**
  * The reader for a reply that starts with `first`, or `undefined` while only white space has come.
- * The first bytes count for more than the label, since clients parse a reply as what they asked for.
+ * The first bytes count for more than the label, since clients parse a reply as what they asked
+ * for.
  */
 export async function readerFor(
   first: Buffer,

@@ -8,8 +8,9 @@ import { commandFieldOf } from "./shell-fields.ts";
 export const STAND_IN_MARKER = "blocked_by_sandbox";
 
 /**
- * A call that does nothing, to stand where a denied one was: dropping it would end the agent's turn.
- * A shell call prints the reason and fails. Any other loses its arguments, so the agent rejects it.
+ * A call that does nothing, to stand where a denied one was: dropping it would end the agent's
+ * turn. A shell call prints the reason and fails. Any other loses its arguments, so the agent
+ * rejects it.
  */
 export function standIn(call: WireCall, actions: readonly Action[], reason: string): WireCall {
   const field = commandFieldOf(call, actions);

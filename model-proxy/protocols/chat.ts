@@ -93,7 +93,8 @@ function gateEvents(judge: CallJudge): EventGate {
     if (pieces.length === 0) return [...(await release(ended)), chunk];
     const rest = choices.map(withoutCalls);
     if (ended.length === 0) return [{ ...chunk, choices: rest }];
-    // Mistral and Gemini send all in one chunk, whose role, text and signatures go before the calls.
+    // Mistral and Gemini send all in one chunk, whose role, text and signatures go before the
+    // calls.
     const opening = chunkOf(
       rest.map(({ index, delta }) => ({ index, delta, finish_reason: null })),
     );

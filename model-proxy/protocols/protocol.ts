@@ -5,7 +5,9 @@ import { isObject, type JsonObject } from "../json.ts";
 export interface WireCall {
   id?: string;
   tool: string;
-  /** A string for a tool that takes free text. `undefined` when the arguments are not valid JSON. */
+  /**
+   * A string for a tool that takes free text. `undefined` when the arguments are not valid JSON.
+   */
   input: unknown;
   /** What it does, for a tool that the protocol itself defines. */
   actions?: Action[];

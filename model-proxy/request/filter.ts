@@ -38,13 +38,15 @@ export function createRequestFilter(network?: VendorNetwork, vault?: SecretVault
 
   function filterObject(body: Buffer): Buffer {
     const rewritten = rewriter.rewrite(body);
-    // A request whose only tool fetches pages was made to fetch one. An error lets the agent try its
-    // own way, where a reply with no page would be made up.
+    // A request whose only tool fetches pages was made to fetch one. An error lets the agent try
+    // its own way, where a reply with no page would be made up.
     if (rewritten.emptiedFields.length > 0) throw refusal(lastRemovalReason);
     return rewritten.body;
   }
 
-  /** Codex's search has settings beside its commands, and opens live pages unless they forbid it. */
+  /**
+   * Codex's search has settings beside its commands, and opens live pages unless they forbid it.
+   */
   function restrictSearch(request: JsonObject): JsonObject {
     if (access.isOpen) return request;
     return withField(request, "settings", withoutLivePages(asObject(fieldOf(request, "settings"))));

@@ -15,8 +15,8 @@ export class RefusedField {
 
 /**
  * One piece of a request, in any protocol, less what would make the vendor dial a refused host.
- * A refused part of the conversation becomes a note, because the agent sends it again in every later
- * request. What cannot be left out makes the whole piece a `RefusedField`.
+ * A refused part of the conversation becomes a note, because the agent sends it again in every
+ * later request. What cannot be left out makes the whole piece a `RefusedField`.
  *
  * Every field that is named like an address is checked unless it is known to be only data, so that
  * a field which a vendor or gateway adds is covered too.
@@ -29,7 +29,9 @@ export function restrictVendorFields(piece: JsonPiece, access: VendorAccess): un
 // A path is the folded names from the top of the request, joined by dots. Lists add nothing to it.
 const WRAPPER = String.raw`^(?:generatecontentrequest\.)?`;
 
-/** Schemas, a call's arguments and the like, in which any name may occur and none means anything. */
+/**
+ * Schemas, a call's arguments and the like, in which any name may occur and none means anything.
+ */
 const DATA_PATH = new RegExp(
   `${WRAPPER}(?:${[
     String.raw`(?:input\.)?(?:tools\.)+(?:function\.|custom\.)?` +

@@ -50,10 +50,13 @@ const BOUNDED_TYPE = new RegExp(
 );
 
 /** Gemini's tools have no type, and are named by their field. The last two are OpenAI's MCP. */
-const UNBOUNDED_FIELDS = ["url_context", "exa_ai_search", "parallel_ai_search"].concat(
+const UNBOUNDED_FIELDS = [
+  "url_context",
+  "exa_ai_search",
+  "parallel_ai_search",
   "connector_id",
   "tunnel_id",
-);
+];
 
 function findUnboundedFeature(tool: JsonObject, type: string): string | undefined {
   if (!BOUNDED_TYPE.test(type)) return `the tool ${type}`;
