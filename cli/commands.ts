@@ -6,7 +6,7 @@ export interface CommandModule {
   define(command: Command, words?: string[]): void | Promise<void>;
 }
 
-/** The commands in the order of `--help`. Only the one that runs is loaded, which keeps start-up short. */
+/** The commands in the order of `--help`. Only the one that runs is loaded, for a quick start. */
 export const COMMANDS: Readonly<Record<string, { summary: string; alias?: string }>> = {
   setup: { summary: "Find or install the engine, then build and check the agents" },
   run: { summary: "Start an agent in a sandbox, from a verified image" },

@@ -1,6 +1,6 @@
 import { usageError } from "../common/errors.ts";
 
-/** Asks a yes-or-no question. With no terminal nothing waits: the error names `flag`, the question's twin. */
+/** Asks a yes-or-no question. With no terminal it throws, and names the `flag` that agrees. */
 export async function confirm(question: string, flag: string): Promise<boolean> {
   if (!canAsk()) {
     throw usageError(`${question} There is no terminal to ask on.`, `To agree, add ${flag}`);

@@ -3,7 +3,7 @@ import type { Guardrail } from "../guard/posture.ts";
 import { findHarness } from "../harnesses/registry.ts";
 import type { Context } from "./context.ts";
 
-/** The names that `--connector` stands for: the harness's own, then its aliases. Empty without the flag. */
+/** The harness's name and aliases that `--connector` stands for. Empty without the flag. */
 export function connectorNames({ harnesses }: Context, connector: string | undefined): string[] {
   if (connector === undefined) return [];
   const { name, aliases = [] } = findHarness(connector.replace(/@.*/, ""), harnesses);

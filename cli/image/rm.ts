@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { SandboxError, usageError } from "../../common/errors.ts";
-import { type Context, loadContext } from "../../config/context.ts";
-import { type BuiltImage, listImages } from "../../images/store.ts";
+import { EXIT, usageError } from "../../common/errors.ts";
+import { loadContext } from "../../config/context.ts";
+import { listImages } from "../../images/store.ts";
 import { openImageBuilder } from "../../sandbox/images/builder.ts";
-import { resolveTarget } from "../../sandbox/targets.ts";
+import { findImages, removeImages } from "../../sandbox/images/remove.ts";
 import { createProgress } from "../progress.ts";
-import { removeImages } from "./remove.ts";
+import { printRemoval } from "./reports.ts";
 
 export function define(command: Command): void {
   command
@@ -13,35 +13,16 @@ export function define(command: Command): void {
     .argument("[image...]", "a harness (all its versions), name@version, a tag or an ID")
     .option("--all", "every image that this tool built, with the base")
     .option("--json", "print what was removed as JSON")
-    .action(async (names: string[], options: { all?: boolean; json?: boolean }) => {
-      if (names.length === 0 && !options.all)
-        throw usageError("Name an image, or add --all.", "See them with: sandbox image list");
-      const context = loadContext();
-      const builder = await openImageBuilder(context, createProgress());
-      const images = await listImages(builder.engine);
-      const chosen = options.all
-        ? images
-        : (await Promise.all(names.map((name) => select(context, images, name)))).flat();
-      await removeImages(builder, [...new Set(chosen)], { ...options, strict: true });
-    });
+    .action(remove);
 }
 
-async function select(context: Context, images: BuiltImage[], name: string): Promise<BuiltImage[]> {
-  const isId = /^(sha256:)?[\da-f]{12,64}$/.test(name);
-  let found = images.filter(
-    ({ id, tags }) =>
-      tags.includes(name) || (isId && id.includes(`:${name.replace("sha256:", "")}`)),
-  );
-  if (!isId && !name.includes("/")) {
-    const { harness, version } = await resolveTarget(context, name);
-    found = images.filter(
-      (image) =>
-        image.harness === harness.name && (!name.includes("@") || image.version === version),
-    );
+async function remove(names: string[], flags: { all?: boolean; json?: boolean }): Promise<void> {
+  if (names.length === 0 && !flags.all) {
+    throw usageError("Name an image, or add --all.", "See them with: sandbox image list");
   }
-  if (found.length === 0)
-    throw new SandboxError(`There is no image for ${name}.`, {
-      fix: "See them with: sandbox image list",
-    });
-  return found;
+  const builder = await openImageBuilder(loadContext(), createProgress());
+  const images = flags.all ? await listImages(builder.engine) : await findImages(builder, names);
+  const removal = await removeImages(builder, images);
+  printRemoval(removal, flags);
+  if (removal.kept.length > 0) process.exitCode = EXIT.failed;
 }

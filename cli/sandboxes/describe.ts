@@ -1,9 +1,7 @@
-import type { SandboxRecord } from "../../sandbox/state/record.ts";
-
-type Listed = Omit<SandboxRecord, "state"> & { state: string };
+import type { ListedSandbox } from "../../sandbox/state/status.ts";
 
 /** What `list --json` says of a sandbox. */
-export function listingOf(record: Listed): object {
+export function listingOf(record: ListedSandbox): object {
   const { name, harness, harnessVersion, runtime, state, tier, project, started, ended, exitCode } =
     record;
   return {
@@ -20,7 +18,7 @@ export function listingOf(record: Listed): object {
   };
 }
 
-export function describeState({ state, exitCode }: Listed): string {
+export function describeState({ state, exitCode }: ListedSandbox): string {
   return exitCode === undefined ? state : `${state} (${exitCode})`;
 }
 

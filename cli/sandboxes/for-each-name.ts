@@ -1,6 +1,6 @@
 import { print, printError, printJson } from "../output.ts";
 
-/** Acts on all the names at once, and prints those for which it worked. One failure does not hold up the rest. */
+/** Acts on all the names at once, and prints those for which it worked. */
 export async function forEachName(
   names: readonly string[],
   json: boolean,

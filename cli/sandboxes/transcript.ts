@@ -7,7 +7,7 @@ const SEQUENCE = new RegExp(
   "g",
 );
 
-/** What a program drew on a terminal, as plain lines. A TUI parts its words and lines by moving the cursor. */
+/** Turns what a program drew on a terminal into plain lines. A cursor move becomes a gap. */
 export function transcribe(output: string): string {
   let lastRow: string | undefined;
   const gap = (_: string, row: string, final = ""): string => {

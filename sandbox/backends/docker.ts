@@ -2,7 +2,7 @@ import type { Engine } from "../../runtime/docker/engine.ts";
 import { containerStarter } from "../../runtime/docker/runtime.ts";
 import type { Backend } from "../../session/backend.ts";
 
-/** Sandboxes as containers: the project is mounted, and all traffic goes through this machine's proxy. */
+/** Sandboxes as containers. All their traffic goes through this machine's proxy. */
 export function dockerBackend(engine: Engine): Backend {
   const startContainer = containerStarter(engine);
   return {

@@ -17,7 +17,7 @@ export interface DryRunOptions {
 
 export type DryRun = (action: Action, cwd: string) => Assessment;
 
-/** Gives a function that judges as a run in `cwd` would with a person present, recording nothing. */
+/** Gives a function that judges as a run with a person present would, and records nothing. */
 export function createDryRun(context: Context, options: DryRunOptions): DryRun {
   const userPolicy = loadPolicy(context, "/dev/null", options);
   let last: { project: string; guard: ReturnType<typeof createGuard> } | undefined;

@@ -14,7 +14,7 @@ export interface RunGuardOptions {
   emit(event: RunEventBody): void;
 }
 
-/** Rules are compiled when first used. This does it after the start, before a model has answered. */
+/** A call that has the rules compiled after the start, and before a model has answered. */
 const WARM_UP = { afterMs: 750, command: "cat a | git apply > b; rm -r c; python -c 'open(d)'" };
 
 /** The guard of a real run, with the configured posture and rules. Throws if a rule file is bad. */

@@ -8,10 +8,11 @@ import type { RuntimeName } from "../../runtime/types.ts";
 import type { Backend } from "../../session/backend.ts";
 import { loadEvidence } from "../../verify/evidence.ts";
 import { ensureChecked, verifyImage } from "../../verify/gate.ts";
-import { needsAccount } from "../../verify/outcome.ts";
+import { needsAccount, reasonOf, unverified } from "../../verify/outcome.ts";
 import { type ImageReport, reportOn } from "../../verify/report.ts";
 import type { Outcome } from "../../verify/types.ts";
 import { openBackend } from "../backends/registry.ts";
+import { specOf } from "../targets.ts";
 import {
   buildUntagged,
   currentImage,
@@ -19,11 +20,12 @@ import {
   type ImageSource,
   imageForBackend,
   obtainImage,
+  plansFor,
 } from "./builder.ts";
 
 const debug = debugLog("images");
 
-/** Builds an image if need be, and checks it on `backend` if one is given and no evidence is stored. */
+/** Builds an image if need be. With a `backend`, checks it there unless evidence is stored. */
 export async function buildAndCheck(
   builder: ImageBuilder,
   target: Target,
@@ -93,4 +95,20 @@ export async function openEvidence(context: Context, runtime?: RuntimeName): Pro
   const backend = await openBackend(context, { runtime }).catch(debug.dropped("open the backend"));
   return (imageId, target) =>
     backend && loadEvidence(context.paths.state, { imageId, target, backend });
+}
+
+/** What is known of a target's current image with no new check, or else why nothing is. */
+export async function storedOutcome(
+  builder: ImageBuilder | undefined,
+  findEvidence: FindEvidence,
+  target: Target,
+): Promise<Outcome> {
+  const image = builder && (await currentImage(builder, target));
+  const evidence = image && findEvidence(image.id, target);
+  if (evidence) return evidence;
+  const accountNeeded = needsAccount(target.harness);
+  if (accountNeeded) return unverified(accountNeeded);
+  const problem = builder && (await plansFor(builder, target)).problem;
+  if (problem) return unverified(reasonOf(problem));
+  return unverified(`Not checked here. Run: sandbox image build ${specOf(target)}`);
 }

@@ -19,7 +19,7 @@ export interface AgentConsole {
 export interface ConsoleOptions {
   writeOutput: WriteOutput;
   terminal?: TerminalSize;
-  /** Set if a viewer is expected, who must miss no output: it waits for that viewer, or for this. */
+  /** Set if a viewer is expected. Output then waits for that viewer, or for this. */
   viewerGone?: Promise<unknown>;
 }
 

@@ -14,7 +14,7 @@ export interface ModelAccess {
   upstream?: Upstream;
   /** Set when the agent signs in by itself. */
   login?: Login;
-  /** The key of an agent that talks only to its vendor. The host cannot swap it for a placeholder. */
+  /** The key of an agent that talks only to its vendor, for which no placeholder will do. */
   env: Record<string, string>;
   /** The vendor's hosts that the agent must reach. */
   hosts: string[];

@@ -123,7 +123,7 @@ export class Processes {
     await this.#session.close().catch(debug.dropped("close the sandbox"));
   }
 
-  /** Names the memory limit if the agent was killed. It has that status when its sandbox goes, too. */
+  /** Names the memory limit if the agent was killed, and its sandbox was not. */
   async #explainKill(status: number): Promise<number> {
     const { settings, stopper, writer } = this.#scope;
     if (status !== KILLED || stopper.reason !== undefined) return status;

@@ -38,7 +38,8 @@ export interface ActiveRun extends RunScope {
 
 /**
  * Hosts one sandbox in this process, from its first record to its last clean-up, and returns the
- * agent's exit status. `signal` ends it as `sandbox stop` does; a number as its reason is the status.
+ * agent's exit status. `signal` ends it as `sandbox stop` does. If the signal's reason is a
+ * number, that is the status.
  */
 export async function hostRun(
   verified: VerifiedRun,

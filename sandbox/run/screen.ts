@@ -3,10 +3,10 @@ import xterm, { type Terminal } from "@xterm/headless";
 import type { TerminalSize } from "../../runtime/types.ts";
 
 const SCROLLBACK_LINES = 1000;
-/** Private modes that the serialiser leaves out: the cursor's visibility, and how the mouse is reported. */
+/** Private modes that the serialiser leaves out: the cursor's visibility and mouse reports. */
 const EXTRA_MODES = [25, 1006];
 
-/** A terminal with no window. It holds what a detached agent shows, and answers the agent's queries. */
+/** A terminal with no window. It holds what a detached agent shows, and answers its queries. */
 export class Screen {
   readonly #terminal: Terminal;
   readonly #serialiser = new SerializeAddon();

@@ -14,7 +14,7 @@ export function statusOfSignal(signal: NodeJS.Signals): number {
 
 export const SIGTERM_STATUS = statusOfSignal("SIGTERM");
 
-/** Collects the reasons to end one run early, from inside it and from its caller. The first wins. */
+/** Collects the reasons to end a run early, from inside it and its caller. The first wins. */
 export class RunStopper {
   /** Resolves at the first reason. */
   readonly stopped: Promise<StopReason>;

@@ -23,7 +23,7 @@ const debug = debugLog("clean-up");
 
 /** How many ended foreground runs are remembered. One with logs stays until its name is reused. */
 const REMEMBERED_RUNS = 20;
-/** How long a folder may be without a record. A background host may first have an image to build. */
+/** How long a folder may be without a record. A background host may first build an image. */
 const GRACE_MS = { foreground: 60_000, background: 86_400_000 };
 
 /**
