@@ -8,12 +8,13 @@ import {
   valueArgs,
   words,
 } from "../shared/arguments.ts";
-import { claudeReply, parseClaudeEvent } from "../shared/claude-dialect.ts";
+import { claudeReply } from "../shared/claude-dialect.ts";
 import { npmDownload } from "../shared/downloads.ts";
 import { mcpStarterFor } from "../shared/mcp-starter.ts";
 import { jsonFile } from "../shared/recipe.ts";
 import { isVersionBefore } from "../shared/versions.ts";
 import type { Harness, Launch, LaunchOptions } from "../types.ts";
+import { parseClaudeCodeEvent } from "./hooks.ts";
 import lock from "./lock.json" with { type: "json" };
 import { probes } from "./probes.ts";
 import { CLAUDE_LOGIN, CLAUDE_PROVIDERS, providerEnv } from "./providers.ts";
@@ -60,7 +61,7 @@ export const claudecode: Harness = {
     configFile: SETTINGS_FILE,
     tier: "managed",
     requiredEvents: ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"],
-    parse: parseClaudeEvent,
+    parse: parseClaudeCodeEvent,
     reply: claudeReply,
   },
   personal: {

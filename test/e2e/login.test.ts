@@ -127,7 +127,7 @@ test("Codex's device login inside serves later runs in any project", async () =>
   await prepare("codex");
   const claims = {
     exp: 4e9,
-    "https://api.openai.com/auth": { chatgpt_account_id: "a", chatgpt_plan_type: "plus" },
+    "https://api.openai.com/auth": { chatgpt_account_id: "a", chatgpt_plan_type: "enterprise" },
   };
   const token = [{ alg: "none" }, claims, "made-up"]
     .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
@@ -143,12 +143,24 @@ test("Codex's device login inside serves later runs in any project", async () =>
       code_challenge: "c",
       code_verifier: "v",
     },
+    "/backend-api/wham/accounts/check": {
+      accounts: [
+        {
+          id: "a",
+          workspace_backend_origin: "NO_CONSTRAINT",
+          account_routing_override: "NO_CONSTRAINT",
+        },
+      ],
+    },
+    "/backend-api/wham/config/bundle": {},
     "/oauth/token": { id_token: token, access_token: token, refresh_token: "made-up-refresh" },
   });
   const terminal = onTerminal(["run", "codex", "--login"], scratch(), env);
   await terminal.sees(/Device\s*Code/);
   await terminal.typeUntil("2", /Signed\s*in/i);
   await expectSignedIn("codex", env);
+  const next = onTerminal(["run", "codex", "--", "$ echo $((6*7))00"], scratch(), env);
+  await next.sees(/asked\s*for\s*these\s*commands.*4200/s);
   expect(modelCalls.at(-1)).toEqual({
     url: "chatgpt.com/backend-api/codex/responses",
     authorization: `Bearer ${token}`,

@@ -8,12 +8,13 @@ export async function SandboxGuard({ directory: cwd }) {
   delete process.env.npm_config_offline;
   await notify("loaded");
   const subagentSessions = new Set();
+  const refusedCalls = new Set();
   return {
     async event({ event: { properties } }) {
       if (properties?.info?.parentID) subagentSessions.add(properties.info.id);
       // A tool that fails gets no `tool.execute.after`.
       const { type, callID: id, tool, state } = properties?.part ?? {};
-      if (type !== "tool" || state.status !== "error") return;
+      if (type !== "tool" || state.status !== "error" || refusedCalls.has(id)) return;
       await notify("after", { id, tool, input: state.input ?? {}, cwd, result: state.error });
     },
     async "chat.message"({ sessionID: sessionId }) {
@@ -22,7 +23,10 @@ export async function SandboxGuard({ directory: cwd }) {
     async "tool.execute.before"({ tool, callID: id }, { args }) {
       const decision = await judge({ id, tool, input: args, cwd });
       if (decision.verdict === "allow") return;
-      if (decision.verdict !== "mask") throw new Error(decision.reason);
+      if (decision.verdict !== "mask") {
+        refusedCalls.add(id);
+        throw new Error(decision.reason);
+      }
       // The tool keeps the object that it was given, so a new one would be ignored.
       for (const name of Object.keys(args)) delete args[name];
       Object.assign(args, decision.input);
