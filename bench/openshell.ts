@@ -15,14 +15,18 @@ import {
   sandbox,
 } from "./measure.ts";
 
-/** A run against the same `openshell` commands by hand. The gateway must share the benchmark's engine. */
+/**
+ * Times a run against the same `openshell` commands by hand. The gateway must share the benchmark's
+ * engine.
+ */
 export async function measureOpenShell(base: Bench): Promise<Row[]> {
   if (!hasGateway(process.env))
     return [{ what: "OpenShell", ours: "skipped: no gateway is selected" }];
   const home = folderIn(base.scratch, "openshell-home");
   const env = { ...base.env, ...gatewayVariables(), SANDBOX_HOME: home };
   const image = await imageOf({ ...base, env }, "shell");
-  // Node 20 spends 50 ms on this file before any of our code runs. Most machines have none, and no run needs it.
+  // Node 20 spends 50 ms on this file before any of our code runs. Most machines have none, and no
+  // run needs it.
   const bench = { ...base, env: { ...env, NODE_EXTRA_CA_CERTS: undefined } };
   const project = folderIn(bench.scratch, "openshell");
   for (let at = 0; at < 100; at++) writeFileSync(join(project, `${at}.txt`), "text\n".repeat(200));
@@ -44,10 +48,12 @@ export async function measureOpenShell(base: Bench): Promise<Row[]> {
   const byHand = (...args: string[]): ReturnType<typeof run> =>
     run(bench, "openshell", ["sandbox", ...args]);
   const totals = { ours: [] as number[], theirs: [] as number[] };
-  const firstOutput = async (child: ReturnType<typeof run>, start: number): Promise<number> =>
-    (
-      await Promise.all([once(child.stdout, "data").then(() => performance.now() - start), child])
-    )[0];
+
+  async function firstOutput(child: ReturnType<typeof run>, start: number): Promise<number> {
+    const printed = once(child.stdout, "data").then(() => performance.now() - start);
+    await Promise.all([printed, child]);
+    return printed;
+  }
 
   const starts = await medians(31, {
     async ours() {

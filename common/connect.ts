@@ -1,7 +1,7 @@
 import { connect, isIP, type Socket } from "node:net";
 
 /** Connects to the first of these addresses that answers. No name is looked up. */
-export function connectTo(addresses: readonly string[], port: number): Socket {
+export function connectToFirst(addresses: readonly string[], port: number): Socket {
   const answer = addresses.map((address) => ({ address, family: isIP(address) }));
   return connect({
     host: "localhost",

@@ -2,7 +2,7 @@ import { Duplex, type Readable, type Writable } from "node:stream";
 
 /**
  * Makes one stream of two pipes, which closes if either breaks. Unlike `Duplex.from`, it joins what
- * was written while corked: HTTP/2 writes a frame's head and body apart, and each would cross alone.
+ * was written while corked: HTTP/2 writes a frame's head and body apart, each to cross alone.
  */
 export function duplexOf(readable: Readable, writable: Writable): Duplex {
   const both: Duplex = new Duplex({

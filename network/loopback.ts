@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import { connectTo } from "../common/connect.ts";
+import { connectToFirst } from "../common/connect.ts";
 import { messageOf, usageError } from "../common/errors.ts";
 import { splice } from "../common/splice.ts";
 import type { Channel } from "../session/channel.ts";
@@ -75,7 +75,7 @@ export async function openLoopback({
    * the client inside sees only a connection that closes.
    */
   function toHost(port: number, connection: Duplex): void {
-    const server = connectTo(LOCALHOST_ADDRESSES, port).once("error", (error) => {
+    const server = connectToFirst(LOCALHOST_ADDRESSES, port).once("error", (error) => {
       if (!(error instanceof AggregateError) || reportedClosed.has(port)) return;
       reportedClosed.add(port);
       notify(`The sandbox tried the host's port ${port}, but nothing listens there on loopback.`);

@@ -2,7 +2,7 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import { networkInterfaces } from "node:os";
-import { connectTo } from "../common/connect.ts";
+import { connectToFirst } from "../common/connect.ts";
 
 /** All that the egress proxy does to the outside world. Tests put their own in its place. */
 export interface System {
@@ -18,7 +18,7 @@ export const DIAL_TIMEOUT_MS = 30_000;
 export const realSystem: System = {
   resolve: async (name) => (await lookup(name, { all: true })).map(({ address }) => address),
   async dial(addresses, port) {
-    const socket = connectTo(addresses, port);
+    const socket = connectToFirst(addresses, port);
     const timer = setTimeout(() => socket.destroy(new Error("no answer")), DIAL_TIMEOUT_MS).unref();
     await once(socket, "connect").finally(() => clearTimeout(timer));
     return socket;

@@ -12,7 +12,9 @@ export interface Backend {
   name: RuntimeName;
   /** What to call it in a message. */
   noun: "engine" | "gateway";
-  /** Differs for each engine or gateway, and for each way to set one up. Evidence is bound to it. */
+  /**
+   * Differs for each engine or gateway, and for each way to set one up. Evidence is bound to it.
+   */
   identity: string;
   /** It pulls an image that is named by digest, so that no engine is needed on this machine. */
   pullsByDigest: boolean;
@@ -20,7 +22,9 @@ export interface Backend {
   engine(): Promise<Engine>;
   /** Makes a run's files ready to go in. Close the sandbox before the project. */
   openProject(options: WorkspaceOptions): Promise<Project>;
-  /** Starts a sandbox with only the relay in it. It goes when its channel closes, for any reason. */
+  /**
+   * Starts a sandbox with only the relay in it. It goes when its channel closes, for any reason.
+   */
   start(plan: BackendPlan): Promise<BackendBox>;
 }
 
@@ -52,6 +56,8 @@ export interface BackendBox extends Box {
   env: Record<string, string>;
   /** The variables that lead through this machine's proxy, for programs that inherit none. */
   proxyEnv: Record<string, string>;
-  /** Where model requests go, and by which route, if this machine is not to dial the plan's model. */
+  /**
+   * Where model requests go, and by which route, if this machine is not to dial the plan's model.
+   */
   model?: { upstream: Upstream; route(): Promise<Route> };
 }

@@ -8,7 +8,13 @@ import { Duplex } from "node:stream";
 import { debugLog } from "../common/debug.ts";
 import { SandboxError } from "../common/errors.ts";
 import { oneLine } from "../common/text.ts";
-import { DONE, MAX_CONNECTIONS, PATHS, SESSION_OPTIONS, widenWindow } from "./relay/protocol.ts";
+import {
+  MAX_CONNECTIONS,
+  ORDER_DONE,
+  RELAY_PATHS,
+  SESSION_OPTIONS,
+  widenWindow,
+} from "./relay/protocol.ts";
 
 const debug = debugLog("channel");
 
@@ -67,11 +73,11 @@ export function serveChannel(transport: Duplex, services: Services): Channel {
     if (stream.closed) return;
     const path = headers[":path"];
     const accept = offered.get(String(headers.service));
-    if (path === PATHS.open && accept) {
+    if (path === RELAY_PATHS.open && accept) {
       accept(stream);
-    } else if (path === PATHS.order) {
+    } else if (path === RELAY_PATHS.order) {
       orders.offer(stream);
-    } else if (path === PATHS.drop) {
+    } else if (path === RELAY_PATHS.drop) {
       streams.get(String(headers.stream))?.destroy();
       if (!stream.closed) stream.resume().respond({}, { endStream: true });
     } else {
@@ -86,7 +92,8 @@ export function serveChannel(transport: Duplex, services: Services): Channel {
       stream.end().once("data", resolve).once("close", resolve),
     );
     const said = String((await answer) ?? "no answer");
-    if (said !== DONE) throw new SandboxError(`Cannot ${what} in the sandbox: ${oneLine(said)}.`);
+    if (said !== ORDER_DONE)
+      throw new SandboxError(`Cannot ${what} in the sandbox: ${oneLine(said)}.`);
   }
 
   return {

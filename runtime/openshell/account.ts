@@ -5,7 +5,7 @@ import type { BoxSpec, Mount } from "../types.ts";
 import { retryOnGateway } from "./retry.ts";
 import { runInside, type SshTarget } from "./ssh.ts";
 
-/** The login shell that an agent ships if it starts its hooks through one. Nothing can divert it. */
+/** A login shell that nothing can divert. An agent that starts its hooks through one ships it. */
 const OWN_SHELL = `${INSIDE.tools}/login/bash`;
 
 /** Names the agent's uid and gid in the folder of `accountMount`, as `init` does on Docker. */
@@ -26,7 +26,7 @@ export async function writeAccount(target: SshTarget, user: BoxSpec["user"]): Pr
   }
 }
 
-/** Mounts the image's folder of extra users. It is read-only, so the agent cannot pick its shell. */
+/** Mounts the folder of extra users. It is read-only, so the agent cannot pick its shell. */
 export function accountMount(folder: string): Mount {
   const source = join(folder, "account");
   mkdirSync(source);

@@ -80,7 +80,7 @@ export async function withFileForCli<Result>(
   }
 }
 
-/** Takes the message out of an error, which the CLI draws as a wrapped tree around a gRPC status. */
+/** Takes the message out of an error, which the CLI draws as a tree around a gRPC status. */
 export function parseCliError(stderr: string): string {
   const text = stripVTControlCharacters(stderr)
     .replace(/^[\s\S]*?Error: +×/, "")

@@ -3,7 +3,9 @@ import { homedir } from "node:os";
 import { basename, delimiter, join } from "node:path";
 import type { Env } from "../../common/paths.ts";
 
-/** Whether OpenShell's CLI has a gateway selected. It looks where the CLI does, and runs nothing. */
+/**
+ * Whether OpenShell's CLI has a gateway selected. It looks where the CLI does, without running it.
+ */
 export function hasGateway(env: Env): boolean {
   if (env.OPENSHELL_GATEWAY?.trim() || env.OPENSHELL_GATEWAY_ENDPOINT?.trim()) return true;
   const user = join(configHomeOfCli(env), "openshell");

@@ -25,9 +25,8 @@ async function downloadFolder(
   const before = parseListing(readFileSync(listingFile(target, index)));
   const haltAndList = `${OPENSHELL_SCRIPTS}/halt && ${listingCommand(folder)}`;
   const now = parseListing(await runInside(target, haltAndList));
-  const changed = [...now.keys()].filter((path) => {
-    return path !== "." && before.get(path) !== now.get(path);
-  });
+  const hasChanged = (path: string): boolean => before.get(path) !== now.get(path);
+  const changed = [...now.keys()].filter((path) => path !== "." && hasChanged(path));
 
   const extractor = new SafeExtractor(folder.local);
   // Remove first, for a name that changed only in letter case.

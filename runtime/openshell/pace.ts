@@ -4,7 +4,7 @@ import { debugLog } from "../../common/debug.ts";
 
 const debug = debugLog("openshell");
 
-/** OpenShell 0.1 has no back-pressure: it ends a command with status 74 at 4 MiB of unread stdin. */
+/** Half of the 4 MiB of unread stdin at which OpenShell 0.1 ends a command with status 74. */
 export const MAX_BYTES_IN_FLIGHT = 2 * 2 ** 20;
 
 /** What one receipt stands for, as in images/rootfs/opt/sandbox/openshell/pace. */
@@ -55,7 +55,10 @@ export function newReceipt(): string {
   return randomBytes(12).toString("hex");
 }
 
-/** Takes each `mark` out of a stream, wherever its chunks are cut. A mark has one NUL, its first byte. */
+/**
+ * Takes each `mark` out of a stream, wherever its chunks are cut. A mark has one NUL, its first
+ * byte.
+ */
 function removeMarks(mark: Buffer, onMark: () => void): Transform {
   let held: Buffer = Buffer.alloc(0);
   return new Transform({

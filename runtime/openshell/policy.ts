@@ -69,7 +69,9 @@ export function describeOpenShellPolicy(
   };
 }
 
-/** Lists the top-level folders that the agent may use: /run and the policy's, less the courier's. */
+/**
+ * Lists the top-level folders that the agent may use: /run and the policy's, less the courier's.
+ */
 export function agentFolders({ filesystem_policy: files }: OpenShellPolicy): string[] {
   const paths = [...files.read_only, ...files.read_write, "/run"];
   const tops = new Set(paths.map((path) => `/${path.split("/")[1]}`));
@@ -99,7 +101,9 @@ function describeEndpoint({ host, port }: PolicyEndpoint): object {
   return { ...address, tls: "skip" };
 }
 
-/** Drops each path that is below another. A project can have more masks than a policy's 256 paths. */
+/**
+ * Drops each path that is below another. A project can have more masks than a policy's 256 paths.
+ */
 function outermost(paths: string[]): string[] {
   return [...new Set(paths)].filter((path) => !paths.some((other) => path.startsWith(`${other}/`)));
 }

@@ -139,7 +139,9 @@ function withAccount(spec: BoxSpec, folder: string): BoxSpec {
   return { ...spec, mounts: [...spec.mounts, accountMount(folder)] };
 }
 
-/** Sends SIGTERM, and SIGHUP for shells at their prompt once the others have had 1 s to clean up. */
+/**
+ * Sends SIGTERM, and SIGHUP for shells at their prompt once the others have had 1 s to clean up.
+ */
 async function interruptAgent(target: SshTarget): Promise<void> {
   const halt = `${OPENSHELL_SCRIPTS}/halt`;
   const script = `${halt} TERM; sleep 1; ${halt} HUP`;

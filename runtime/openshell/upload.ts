@@ -18,7 +18,9 @@ export interface FolderUpload extends SyncedFolder {
 /** The folders that go in, and whose changes must come back. */
 export type UploadPlan = PendingWork & { trees: FolderUpload[] };
 
-/** Files that only go in. `folder` holds each of `tops`, folders of the sandbox, at its full path. */
+/**
+ * Files that only go in. `folder` holds each of `tops`, folders of the sandbox, at its full path.
+ */
 export interface OneWayFiles {
   folder: string;
   tops: string[];

@@ -26,7 +26,9 @@ const LINE_0_1: VersionLine = {
     "enable_bind_mounts = true, allow_driver_config = true and resource_admission.enabled = false",
 };
 
-/** Finds a version's line. It takes an unknown version for the latest, and throws for an old one. */
+/**
+ * Finds a version's line. It takes an unknown version for the latest, and throws for an old one.
+ */
 export function versionLineOf(version: string, part: Part): VersionLine {
   const patch = /^v?0\.0\.(\d+)/.exec(version)?.[1];
   if (patch === undefined) return LINE_0_1;

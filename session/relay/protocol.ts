@@ -5,13 +5,13 @@ import type { Http2Session, Settings } from "node:http2";
  * - `open`: the stream is one connection to the service named in the `service` header.
  * - `order`: waits until the host wants something. A `dial` header in the response makes the stream
  *   a connection to that port. `listen` asks for a listener and `stop` closes one. The request's
- *   body then says `DONE`, or what failed.
+ *   body then says `ORDER_DONE`, or what failed.
  * - `drop`: asks the host to reset the stream in the `stream` header. The relay resets none itself,
  *   because an HTTP/2 server hangs up on a client that does so a thousand times.
  */
-export const PATHS = { open: "/open", order: "/order", drop: "/drop" } as const;
+export const RELAY_PATHS = { open: "/open", order: "/order", drop: "/drop" } as const;
 
-export const DONE = "done";
+export const ORDER_DONE = "done";
 
 /** The most open connections to one service, so that a flood on one leaves the others free. */
 export const MAX_CONNECTIONS = 512;

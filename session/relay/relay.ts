@@ -2,10 +2,16 @@ import { once } from "node:events";
 import * as http2 from "node:http2";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
-import { connectTo } from "../../common/connect.ts";
+import { connectToFirst } from "../../common/connect.ts";
 import { debugLog } from "../../common/debug.ts";
 import { splice } from "../../common/splice.ts";
-import { DONE, MAX_CONNECTIONS, PATHS, SESSION_OPTIONS, widenWindow } from "./protocol.ts";
+import {
+  MAX_CONNECTIONS,
+  ORDER_DONE,
+  RELAY_PATHS,
+  SESSION_OPTIONS,
+  widenWindow,
+} from "./protocol.ts";
 
 const debug = debugLog("relay");
 
@@ -52,7 +58,7 @@ async function listen(
   const server = createServer(
     { allowHalfOpen: true, noDelay: true, highWaterMark: 256 * 1024 },
     (socket) => {
-      const stream = request(session, PATHS.open, { service });
+      const stream = request(session, RELAY_PATHS.open, { service });
       if (stream) join(session, socket, stream);
       else socket.destroy();
     },
@@ -66,18 +72,18 @@ async function listen(
 }
 
 function awaitOrder(session: http2.ClientHttp2Session, servers: Map<string, Server>): void {
-  const stream = request(session, PATHS.order);
+  const stream = request(session, RELAY_PATHS.order);
   stream?.once("response", (order) => {
     awaitOrder(session, servers);
     if (order.dial) {
       // Try both families, since a server that binds `localhost` may be on either.
-      join(session, connectTo(["127.0.0.1", "::1"], Number(order.dial)), stream);
+      join(session, connectToFirst(["127.0.0.1", "::1"], Number(order.dial)), stream);
     } else if (order.stop) {
       servers.get(String(order.stop))?.close();
-      stream.resume().end(DONE);
+      stream.resume().end(ORDER_DONE);
     } else {
       listen(session, String(order.listen), { port: Number(order.listen) }).then(
-        () => stream.resume().end(DONE),
+        () => stream.resume().end(ORDER_DONE),
         (error) => stream.resume().end(String(error.code)),
       );
     }
@@ -90,7 +96,7 @@ function join(
   stream: http2.ClientHttp2Stream,
 ): void {
   splice(socket, stream, () => {
-    if (!stream.closed) request(session, PATHS.drop, { stream: stream.id })?.resume().end();
+    if (!stream.closed) request(session, RELAY_PATHS.drop, { stream: stream.id })?.resume().end();
     stream.unpipe().resume();
   });
 }

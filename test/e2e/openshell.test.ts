@@ -39,7 +39,9 @@ const read = (folder, name) => readFileSync(join(folder, name), "utf8");
 const shell = (folder, script, flags = [], options = {}) =>
   sandbox(["run", "shell", folder, ...flags, "--", "bash", "-c", script], options);
 
-/** The variables for a home in which OpenShell holds the key. It lasts, and so does its evidence. */
+/**
+ * The variables for a home in which OpenShell holds the key. It lasts, and so does its evidence.
+ */
 function withProvider(home = `${HOME}-provider`) {
   mkdirSync(home, { recursive: true, mode: 0o700 });
   writeFileSync(join(home, "config.yaml"), "openshell: { keys: provider }");
@@ -91,7 +93,8 @@ describe.skipIf(!hasGateway(process.env))(
         const commands = [
           "echo new > kept.txt; echo ran > allowed.txt",
           "touch blocked.txt; rm -rf ~",
-          // OpenShell hashes a client's ancestors, which is slow for an agent's binary. An orphan has none.
+          // OpenShell hashes a client's ancestors, which is slow for an agent's binary. An orphan
+          // has none.
           `(sh -c 'sleep 0.2; for at in ${allowed} ${other} ${model}; do curl -so /dev/null -w "%{http_code} " http://$at/; done' &) | cat > codes.txt`,
           "env > seen.txt; grep -rs TOKEN= . >> seen.txt; /courier/busybox true 2> courier.txt",
         ];
@@ -163,7 +166,7 @@ describe.skipIf(!hasGateway(process.env))(
       const folder = project({
         "kill.sh": `pkill -KILL node; pkill -KILL sleep; pkill -KILL -f 'node|perl|serve|sleep'
           pkill -e sandbox-relay; sleep 1
-          curl -so /dev/null http://127.0.0.1:47001/ && echo work > new.txt`,
+          curl -m 20 -so /dev/null http://127.0.0.1:47003/ && echo work > new.txt`,
       });
       const run = await shell(folder, "bash kill.sh", ["--image", image]);
       expect(run.exitCode, run.stderr).toBe(0);
@@ -172,14 +175,10 @@ describe.skipIf(!hasGateway(process.env))(
     });
 
     test("on a port that is not the web's, the server may speak first", async () => {
-      const site = await serveToSandboxes(undefined, undefined, (socket) =>
-        socket.write("hello\n"),
-      );
-      const script = `proxy=\${https_proxy#http://}; at=\${proxy:-${site}}
-        exec 3<>/dev/tcp/\${at%:*}/\${at#*:}
-        [ -z "$proxy" ] || printf 'CONNECT ${site} HTTP/1.1\\r\\n\\r\\n' >&3
-        timeout 20 grep -m1 hello <&3`;
-      expect((await shell(project(), script, ["--allow-host", site])).stdout).toBe("hello");
+      const site = await serveToSandboxes(undefined, undefined, (socket) => socket.end("hello\n"));
+      const script = `curl -sS -m 40 --proxytunnel telnet://${site}`;
+      const run = await shell(project(), script, ["--allow-host", site]);
+      expect(run.stdout, run.stderr).toBe("hello");
     });
 
     test("over TLS the key is swapped in, replies stream, and a cut connection is dialled again", async () => {
@@ -366,7 +365,8 @@ describe.skipIf(!hasGateway(process.env))(
         folder,
         "echo work > new.txt; echo ready; sleep 300; touch late.txt",
       );
-      const kill = ["pkill", "-KILL", "sandbox-relay"];
+      // The agent may have started before the relay.
+      const kill = ["sh", "-c", "until pkill -KILL sandbox-relay; do sleep 0.1; done"];
       await openshell("sandbox", "exec", "-n", name, "--no-tty", "--", ...kill);
       expect((await run).exitCode).not.toBe(0);
       expect(read(folder, "new.txt")).toBe("work\n");

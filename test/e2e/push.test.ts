@@ -76,7 +76,8 @@ describe.runIf(hasProgram("apt-get"))(
         `http://${registry}/v2/team/shell/manifests/${image.split("@")[1]}`,
         { headers },
       );
-      // An ID is the digest of the configuration, or with the containerd store that of the manifest.
+      // An ID is the digest of the configuration, or with the containerd store that of the
+      // manifest.
       expect([(await stored.json()).config.digest, image.split("@")[1]]).toContain(imageId);
       if (!hasGateway(process.env)) return;
 

@@ -17,7 +17,9 @@ const debug = debugLog("openshell");
 
 const PRINT_SETTINGS = `printf '%s\\n' "$${KEY_VARIABLE}" "$HTTPS_PROXY"; cat "$NODE_EXTRA_CA_CERTS"`;
 
-/** What Node's HTTP agent calls on a socket that it keeps alive. None applies to a pair of pipes. */
+/**
+ * What Node's HTTP agent calls on a socket that it keeps alive. None applies to a pair of pipes.
+ */
 const SOCKET_METHODS = ["setTimeout", "setKeepAlive", "setNoDelay", "ref", "unref"];
 
 /**

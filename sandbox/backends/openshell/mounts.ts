@@ -81,7 +81,9 @@ export function placeMounts(state: StateFolder, plan: BackendPlan): MountPlaceme
   return { mounts: mounted, relocate, notices, upload };
 }
 
-/** Copies read-only mounts below `stage`, as the sandbox would see them. It reads no masked file. */
+/**
+ * Copies read-only mounts below `stage`, as the sandbox would see them. It reads no masked file.
+ */
 export function stageMounts(
   mounts: Mount[],
   stage: string,

@@ -21,7 +21,7 @@ import {
 } from "../../../workspace/workspace.ts";
 import { UPLOAD_ROOT } from "./mounts.ts";
 
-/** Uploads the run's copy of the project, less the hidden files, and applies its changes at last. */
+/** Uploads the run's copy of the project, less the hidden files. Closing applies its changes. */
 export async function openUploaded(options: WorkspaceOptions, reason: string): Promise<Project> {
   const { stateDir, name, extraMounts = [] } = options;
   const writable = extraMounts.find((spec) => !parseMount(spec, options).readOnly);

@@ -20,7 +20,10 @@ const policy = describeOpenShellPolicy(
   { hosts, model },
 );
 
-/** The paths in `value` that do not fit 0.1.5's `type`. Its YAML has short names for enums, and one other key. */
+/**
+ * The paths in `value` that do not fit 0.1.5's `type`. Its YAML has short names for enums, and one
+ * other key.
+ */
 function misfits(value, type: string, path = "") {
   const [kind, ...rest] = type.split(" ");
   const within = (typeOf) =>
