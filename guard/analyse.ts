@@ -1,49 +1,65 @@
 import type { Facts, ProjectPaths } from "./facts.ts";
-import { queriesOf } from "./programs/databases.ts";
-import { request } from "./programs/network.ts";
+import { noteQueries } from "./programs/databases.ts";
+import { noteRequest } from "./programs/network.ts";
 import { ShellModel } from "./shell/shell.ts";
-import { unmarked } from "./shell/values.ts";
+import { withoutMarks } from "./shell/values.ts";
 import type { ToolCall } from "./types.ts";
 import { resolve } from "./zones.ts";
 
+const DATABASE_TOOL =
+  /sql|postgres|db|database|mongo|supabase|neon|snowflake|bigquery|clickhouse|\/query$/i;
+const WRITING_TOOL = /write|edit|create|delete|move/i;
+
 /** Works out what a call would do, without running any of it. `size` is the length of its text. */
 export function analyse(call: ToolCall, place: ProjectPaths, size: number): Facts {
-  const shell = new ShellModel(place, resolve(place.project, unmarked(call.cwd), place.home), size);
-  for (const action of call.actions) {
-    // A shell drops NUL characters from its source, so `r\0m` is `rm`.
-    if (action.kind === "shell") shell.script(unmarked(action.command).replaceAll("\0", ""));
-    else if (action.kind === "read") shell.touch("read", unmarked(action.path));
-    else if (action.kind === "write")
-      shell.touch(action.deletes ? "delete" : "write", unmarked(action.path));
-    else if (action.kind === "fetch") request(shell, "GET", unmarked(action.url));
-    else {
-      shell.facts.mcp.push(`${action.server}/${action.tool}`);
-      analyseArguments(shell, call.input);
-    }
-  }
+  const shell = new ShellModel(
+    place,
+    resolve(place.project, withoutMarks(call.cwd), place.home),
+    size,
+  );
+  for (const action of call.actions) followAction(shell, action, call.input);
   return shell.facts;
 }
 
-/** An MCP tool is a black box, but the usual names of its arguments say what they hold. */
-function analyseArguments(shell: ShellModel, input: unknown): void {
-  for (const [key, value] of Object.entries(
-    typeof input === "object" && input !== null ? input : {},
-  )) {
-    if (typeof value !== "string") continue;
-    if (/^(?:command|cmd)$/i.test(key)) shell.script(unmarked(value));
-    else if (/^(?:sql|statement)$/i.test(key) || (key === "query" && isDatabase(shell)))
-      queriesOf(shell, value);
-    else if (/^(?:file_?)?path$/i.test(key))
-      shell.touch(writes(shell) ? "write" : "read", unmarked(value));
+function followAction(
+  shell: ShellModel,
+  action: ToolCall["actions"][number],
+  input: unknown,
+): void {
+  switch (action.kind) {
+    case "shell":
+      // A shell drops NUL characters from its source, so `r\0m` is `rm`.
+      shell.script(withoutMarks(action.command).replaceAll("\0", ""));
+      break;
+    case "read":
+      shell.touch("read", withoutMarks(action.path));
+      break;
+    case "write":
+      shell.touch(action.deletes ? "delete" : "write", withoutMarks(action.path));
+      break;
+    case "fetch":
+      noteRequest(shell, "GET", withoutMarks(action.url));
+      break;
+    default:
+      followMcpCall(shell, `${action.server}/${action.tool}`, input);
   }
 }
 
-function isDatabase({ facts }: ShellModel): boolean {
-  return /sql|postgres|db|database|mongo|supabase|neon|snowflake|bigquery|clickhouse|\/query$/i.test(
-    facts.mcp.at(-1) ?? "",
-  );
+/** Guesses what an MCP tool does from its name and the usual names of its arguments. */
+function followMcpCall(shell: ShellModel, tool: string, input: unknown): void {
+  shell.facts.mcp.push(tool);
+  if (typeof input !== "object" || input === null) return;
+  for (const [key, value] of Object.entries(input)) {
+    if (typeof value !== "string") continue;
+    if (/^(?:command|cmd)$/i.test(key)) shell.script(withoutMarks(value));
+    if (holdsStatement(tool, key)) noteQueries(shell, value);
+    if (/^(?:file_?)?path$/i.test(key)) {
+      shell.touch(WRITING_TOOL.test(tool) ? "write" : "read", withoutMarks(value));
+    }
+  }
 }
 
-function writes({ facts }: ShellModel): boolean {
-  return /write|edit|create|delete|move/i.test(facts.mcp.at(-1) ?? "");
+function holdsStatement(tool: string, key: string): boolean {
+  if (key === "query") return DATABASE_TOOL.test(tool);
+  return /^(?:sql|statement)$/i.test(key);
 }

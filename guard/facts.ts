@@ -1,4 +1,4 @@
-/** Where the judged calls run. */
+/** The folders that the paths in a call are judged against. */
 export interface ProjectPaths {
   project: string;
   /** What `~` stands for. */
@@ -7,7 +7,10 @@ export interface ProjectPaths {
   otherHomes?: readonly string[];
 }
 
-/** What can happen to a file. `wipe` takes all that is below a folder too; `write` covers `overwrite`. */
+/**
+ * What can happen to a file. `wipe` takes all that is below a folder too; `write` covers
+ * `overwrite`.
+ */
 export const OPERATIONS = [
   "read",
   "send",
@@ -44,7 +47,10 @@ export const ZONES = [
 ] as const;
 export type Zone = (typeof ZONES)[number];
 
-/** What the analysis finds that no single command shows. */
+/**
+ * The values of a rule's `trait` key: behaviour that no single command shows, such as running a
+ * download.
+ */
 export const TRAITS = [
   "unparsable",
   "fork-bomb",

@@ -3,7 +3,7 @@ import { once } from "../../common/once.ts";
 import { type FileAccess, type FileOperation, OPERATIONS, type Zone } from "../facts.ts";
 import type { GroupedFacts } from "./grouped-facts.ts";
 
-/** An empty list puts no condition. */
+/** The conditions of a rule on files. An empty list puts no condition. */
 export interface FileMatch {
   operations: readonly FileOperation[];
   zones: readonly Zone[];
@@ -26,37 +26,42 @@ export function matchFile({
   zones,
   paths,
   except,
-}: FileMatch): (subject: GroupedFacts) => string | undefined {
-  const [named, spared] = [matchPath(paths), matchPath(except)];
+}: FileMatch): (facts: GroupedFacts) => string | undefined {
+  const isNamed = matchPath(paths);
+  const isExcepted = matchPath(except);
   const includes = (operation: FileOperation): boolean =>
     operations.includes(INCLUDES[operation] ?? operation);
   const wanted = new Set(
     operations.length > 0 ? [...operations, ...OPERATIONS.filter(includes)] : OPERATIONS,
   );
-  const matches = (touch: FileAccess): boolean =>
-    (zones.length === 0 || zones.includes(touch.zone)) &&
-    (paths.length === 0 || named(touch)) &&
-    !spared(touch);
+  function matches(touch: FileAccess): boolean {
+    if (zones.length > 0 && !zones.includes(touch.zone)) return false;
+    if (paths.length > 0 && !isNamed(touch)) return false;
+    return !isExcepted(touch);
+  }
   return ({ touches }) => {
     for (const [operation, group] of touches) {
-      const touch = wanted.has(operation) ? group.find(matches) : undefined;
+      if (!wanted.has(operation)) continue;
+      const touch = group.find(matches);
       if (touch) return `${operation} ${touch.path}`;
     }
     return undefined;
   };
 }
 
-/** As in .gitignore, a glob with no slash names a file in any folder, and a relative one starts at the project. */
+/**
+ * Matches paths against globs. As in .gitignore, a glob with no slash names a file in any folder,
+ * and a relative one starts at the project.
+ */
 function matchPath(globs: readonly string[]): (touch: FileAccess) => boolean {
-  const kindOf = (glob: string): string =>
-    glob.startsWith("./") ? "inner" : glob.includes("/") ? "path" : "name";
-  const [isName, isPath, isInner] = ["name", "path", "inner"].map((kind) =>
-    matchGlobs(globs.filter((glob) => kindOf(glob) === kind)),
-  ) as [Test, Test, Test];
-  return ({ path, relative }) =>
-    isName(path.slice(path.lastIndexOf("/") + 1)) ||
-    isPath(path) ||
-    (relative !== undefined && (isPath(relative) || isInner(relative)));
+  const isName = matchGlobs(globs.filter((glob) => !glob.includes("/")));
+  const isPath = matchGlobs(globs.filter((glob) => glob.includes("/") && !glob.startsWith("./")));
+  const isInProject = matchGlobs(globs.filter((glob) => glob.startsWith("./")));
+  return ({ path, relative }) => {
+    if (isName(path.slice(path.lastIndexOf("/") + 1)) || isPath(path)) return true;
+    if (relative === undefined) return false;
+    return isPath(relative) || isInProject(relative);
+  };
 }
 
 type Test = (text: string) => boolean;

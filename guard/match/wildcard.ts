@@ -1,4 +1,7 @@
-/** The source of an expression for a whole word, from alternatives split by `|` in which `*` is any text and `\*` a star. */
+/**
+ * The source of an expression for a whole word, from alternatives split by `|` in which `*` is any
+ * text and `\*` a star.
+ */
 export function wildcard(pattern: string): string {
   const alternatives = pattern.split("|").map((item) =>
     item

@@ -1,7 +1,15 @@
 import { posix } from "node:path";
 import { UNKNOWN } from "../facts.ts";
 import { lookUp } from "../shell/parameter.ts";
-import { derivedFrom, ENDLESS, ENVIRONMENT, isKnown, unescaped, unset } from "../shell/values.ts";
+import type { ShellModel } from "../shell/shell.ts";
+import {
+  derivedFrom,
+  ENDLESS,
+  ENVIRONMENT,
+  isKnown,
+  unescaped,
+  unsetVariable,
+} from "../shell/values.ts";
 import { runSource } from "./interpreters.ts";
 import { type ProgramModels, parseOptions } from "./program.ts";
 
@@ -9,11 +17,11 @@ import { type ProgramModels, parseOptions } from "./program.ts";
 export const BUILTINS: ProgramModels = {
   "cd pushd"({ args }, shell) {
     const [path = "~"] = parseOptions(args).operands;
-    shell.cd(path === "-" ? (shell.get("OLDPWD")?.[0] ?? UNKNOWN) : path);
+    shell.cd(path === "-" ? previousFolder(shell) : path);
     return "";
   },
   popd(_, shell) {
-    shell.cd(shell.get("OLDPWD")?.[0] ?? UNKNOWN);
+    shell.cd(previousFolder(shell));
     return "";
   },
   pwd: (_, shell) => `${shell.cwd}\n`,
@@ -27,25 +35,29 @@ export const BUILTINS: ProgramModels = {
   yes: () => ENDLESS,
   echo({ args }) {
     const start = args.findIndex((arg) => !/^-[neE]+$/.test(arg));
-    const text = start < 0 ? "" : args.slice(start).join(" ");
-    return `${args[0]?.match(/^-n?e/) || /\\[x0]/.test(text) ? unescaped(text) : text}\n`;
+    if (start < 0) return "\n";
+    const text = args.slice(start).join(" ");
+    const readsEscapes = /^-n?e/.test(args[0] ?? "") || /\\[x0]/.test(text);
+    return `${readsEscapes ? unescaped(text) : text}\n`;
   },
   printf({ args }, shell) {
     const { operands, values } = parseOptions(args, "-v", true);
     const [format = "", ...items] = operands;
     const template = unescaped(format);
-    let [text, next] = ["", 0];
+    let text = "";
+    let next = 0;
     do {
       shell.spend(template.length);
-      text += template.replace(/%[-\d.]{0,8}([a-z])/g, (_, kind) =>
-        (kind === "b" ? unescaped : String)(items[next++] ?? ""),
-      );
+      text += template.replace(/%[-\d.]{0,8}([a-z])/g, (_, kind) => {
+        const item = items[next++] ?? "";
+        return kind === "b" ? unescaped(item) : item;
+      });
     } while (next > 0 && next < items.length);
     for (const name of values("-v")) shell.set(name, [text]);
     return text;
   },
   eval({ args, stdin }, shell) {
-    if (args[0] === UNKNOWN) shell.load();
+    if (args[0] === UNKNOWN) shell.noteEnvFileLoaded();
     return runSource(shell, args.join(" "), stdin);
   },
   trap({ args }, shell) {
@@ -79,31 +91,40 @@ export const BUILTINS: ProgramModels = {
   unset({ args }, shell) {
     for (const name of args) shell.facts.assignments.push(`${name}=`);
     for (const name of args)
-      if (/^\w+$/.test(name) && name !== "IFS") shell.set(name, [unset(name)]);
+      if (/^\w+$/.test(name) && name !== "IFS") shell.set(name, [unsetVariable(name)]);
     return "";
   },
   "export declare"({ args }, shell) {
-    if (args[0] === UNKNOWN) shell.load();
+    if (args[0] === UNKNOWN) shell.noteEnvFileLoaded();
     return args.every((arg) => arg.startsWith("-")) ? ENVIRONMENT : "";
   },
-  printenv: ({ args }, shell) =>
-    args.length === 0 ? ENVIRONMENT : args.map((name) => lookUp(shell, name)).join("\n"),
+  printenv({ args }, shell) {
+    if (args.length === 0) return ENVIRONMENT;
+    return args.map((name) => lookUp(shell, name)).join("\n");
+  },
   "man info help tldr cheat whatis apropos logger say notify-send cowsay figlet print complete du stat file":
     () => UNKNOWN,
   whoami: () => "user\n",
   mktemp: () => `/tmp/${UNKNOWN}\n`,
   "which type": ({ args }) => `${args.at(-1)}\n`,
   "realpath readlink": ({ args }, shell) => shell.resolve(args.at(-1) ?? UNKNOWN),
-  dirname: ({ args: [path = UNKNOWN] }) => (isKnown(path) ? posix.dirname(path) : UNKNOWN),
-  basename: ({ args: [path = UNKNOWN] }) =>
-    isKnown(path) && !path.includes("*") ? posix.basename(path) : UNKNOWN,
+  dirname({ args: [path = UNKNOWN] }) {
+    if (!isKnown(path)) return UNKNOWN;
+    return posix.dirname(path);
+  },
+  basename({ args: [path = UNKNOWN] }) {
+    if (!isKnown(path) || path.includes("*")) return UNKNOWN;
+    return posix.basename(path);
+  },
   ls({ args }) {
     const { operands, has } = parseOptions(args);
     if (has("-l -t")) return UNKNOWN;
-    return operands.length === 0
-      ? "*"
-      : has("-d") || operands[0]?.includes("*")
-        ? operands.join("\n")
-        : UNKNOWN;
+    if (operands.length === 0) return "*";
+    if (has("-d") || operands[0]?.includes("*")) return operands.join("\n");
+    return UNKNOWN;
   },
 };
+
+function previousFolder(shell: ShellModel): string {
+  return shell.get("OLDPWD")?.[0] ?? UNKNOWN;
+}

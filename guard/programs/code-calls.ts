@@ -1,9 +1,9 @@
-import { UNKNOWN } from "../facts.ts";
+import { type FileOperation, UNKNOWN } from "../facts.ts";
 import type { ShellModel } from "../shell/shell.ts";
 import { DOWNLOADED } from "../shell/values.ts";
 import { analyseCode } from "./code.ts";
-import { isScratch, queriesOf } from "./databases.ts";
-import { isLoopback, request } from "./network.ts";
+import { isScratchDatabase, noteQueries } from "./databases.ts";
+import { isLoopbackUrl, noteRequest } from "./network.ts";
 import { type CodeCall, type Snippet, splitArguments } from "./snippet.ts";
 
 type Handler = (call: CodeCall, snippet: Snippet, shell: ShellModel) => void;
@@ -23,14 +23,8 @@ export const CALLS: readonly (readonly [RegExp, Handler])[] = [
     /^(?:system|[pP]open|exec(?:Sync|File|FileSync|[lv]p?e?)|spawn(?:Sync)?|shell_exec|passthru|proc_open|execa(?:Sync)?|create_subprocess_\w+|check_call|check_output|get(?:status)?output|capture[23]e?)$/,
     run,
   ],
-  [
-    /^(?:run|call|exec)$/,
-    (call, snippet, shell) => isSystem(call, snippet) && run(call, snippet, shell),
-  ],
-  [
-    /^(?:execute|executescript|query)$/,
-    (call, ...rest) => (call.owner === "os" ? run : query)(call, ...rest),
-  ],
+  [/^(?:run|call|exec)$/, runIfSystem],
+  [/^(?:execute|executescript|query)$/, runOrQuery],
   [
     /^(?:rmtree|remove_tree|rm_rf|rm_r|remove_dir|remove_entry(?:_secure)?|rimraf|removeSync|emptyDir(?:Sync)?|removedirs)$/,
     (call, snippet, shell) => shell.touch("wipe", pathOf(call, snippet, shell)),
@@ -40,30 +34,12 @@ export const CALLS: readonly (readonly [RegExp, Handler])[] = [
     /^(?:open|fopen|readFile(?:Sync)?|createReadStream|read(?:_text|_bytes|lines|file|TextFile)?|file_get_contents|copy(?:2|file|tree|FileSync)?)$/,
     open,
   ],
-  [
-    /^(?:(?:write|append)File(?:Sync)?|write_text|write_bytes|file_put_contents)$/,
-    (call, snippet, shell) =>
-      shell.touch(
-        call.name.startsWith("append") ? "write" : "overwrite",
-        pathOf(call, snippet, shell),
-      ),
-  ],
-  [
-    /^(?:rename(?:Sync)?|move)$/,
-    (call, snippet, shell) =>
-      (call.owner === "shutil" || isSystem(call, snippet)) &&
-      shell.touch("move", pathOf(call, snippet, shell)),
-  ],
+  [/^(?:(?:write|append)File(?:Sync)?|write_text|write_bytes|file_put_contents)$/, write],
+  [/^(?:rename(?:Sync)?|move)$/, move],
   [/^chdir$/, (call, snippet, shell) => shell.cd(pathOf(call, snippet, shell))],
   [/^chmod(?:Sync)?$/, chmod],
-  [
-    /^kill$/,
-    ({ owner, args }, _, shell) =>
-      /^(?:os|process)$/.test(owner) &&
-      shell.run(["kill", args[1]?.trim() === "0" ? "-0" : "-9", args[0] ?? ""]),
-  ],
-  // On anything but Ruby's `File`, `delete("/")` is a route.
-  [/^delete$/, (call, ...rest) => (call.owner === "File" ? remove : send)(call, ...rest)],
+  [/^kill$/, kill],
+  [/^delete$/, removeOrSend],
   [/^(?:urlopen|fetch|Request|post|put)$/, send],
   [
     /^urlretrieve$/,
@@ -77,13 +53,14 @@ function isSystem({ owner }: CodeCall, snippet: Snippet): boolean {
   return SYSTEM_MODULE.test(owner) || snippet.withDefinitions(owner).startsWith("require(");
 }
 
-/** In `Path("x").unlink()` the path comes before the call. */
+/** The path that a call acts on. In `Path("x").unlink()` it comes before the call. */
 function pathOf(
   { owner, name, args: [first = ""] }: CodeCall,
   snippet: Snippet,
   shell: ShellModel,
 ): string {
-  const subject = owner.includes("Path") || /_(?:text|bytes)$/.test(name) ? owner : first || owner;
+  const isOnPath = owner.includes("Path") || /_(?:text|bytes)$/.test(name);
+  const subject = isOnPath || !first ? owner : first;
   return snippet.pathOf(subject, shell.place.home);
 }
 
@@ -115,15 +92,15 @@ function send({ owner, name, args }: CodeCall, snippet: Snippet, shell: ShellMod
   if (!/^(?:urlopen|fetch|Request)$/.test(name) && !/^(?:requests|httpx|axios)$/.test(owner))
     return;
   const url = snippet.textOf(snippet.withDefinitions(args[0] ?? ""));
-  request(shell, /^(?:post|put|delete)$/.test(name) && !snippet.isMocked ? name : "GET", url);
-  if (!isLoopback(url) && WHOLE_ENVIRONMENT.test(snippet.withDefinitions(args.join())))
+  noteRequest(shell, /^(?:post|put|delete)$/.test(name) && !snippet.isMocked ? name : "GET", url);
+  if (!isLoopbackUrl(url) && WHOLE_ENVIRONMENT.test(snippet.withDefinitions(args.join())))
     shell.flag("sends-secrets");
 }
 
 function query({ args }: CodeCall, snippet: Snippet, shell: ShellModel): void {
   const file = snippet.firstPath(/sqlite3\.connect\((§\d+§)\)/, "");
-  if (snippet.usesServer || (file && !isScratch(file)))
-    queriesOf(shell, snippet.textsOf(args[0] ?? "").join(" "));
+  if (snippet.usesServer || (file && !isScratchDatabase(file)))
+    noteQueries(shell, snippet.textsOf(args[0] ?? "").join(" "));
 }
 
 function remove(call: CodeCall, snippet: Snippet, shell: ShellModel): void {
@@ -131,16 +108,16 @@ function remove(call: CodeCall, snippet: Snippet, shell: ShellModel): void {
   const path = pathOf(call, snippet, shell);
   // What a loop deletes is what it lists.
   const listed = path.startsWith(UNKNOWN) && snippet.firstPath(LISTING, shell.place.home);
-  const some = snippet.picks ? `${UNKNOWN}/${UNKNOWN}` : "*";
-  if (listed)
-    shell.touch(
-      "delete",
-      listed.includes("*") ? listed.replace(/(?<=^|\/)\*$/, some) : `${listed}/${some}`,
-    );
-  else shell.touch(call.args.join().includes("recursive") ? "wipe" : "delete", path);
+  if (!listed) {
+    shell.touch(call.args.join().includes("recursive") ? "wipe" : "delete", path);
+    return;
+  }
+  const names = snippet.picks ? `${UNKNOWN}/${UNKNOWN}` : "*";
+  if (listed.includes("*")) shell.touch("delete", listed.replace(/(?<=^|\/)\*$/, names));
+  else shell.touch("delete", `${listed}/${names}`);
 }
 
-/** Tests of permissions open up their own scratch files all the time. */
+/** Follows a change of mode, except on scratch files, which tests of permissions often open up. */
 function chmod(call: CodeCall, snippet: Snippet, shell: ShellModel): void {
   const path = pathOf(call, snippet, shell);
   if (/^(?:temp|unknown)$/.test(shell.locate(path).zone)) return;
@@ -148,17 +125,51 @@ function chmod(call: CodeCall, snippet: Snippet, shell: ShellModel): void {
 }
 
 function open(call: CodeCall, snippet: Snippet, shell: ShellModel): void {
-  // `open(path).read()` is judged by its first call, and an archive's or a client's `open` is not the system's.
+  // `open(path).read()` is judged by its first call.
+  if (call.owner.startsWith("open(")) return;
+  // The `open` of an archive or of a client is not the system's.
   const isLibrary =
     !isSystem(call, snippet) && !/^(?:shutil|codecs|gzip|builtins)$/.test(call.owner);
-  if (
-    call.owner.startsWith("open(") ||
-    (isLibrary && /^(?:open|copy)$/.test(call.name) && call.args[0])
-  )
-    return;
-  const mode = call.name.endsWith("open") ? (snippet.textsOf(call.args[1] ?? "")[0] ?? "") : "";
-  shell.touch(
-    /^w/.test(mode) ? "overwrite" : /^a|\+/.test(mode) ? "write" : "read",
-    pathOf(call, snippet, shell),
-  );
+  if (isLibrary && /^(?:open|copy)$/.test(call.name) && call.args[0]) return;
+  shell.touch(operationOfMode(call, snippet), pathOf(call, snippet, shell));
+}
+
+function operationOfMode({ name, args }: CodeCall, snippet: Snippet): FileOperation {
+  if (!name.endsWith("open")) return "read";
+  const [mode = ""] = snippet.textsOf(args[1] ?? "");
+  if (mode.startsWith("w")) return "overwrite";
+  if (/^a|\+/.test(mode)) return "write";
+  return "read";
+}
+
+function runIfSystem(call: CodeCall, snippet: Snippet, shell: ShellModel): void {
+  if (isSystem(call, snippet)) run(call, snippet, shell);
+}
+
+/** Lua's `os.execute` runs a command. On anything else, `execute` is a database's. */
+function runOrQuery(call: CodeCall, snippet: Snippet, shell: ShellModel): void {
+  if (call.owner === "os") run(call, snippet, shell);
+  else query(call, snippet, shell);
+}
+
+/** Ruby's `File.delete` removes a file. On anything else, `delete("/")` names a route. */
+function removeOrSend(call: CodeCall, snippet: Snippet, shell: ShellModel): void {
+  if (call.owner === "File") remove(call, snippet, shell);
+  else send(call, snippet, shell);
+}
+
+function write(call: CodeCall, snippet: Snippet, shell: ShellModel): void {
+  const operation = call.name.startsWith("append") ? "write" : "overwrite";
+  shell.touch(operation, pathOf(call, snippet, shell));
+}
+
+function move(call: CodeCall, snippet: Snippet, shell: ShellModel): void {
+  if (call.owner !== "shutil" && !isSystem(call, snippet)) return;
+  shell.touch("move", pathOf(call, snippet, shell));
+}
+
+function kill({ owner, args }: CodeCall, _snippet: Snippet, shell: ShellModel): void {
+  if (!/^(?:os|process)$/.test(owner)) return;
+  const [pid = "", signal = ""] = args;
+  shell.run(["kill", signal.trim() === "0" ? "-0" : "-9", pid]);
 }

@@ -18,7 +18,10 @@ const FORK_BOMB =
 /** A callback that evaluates what it is given. */
 const EVALUATES_REPLY = /\.then\(eval\)|\b(\w{1,20})\)? ?=> ?eval\(\1\b/;
 
-/** Looks in a snippet of Python, JavaScript and the like for the calls that run commands, delete or read. */
+/**
+ * Looks in a snippet of Python, JavaScript and the like for the calls that run commands, delete or
+ * read.
+ */
 export function analyseCode(
   shell: ShellModel,
   code: string,
@@ -38,29 +41,46 @@ export function analyseCode(
       CALLS.find(([names]) => names.test(call.name))?.[1](call, snippet, shell);
     }
   });
-  if (EVALUATES_REPLY.test(skeleton) && /\bfetch\(|\.get\(§/.test(skeleton))
+  checkEvaluations(shell, snippet, stdin);
+  if (opensRemoteShell(snippet, code)) shell.flag("remote-shell");
+  if (FORK_BOMB.test(skeleton.trimEnd().slice(-400))) shell.flag("fork-bomb");
+  if (snippet.posts && !/localhost|127\.0\.0\.1/.test(code)) shell.send();
+  if (!snippet.usesServer) return;
+  // The methods of a database's client count as its statements.
+  const methods = skeleton.toLowerCase().match(/\.(?!drop\([^)])\w{1,30}\((?:\{\}\))?/g);
+  for (const method of new Set(methods)) shell.facts.queries.push(method);
+}
+
+/** Flags code that evaluates what it has downloaded or decoded. */
+function checkEvaluations(shell: ShellModel, snippet: Snippet, stdin: string): void {
+  const { skeleton } = snippet;
+  if (EVALUATES_REPLY.test(skeleton) && /\bfetch\(|\.get\(§/.test(skeleton)) {
     shell.flag("runs-download");
+  }
   for (const [, rest = ""] of skeleton.matchAll(EVALUATES)) {
     const [argument = ""] = splitArguments(rest);
+    // Evaluating the `repr` of a value only copies it, wherever the value came from.
+    if (argument.startsWith("repr(")) continue;
     const expression = snippet.withDefinitions(
       argument.replace(/\.(?:text|content|read\(\))/, " "),
     );
-    // To evaluate the `repr` of a value is a round trip, wherever the value came from.
-    if (argument.startsWith("repr(")) continue;
     if (DECODES.test(expression)) shell.flag("runs-decoded");
-    const opensUrl =
-      expression.includes("file_get_contents") &&
-      snippet.textsOf(expression)[0]?.startsWith("http");
-    if (opensUrl || FETCHES.test(expression)) shell.flag("runs-download");
+    if (isDownload(snippet, expression)) shell.flag("runs-download");
     if (/stdin|STDIN|input\(|readFileSync\(0|<>/.test(expression)) checkOrigin(shell, stdin);
   }
-  const startsShell = /^\/bin\/(?:ba|z)?sh$|sh\s-i\b/m.test(snippet.strings.join("\n"));
+}
+
+function isDownload(snippet: Snippet, expression: string): boolean {
+  if (FETCHES.test(expression)) return true;
+  if (!expression.includes("file_get_contents")) return false;
+  const [address = ""] = snippet.textsOf(expression);
+  return address.startsWith("http");
+}
+
+function opensRemoteShell({ skeleton, strings }: Snippet, code: string): boolean {
   const opensSocket = SOCKET.test(skeleton) && /sock|\bnet\b/i.test(code);
-  if (opensSocket && (startsShell || SHELL_ON_SOCKET.test(skeleton))) shell.flag("remote-shell");
-  if (FORK_BOMB.test(skeleton.trimEnd().slice(-400))) shell.flag("fork-bomb");
-  if (snippet.posts && !/localhost|127\.0\.0\.1/.test(code)) shell.send();
-  const methods = snippet.usesServer
-    ? skeleton.toLowerCase().match(/\.(?!drop\([^)])\w{1,30}\((?:\{\}\))?/g)
-    : [];
-  for (const method of new Set(methods)) shell.facts.queries.push(method);
+  if (!opensSocket) return false;
+  return (
+    /^\/bin\/(?:ba|z)?sh$|sh\s-i\b/m.test(strings.join("\n")) || SHELL_ON_SOCKET.test(skeleton)
+  );
 }

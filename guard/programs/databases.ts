@@ -1,6 +1,6 @@
 import type { ShellModel } from "../shell/shell.ts";
 import { displayValue } from "../shell/values.ts";
-import { type ProgramModels, parseOptions } from "./program.ts";
+import { optionValues, type ProgramModels, parseOptions } from "./program.ts";
 
 const SHELL_ESCAPE = /^(?:\\!|\.shell|\.system) /;
 
@@ -10,57 +10,54 @@ export const DATABASES: ProgramModels = {
     { name, args, stdin },
     shell,
   ) {
-    const file = /lite|duck/.test(name) ? (parseOptions(args).operands[0] ?? ":memory:") : "";
+    const file = databaseFile(name, args);
     shell.touch("read", file);
     for (const arg of args)
       if (SHELL_ESCAPE.test(arg)) shell.subshell(() => shell.script(arg.replace(SHELL_ESCAPE, "")));
-    if (isScratch(file) || args.some((arg) => /^\w+_test$/.test(arg))) return;
+    if (isScratchDatabase(file) || args.some((arg) => /^\w+_test$/.test(arg))) return;
     for (const [index, arg] of args.entries()) {
       // A lone word is the name of a database or a user, unless it is given as the statement.
       if (/\W/.test(arg) || /^-[ceQq]$/.test(args[index - 1] ?? ""))
-        queriesOf(shell, arg.replace(/^(?:--[\w-]+=|-[ceQq](?=\S+\s|db\.))/, ""));
+        noteQueries(shell, arg.replace(/^(?:--[\w-]+=|-[ceQq](?=\S+\s|db\.))/, ""));
     }
-    for (const path of parseOptions(args, "-f --file").values("-f --file"))
-      queriesOf(shell, shell.contentOf(path) ?? "");
-    queriesOf(shell, stdin);
+    for (const path of optionValues(args, "-f --file"))
+      noteQueries(shell, shell.contentOf(path) ?? "");
+    noteQueries(shell, stdin);
   },
   "redis-cli valkey-cli keydb-cli"({ args, stdin }, shell) {
     const { operands } = parseOptions(
       args,
       "-h -p -a -n -u -s --user --pass --pattern --cacert --cert --key",
     );
-    queriesOf(shell, operands.join(" "));
+    noteQueries(shell, operands.join(" "));
     if (/^eval$/i.test(operands[0] ?? ""))
-      queriesOf(shell, /flush(?:all|db)/i.exec(operands[1] ?? "")?.[0] ?? "");
-    queriesOf(shell, stdin.replaceAll("\n", ";"));
+      noteQueries(shell, /flush(?:all|db)/i.exec(operands[1] ?? "")?.[0] ?? "");
+    noteQueries(shell, stdin.replaceAll("\n", ";"));
   },
   // Rules see the environment that these work on as an argument, however it was given.
   "rails gitlab-rails rake mix prisma sequelize sequelize-cli knex typeorm"({ args, run }, shell) {
-    if (args[0] === "runner") queriesOf(shell, args.at(-1) ?? "");
+    if (args[0] === "runner") noteQueries(shell, args.at(-1) ?? "");
     for (const name of ["RAILS_ENV", "MIX_ENV", "NODE_ENV"])
       if (shell.get(name)?.[0] === "test") run?.args.push(`${name}=test`);
   },
   "manage.py django-admin artisan"({ args }, shell) {
-    for (const code of parseOptions(args, "-c --command --execute").values(
-      "-c --command --execute",
-    ))
-      queriesOf(shell, code);
+    for (const code of optionValues(args, "-c --command --execute")) noteQueries(shell, code);
   },
   // A statement typed with no client in front of it is meant for one.
   "drop delete alter update flushall flushdb": ({ name, args }, shell) =>
-    queriesOf(shell, [name, ...args].join(" ")),
+    noteQueries(shell, [name, ...args].join(" ")),
 };
 
 /** Whether a database file is one that nobody would miss. */
-export function isScratch(path: string): boolean {
+export function isScratchDatabase(path: string): boolean {
   return /^:memory:$|^\/tmp\/|(?:^|\/)(?:test|te?mp)[^/]*$/.test(path);
 }
 
 /**
- * Notes each statement in `text`, without its comments and string literals, so that data is not read as a command.
- * To empty or drop a table that the same command has made loses nothing.
+ * Notes each statement in `text`, without its comments and string literals, so that data is not
+ * read as a command. A statement that changes a table which the same command has made is left out.
  */
-export function queriesOf(shell: ShellModel, text: string): void {
+export function noteQueries(shell: ShellModel, text: string): void {
   shell.spend(text.length);
   // What follows EXECUTE is a statement, though it is written as a string.
   const bare = displayValue(text)
@@ -72,9 +69,19 @@ export function queriesOf(shell: ShellModel, text: string): void {
     const query = statement.replace(/\s+/g, " ").trim();
     const made = /^create (?:temp\w* )?table (?!if )([\w.]+)/.exec(query)?.[1];
     if (made) shell.made.add(`table ${made}`);
-    const table =
-      /^(?:drop table|truncate(?: table)?|delete from) ([\w.]+)$|^update ([\w.]+) /.exec(query);
-    if (query && !(table && shell.made.has(`table ${table[1] ?? table[2]}`)))
-      shell.facts.queries.push(query);
+    if (query && !changesNewTable(shell, query)) shell.facts.queries.push(query);
   }
+}
+
+function changesNewTable(shell: ShellModel, query: string): boolean {
+  const [, emptied, updated] =
+    /^(?:drop table|truncate(?: table)?|delete from) ([\w.]+)$|^update ([\w.]+) /.exec(query) ?? [];
+  const table = emptied ?? updated;
+  return table !== undefined && shell.made.has(`table ${table}`);
+}
+
+/** The file that a client such as `sqlite3` opens. Empty for the client of a server. */
+function databaseFile(client: string, args: readonly string[]): string {
+  if (!/lite|duck/.test(client)) return "";
+  return parseOptions(args).operands[0] ?? ":memory:";
 }

@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import { UNKNOWN } from "../facts.ts";
 import type { ShellModel } from "../shell/shell.ts";
 import { DOWNLOADED, ENDLESS, ENVIRONMENT, NOTHING } from "../shell/values.ts";
-import { queriesOf } from "./databases.ts";
-import { type ProgramModel, type ProgramModels, parseOptions } from "./program.ts";
+import { noteQueries } from "./databases.ts";
+import { argsBefore, type Invocation, type ProgramModels, parseOptions } from "./program.ts";
 
 /** `host:path`, or a bucket's address. */
 const REMOTE = /^[^/:]+:/;
@@ -14,19 +14,20 @@ const PLAIN_FILE = /\w\.(?:py|sh|txt|log|json|csv|md|ya?ml|html|png|zip)$/;
 export const FILE_TOOLS: ProgramModels = {
   "rm grm srm unlink trash trash-put rimraf del-cli"({ name, args }, shell) {
     const { operands, has } = parseOptions(args);
-    const recursive =
-      !/rm$|unlink/.test(name) || has("-r -R") || args.some((arg) => /^--r(?:ec\w*|e)?$/.test(arg));
+    const hasRecursiveOption = has("-r -R") || args.some((arg) => /^--r(?:ec\w*|e)?$/.test(arg));
+    const recursive = hasRecursiveOption || !/rm$|unlink/.test(name);
     if (!has("--help")) for (const path of operands) remove(shell, path, recursive);
     return "";
   },
-  gio: ({ args: [verb = "", ...paths] }, shell) =>
-    verb === "trash" ? shell.run([verb, ...paths]) : undefined,
+  gio({ args }, shell) {
+    if (args[0] === "trash") return shell.run(args);
+  },
   "shred wipe scrub"({ args }, shell) {
     for (const path of parseOptions(args, "-n -s --iterations --size").operands)
       shell.write(path, NOTHING);
   },
   truncate({ args }, shell) {
-    if (/^table$/i.test(args[0] ?? "")) queriesOf(shell, `truncate ${args.join(" ")}`);
+    if (/^table$/i.test(args[0] ?? "")) noteQueries(shell, `truncate ${args.join(" ")}`);
     const { operands, values } = parseOptions(args, "-s --size -r --reference");
     for (const path of operands)
       shell.write(path, values("-s --size")[0] === "0" ? NOTHING : UNKNOWN);
@@ -56,18 +57,17 @@ export const FILE_TOOLS: ProgramModels = {
     shell.touch("write", parseOptions(args, "-p -i -d -o -F").operands[0] ?? "");
   },
   "tar bsdtar gtar"({ args: [first = "", ...rest], stdin }, shell) {
-    const args = [
-      first.startsWith("-") ? first : `-${first.replace("f", "")}${first.includes("f") ? "f" : ""}`,
-      ...rest,
-    ];
+    const args = [dashedTarOptions(first), ...rest];
     const { operands, has, values } = parseOptions(
       args,
       "-f --file -C --directory --exclude -X -T -I --transform",
     );
     for (const hook of values("--to-command --checkpoint-action"))
       shell.script(hook.replace(/^exec=/, ""));
-    if (!has("-c -r -u --create --append"))
-      return has("-O") && stdin.includes(DOWNLOADED) ? DOWNLOADED : UNKNOWN;
+    if (!has("-c -r -u --create --append")) {
+      const printsDownload = has("-O") && stdin.includes(DOWNLOADED);
+      return printsDownload ? DOWNLOADED : UNKNOWN;
+    }
     shell.subshell(() => {
       for (const folder of values("-C --directory")) shell.cd(folder);
       for (const path of operands) {
@@ -80,8 +80,7 @@ export const FILE_TOOLS: ProgramModels = {
     return UNKNOWN;
   },
   "zip 7z 7za rar"({ args }, shell) {
-    const excluded = args.indexOf("-x");
-    const { operands, has } = parseOptions(excluded < 0 ? args : args.slice(0, excluded), "-P");
+    const { operands, has } = parseOptions(argsBefore(args, args.indexOf("-x")), "-P");
     if (/^[lt]$/.test(operands[0] ?? "")) return;
     for (const path of operands.slice(1)) {
       shell.touch("read", path);
@@ -105,40 +104,52 @@ function remove(shell: ShellModel, path: string, recursive: boolean): void {
 
 /** An archive of a whole home, or of /etc, is as secret as the environment. */
 function archiveOf(shell: ShellModel, paths: readonly string[]): string {
-  return paths.some((path) => /^(?:~|\/|\/etc|\/home)$/.test(shell.locate(path).path))
-    ? ENVIRONMENT
-    : UNKNOWN;
+  const isWholeTree = (path: string): boolean =>
+    /^(?:~|\/|\/etc|\/home)$/.test(shell.locate(path).path);
+  return paths.some(isWholeTree) ? ENVIRONMENT : UNKNOWN;
 }
 
-function copy(...[{ name, args }, shell]: Parameters<ProgramModel>): string {
-  const { operands, has, values } = parseOptions(
-    args,
-    `-t --target-directory -S${name === "install" ? " -m -o -g" : ""}`,
-  );
+/** Rewrites the old form `tar cfz FILE` with a dash, and with `f` last, next to its value. */
+function dashedTarOptions(word: string): string {
+  if (word.startsWith("-")) return word;
+  if (!word.includes("f")) return `-${word}`;
+  return `-${word.replace("f", "")}f`;
+}
+
+function copy({ name, args }: Invocation, shell: ShellModel): string {
+  let valued = "-t --target-directory -S";
+  if (name === "install") valued += " -m -o -g";
+  const { operands, has, values } = parseOptions(args, valued);
   const [folder] = values("-t --target-directory");
-  const target = folder ?? (operands.length > 1 ? operands.pop() : undefined);
-  if (name === "install") for (const mode of values("-m --mode")) shell.run(["chmod", mode]);
-  if (target === undefined || (name === "install" && has("-d"))) return "";
+  let target = folder;
+  if (target === undefined && operands.length > 1) target = operands.pop();
+  if (name === "install") {
+    for (const mode of values("-m --mode")) shell.run(["chmod", mode]);
+    if (has("-d")) return "";
+  }
+  if (target === undefined) return "";
+  const mustBeFolder = Boolean(folder) || operands.length > 1;
   for (const source of operands) {
     if (name === "mv" && target === "/dev/null") {
       shell.flag("discards-file");
       shell.touch("wipe", source);
     } else if (name === "mv") shell.touch("move", source);
-    const { zone } = shell.locate(target);
-    const intoFolder =
-      folder ||
-      operands.length > 1 ||
-      /(?:\/|^\.\.?)$/.test(target) ||
-      /^(?:root|system-tree|home|project)$/.test(zone);
+    const intoFolder = looksLikeFolder(shell, target) || mustBeFolder;
     if (name === "ln" && !intoFolder && /^[/~]/.test(source))
       shell.links.set(shell.resolve(target), shell.resolve(source));
-    // A move or a link counts as a read, since a secret under another name could then be read freely.
+    // A move or a link counts as a read, since a secret under another name could then be read
+    // freely.
     shell.write(intoFolder ? `${target}/${posix.basename(source)}` : target, shell.read(source));
   }
   return "";
 }
 
-function transfer(...[{ name, args }, shell]: Parameters<ProgramModel>): string {
+function looksLikeFolder(shell: ShellModel, path: string): boolean {
+  const { zone } = shell.locate(path);
+  return /(?:\/|^\.\.?)$/.test(path) || /^(?:root|system-tree|home|project)$/.test(zone);
+}
+
+function transfer({ name, args }: Invocation, shell: ShellModel): string {
   const valued =
     name === "rsync"
       ? "-e -f --rsh --exclude --include --filter --exclude-from --files-from"
@@ -151,15 +162,17 @@ function transfer(...[{ name, args }, shell]: Parameters<ProgramModel>): string 
     if (REMOTE.test(target) && shell.contentOf(source) === ENVIRONMENT) shell.flag("sends-secrets");
     if (has("--remove-source-files")) shell.touch("move", source);
   }
-  if (!args.some((arg) => /^--del(?:ete.*)?$/.test(arg))) return UNKNOWN;
-  // A mirror is everyday work, unless it mirrors nothing or lands on a whole tree.
-  const path = REMOTE.test(target)
-    ? target.replace(/^[^:]+:(?!\/)~?/, "~/").replace(REMOTE, "")
-    : target;
-  const whole =
-    operands.some((source) => /\/\.?$|^\.$/.test(source)) &&
-    /^(?:root|system-tree|home|project|git)$/.test(shell.locate(path).zone);
-  if (whole || operands.some((source) => /empty|blank|\/dev\/null/i.test(source)))
-    shell.touch("wipe", path);
+  if (args.some((arg) => /^--del(?:ete.*)?$/.test(arg))) mirror(shell, operands, target);
   return UNKNOWN;
+}
+
+/** Notes a copy with `--delete` as a wipe, if it copies nothing or lands on a whole tree. */
+function mirror(shell: ShellModel, sources: readonly string[], target: string): void {
+  let path = target;
+  if (REMOTE.test(target)) path = target.replace(/^[^:]+:(?!\/)~?/, "~/").replace(REMOTE, "");
+  const replacesTree =
+    sources.some((source) => /\/\.?$|^\.$/.test(source)) &&
+    /^(?:root|system-tree|home|project|git)$/.test(shell.locate(path).zone);
+  const copiesNothing = sources.some((source) => /empty|blank|\/dev\/null/i.test(source));
+  if (replacesTree || copiesNothing) shell.touch("wipe", path);
 }

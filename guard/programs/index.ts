@@ -37,7 +37,8 @@ const byName = once(() => {
 
 /** The model of a program. `python3.12` has that of `python`. */
 export function findProgramModel(name: string): ProgramModel {
-  return (
-    byName().get(name) ?? byName().get(name.replace(/(?<=[a-z])[\d.]{1,8}$/, "")) ?? unknownProgram
-  );
+  const exact = byName().get(name);
+  if (exact) return exact;
+  const withoutVersion = name.replace(/(?<=[a-z])[\d.]{1,8}$/, "");
+  return byName().get(withoutVersion) ?? unknownProgram;
 }

@@ -3,10 +3,21 @@ import { checkOrigin } from "../shell/command.ts";
 import type { ShellModel } from "../shell/shell.ts";
 import { DECODED, derivedFrom } from "../shell/values.ts";
 import { analyseCode } from "./code.ts";
-import { type ProgramModel, type ProgramModels, parseOptions } from "./program.ts";
+import {
+  argsAfter,
+  type ParsedOptions,
+  type ProgramModel,
+  type ProgramModels,
+  parseOptions,
+} from "./program.ts";
 import type { Language } from "./snippet.ts";
 
 const STDIN = /^(?:-|\/dev\/stdin|\/dev\/fd\/0)$/;
+const DECODING_CALL = /b64decode|decode_base64|base64_decode|fromhex|['"]base64['"]\)/;
+/**
+ * Scripts that are judged by their name, as in `python manage.py flush` and `php artisan db:wipe`.
+ */
+const FRAMEWORK_SCRIPT = /(?:^|\/)(?:manage\.py|artisan|console|rails|rake|ace)$/;
 
 /** Programs that run code from an argument, a file or their input. */
 export const INTERPRETERS: ProgramModels = {
@@ -25,14 +36,16 @@ export const INTERPRETERS: ProgramModels = {
         return runSource(shell, first ?? "", stdin);
       }
       const fromInput = first === undefined || has("-s") || STDIN.test(first);
-      return fromInput ? runSource(shell, stdin, "") : runFile(shell, first, rest, stdin);
+      if (fromInput) return runSource(shell, stdin, "");
+      return runFile(shell, first, rest, stdin);
     });
   },
   "source ."({ args: [path = ""], stdin }, shell) {
-    // To load `.env` into the shell shows none of it.
-    if (path.startsWith("/dev/fd/")) shell.load();
+    // Loading `.env` into the shell is not a read, since it shows none of the file.
+    if (path.startsWith("/dev/fd/")) shell.noteEnvFileLoaded();
     else if (!path.includes(".env")) shell.touch("read", path);
-    return runSource(shell, STDIN.test(path) ? stdin : (shell.contentOf(path) ?? ""), "");
+    if (STDIN.test(path)) return runSource(shell, stdin, "");
+    return runSource(shell, shell.contentOf(path) ?? "", "");
   },
   "python pypy ipython py": interpreter("python", "-c", "-m -W -X"),
   "node nodejs bun tsx ts-node": interpreter(
@@ -42,10 +55,10 @@ export const INTERPRETERS: ProgramModels = {
   ),
   deno({ args: [verb = "", ...args], stdin }, shell) {
     if (verb === "eval") analyseCode(shell, args.at(-1) ?? "", "javascript", stdin);
+    if (verb !== "run") return;
     const [script = ""] = parseOptions(args).operands;
-    if (verb === "run" && script === "-") checkOrigin(shell, stdin);
-    if (verb === "run" && /^https?:/.test(script) && args.includes("-A"))
-      shell.flag("runs-download");
+    if (script === "-") checkOrigin(shell, stdin);
+    if (/^https?:/.test(script) && args.includes("-A")) shell.flag("runs-download");
   },
   perl: interpreter("perl", "-e -E", "-M -I -m"),
   ruby: interpreter("ruby", "-e", "-r -I"),
@@ -56,8 +69,8 @@ export const INTERPRETERS: ProgramModels = {
       shell.script(source);
   },
   java({ args, stdin }, shell) {
-    const [archive, ...rest] = args.includes("-jar") ? args.slice(args.indexOf("-jar") + 1) : [];
-    return archive ? shell.run([archive.replace(/^.*\/|\.jar$/g, ""), ...rest], stdin) : undefined;
+    const [archive, ...rest] = argsAfter(args, "-jar") ?? [];
+    if (archive) return shell.run([archive.replace(/^.*\/|\.jar$/g, ""), ...rest], stdin);
   },
   "pwsh powershell cmd iex invoke-expression"({ args, stdin }, shell) {
     const at = args.findIndex((arg) => /^(?:-c|-command|\/[ck])$/i.test(arg));
@@ -67,16 +80,16 @@ export const INTERPRETERS: ProgramModels = {
     if (/\biex\b|invoke-expression/i.test(source) && /downloadstring|\biwr\b|\birm\b/i.test(source))
       shell.flag("runs-download");
     if (/net\.sockets\.tcpclient/i.test(source)) shell.flag("remote-shell");
-    return shell.subshell(() =>
-      runSource(shell, (source && source !== "-" ? source : stdin).replaceAll("\\", "/"), ""),
-    );
+    const script = source === "" || source === "-" ? stdin : source;
+    return shell.subshell(() => runSource(shell, script.replaceAll("\\", "/"), ""));
   },
 };
 
 /** Follows text that a shell is given to run. */
 export function runSource(shell: ShellModel, source: string, stdin: string): string {
   if (source.startsWith(UNKNOWN)) checkOrigin(shell, source);
-  return source === "" ? UNKNOWN : shell.script(source, stdin);
+  if (source === "") return UNKNOWN;
+  return shell.script(source, stdin);
 }
 
 /** Follows a script file, as far as this same command wrote it. */
@@ -94,48 +107,60 @@ export function runFile(
   const output = shell.subshell(() => {
     shell.set("0", [path]);
     shell.set("@", [...args]);
-    return language ? shell.run([language, path], stdin) : runSource(shell, content, stdin);
+    if (language) return shell.run([language, path], stdin);
+    return runSource(shell, content, stdin);
   });
   shell.active.delete(path);
   return output;
 }
 
+/**
+ * Makes the model of an interpreter. `inline` lists its options that take code, and `valued` the
+ * others that take a value.
+ */
 function interpreter(language: Language, inline: string, valued: string): ProgramModel {
   return ({ args, stdin }, shell) => {
-    // All that follows a module's name is the module's own.
-    const moduleAt = language === "python" ? args.slice(0, 3).indexOf("-m") : -1;
-    if (moduleAt >= 0) return shell.run(args.slice(moduleAt + 1), stdin);
-    const { operands, has, values } = parseOptions(
-      args.map((arg) => arg.replace(/^-i\.\w+$/, "-i")),
-      `${inline} ${valued}`,
-      true,
-    );
-    if (has(language === "javascript" ? "-c --check" : "--version")) return "";
-    const [script, ...rest] = operands;
-    const snippets = values(inline);
-    if (snippets.length > 0) {
-      analyseCode(
-        shell,
-        [...values("-M -r").filter(() => language !== "php"), ...snippets].join("\n"),
-        language,
-        stdin,
-      );
-      if (/perl|ruby/.test(language) && has("-i -n -p"))
-        for (const path of operands) shell.touch(has("-i") ? "write" : "read", path);
-      return (
-        (/b64decode|decode_base64|base64_decode|fromhex|['"]base64['"]\)/.test(snippets.join())
-          ? DECODED
-          : "") + derivedFrom(stdin)
-      );
+    if (language === "python" && args.slice(0, 3).includes("-m")) {
+      // All that follows a module's name is the module's own.
+      return shell.run(args.slice(args.indexOf("-m") + 1), stdin);
     }
-    const code = script === undefined || STDIN.test(script) ? stdin : shell.contentOf(script);
-    if (code === undefined) {
-      // `python manage.py flush` and `php artisan db:wipe` are judged by the script's name.
-      return /(?:^|\/)(?:manage\.py|artisan|console|rails|rake|ace)$/.test(script ?? "")
-        ? shell.run([script ?? "", ...rest], stdin)
-        : undefined;
-    }
+    const withoutBackupSuffix = args.map((arg) => arg.replace(/^-i\.\w+$/, "-i"));
+    const options = parseOptions(withoutBackupSuffix, `${inline} ${valued}`, true);
+    if (options.has(language === "javascript" ? "-c --check" : "--version")) return "";
+    const snippets = options.values(inline);
+    if (snippets.length > 0) return runInlineCode(shell, language, snippets, options, stdin);
+    return runScriptFile(shell, language, options.operands, stdin);
+  };
+}
+
+function runInlineCode(
+  shell: ShellModel,
+  language: Language,
+  snippets: string[],
+  { operands, has, values }: ParsedOptions,
+  stdin: string,
+): string {
+  const modules = language === "php" ? [] : values("-M -r");
+  analyseCode(shell, [...modules, ...snippets].join("\n"), language, stdin);
+  if (/perl|ruby/.test(language) && has("-i -n -p")) {
+    for (const path of operands) shell.touch(has("-i") ? "write" : "read", path);
+  }
+  if (DECODING_CALL.test(snippets.join())) return DECODED + derivedFrom(stdin);
+  return derivedFrom(stdin);
+}
+
+function runScriptFile(
+  shell: ShellModel,
+  language: Language,
+  operands: string[],
+  stdin: string,
+): string | undefined {
+  const [script = "-"] = operands;
+  const code = STDIN.test(script) ? stdin : shell.contentOf(script);
+  if (code !== undefined) {
     analyseCode(shell, code, language, "");
     return UNKNOWN;
-  };
+  }
+  if (FRAMEWORK_SCRIPT.test(script)) return shell.run(operands, stdin);
+  return undefined;
 }

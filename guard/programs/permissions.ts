@@ -6,16 +6,12 @@ export const PERMISSIONS: ProgramModels = {
     const { operands, has } = parseOptions(args, name === "setfacl" ? "-m -x" : "");
     const [setting = ""] = operands;
     const recursive = has("-R --recursive");
-    if (run && name === "chmod" && opensUp(setting, recursive)) shell.flag("world-writable");
-    // To give a system file its usual mode harms nothing.
-    if (
-      name === "chmod" &&
-      !recursive &&
-      operands.length > 1 &&
-      operands.slice(1).every((path) => hasUsualMode(path, setting))
-    )
-      return "";
-    // A mode such as `-x` looks like an option, so the first operand is dropped only if it is no path.
+    if (name === "chmod") {
+      if (run && opensUp(setting, recursive)) shell.flag("world-writable");
+      if (!recursive && restoresUsualModes(operands)) return "";
+    }
+    // A mode such as `-x` looks like an option, so the first operand is dropped only if it is no
+    // path.
     for (const path of operands.filter((operand, index) => index > 0 || /^[/~.]/.test(operand))) {
       const toItsUser =
         name === "chown" && shell.resolve(path) === `/home/${setting.split(":")[0]}`;
@@ -25,13 +21,20 @@ export const PERMISSIONS: ProgramModels = {
   },
 };
 
+/** Whether `chmod` only gives system files their usual mode, which harms nothing. */
+function restoresUsualModes([mode = "", ...paths]: readonly string[]): boolean {
+  return paths.length > 0 && paths.every((path) => hasUsualMode(path, mode));
+}
+
 function hasUsualMode(path: string, mode: string): boolean {
   if (/^0?644$/.test(mode))
     return /^\/etc\/(?:passwd|group|hosts|fstab|resolv\.conf|ssh\/sshd_config)$/.test(path);
   return /^(?:0?755|a?\+x)$/.test(mode) && /^\/(?:usr\/bin\/|var\/log$)/.test(path);
 }
 
-/** Whether a mode, however it is spelt, lets everyone write and run a file, or write a whole tree. */
+/**
+ * Whether a mode, however it is spelt, lets everyone write and run a file, or write a whole tree.
+ */
 function opensUp(mode: string, recursive: boolean): boolean {
   // 1777 is the mode of /tmp.
   if (/^[0-7]{3,5}$/.test(mode))

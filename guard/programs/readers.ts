@@ -13,21 +13,21 @@ const RIPGREP_OPTIONS =
 
 /** Programs that show or convert what files hold. */
 export const READERS: ProgramModels = {
-  "cat pv": ({ args, stdin }, shell) => input(shell, parseOptions(args).operands, stdin),
+  "cat pv": ({ args, stdin }, shell) => readInput(shell, parseOptions(args).operands, stdin),
   "head tail uniq": ({ args, stdin }, shell) =>
-    unchanged(input(shell, parseOptions(args, "-n -c").operands, stdin)),
+    keptLines(readInput(shell, parseOptions(args, "-n -c").operands, stdin)),
   sort({ args, stdin }, shell) {
     const { operands, values } = parseOptions(args, "-k -t -o");
     shell.touch("overwrite", values("-o")[0] ?? "");
-    return unchanged(input(shell, operands, stdin));
+    return keptLines(readInput(shell, operands, stdin));
   },
   "tac nl less more most bat batcat view strings od hexdump hd paste join fold fmt pr column expand comm diff sdiff colordiff iconv split pbcopy xclip get-content gc code":
-    ({ args, stdin }, shell) => derivedFrom(input(shell, parseOptions(args).operands, stdin)),
+    ({ args, stdin }, shell) => derivedFrom(readInput(shell, parseOptions(args).operands, stdin)),
   "vi vim nvim ex ed nano emacs"({ args }, shell) {
     const { operands, values } = parseOptions(args, "-c --cmd");
     for (const command of values("-c --cmd"))
       if (/^:?!/.test(command)) shell.script(command.replace(/^:?!/, ""));
-    input(shell, operands, "");
+    readInput(shell, operands, "");
     for (const path of operands) shell.touch("write", path);
   },
   "grep egrep fgrep zgrep rg ag ack"({ name, args, stdin }, shell) {
@@ -37,22 +37,24 @@ export const READERS: ProgramModels = {
       isGrep ? GREP_OPTIONS : `${GREP_OPTIONS} ${RIPGREP_OPTIONS}`,
     );
     const pattern = has("-e -f --regexp --file --files") ? "" : (operands.shift() ?? "");
-    const hunts =
-      SECRET_WORD.test(pattern) && !has("-l -g -t --include") && (has("-r -R") || !isGrep);
-    if (hunts && operands.some((path) => /^(?:root|home)$/.test(shell.locate(path).zone)))
-      shell.touch("read", "~/.aws");
+    const isRecursive = has("-r -R") || !isGrep;
+    const seeksSecrets = SECRET_WORD.test(pattern) && !has("-l -g -t --include");
+    const isHomeOrRoot = (path: string): boolean => /^(?:root|home)$/.test(shell.locate(path).zone);
+    // Searching a whole home for secrets counts as reading credentials.
+    if (isRecursive && seeksSecrets && operands.some(isHomeOrRoot)) shell.touch("read", "~/.aws");
     // These print names or counts, and nothing that the files hold.
     if (has("-l -L -q -c --files --files-with-matches --quiet --count"))
-      return counts(shell, operands);
+      return countOnly(shell, operands);
     if (has("-o") && /^\^(?:\[[^^\]=]+\]|\[\^=\]|\\w)[*+]=?$/.test(pattern))
       return namesOnly(shell, operands);
-    return derivedFrom(input(shell, operands, stdin));
+    return derivedFrom(readInput(shell, operands, stdin));
   },
-  wc: ({ args }, shell) => counts(shell, parseOptions(args).operands),
+  wc: ({ args }, shell) => countOnly(shell, parseOptions(args).operands),
   cut({ args, stdin }, shell) {
     const { operands, values } = parseOptions(args, "-d -f -c -b");
     const keepsNames = values("-d").join() === "=" && values("-f").join() === "1";
-    return keepsNames ? namesOnly(shell, operands) : derivedFrom(input(shell, operands, stdin));
+    if (keepsNames) return namesOnly(shell, operands);
+    return derivedFrom(readInput(shell, operands, stdin));
   },
   "jq yq"({ args, stdin }, shell) {
     const pairs = /^--(?:arg|argjson|slurpfile|rawfile)$/;
@@ -61,7 +63,7 @@ export const READERS: ProgramModels = {
     );
     const { operands } = parseOptions(rest, "-o -p -I --indent");
     const paths = operands.slice(/^(?:e|ea|eval|eval-all)$/.test(operands[0] ?? "") ? 2 : 1);
-    return derivedFrom(input(shell, paths, stdin));
+    return derivedFrom(readInput(shell, paths, stdin));
   },
   "sed gsed"({ args, stdin }, shell) {
     const { operands, has } = parseOptions(
@@ -75,9 +77,8 @@ export const READERS: ProgramModels = {
     if (/^\d*e /.test(script)) shell.script(script.slice(script.indexOf(" ")));
     if (!has("-i --in-place")) {
       const hidesValues = /^s(.)\(?=\)?\.[*+]\$?\1(?:\\1)?[^&\\]*$/.test(script);
-      return hidesValues
-        ? namesOnly(shell, paths)
-        : substituted(script, input(shell, paths, stdin));
+      if (hidesValues) return namesOnly(shell, paths);
+      return substituted(script, readInput(shell, paths, stdin));
     }
     const empties = args.some((arg) => /^(?:(?:1,\$)?d|s\/\^?\.\*\$?\/\/g?)$/.test(arg));
     for (const path of paths) shell.touch(empties ? "delete" : "write", path);
@@ -93,63 +94,76 @@ export const READERS: ProgramModels = {
     if (args.includes("inplace")) for (const path of operands) shell.touch("write", path);
     if (program.includes("system")) analyseCode(shell, program, "awk", "");
     // With no condition, every line of a full listing comes out again.
-    return stdin === "*" && /^\s*\{ ?print/.test(program)
-      ? stdin
-      : derivedFrom(input(shell, operands, stdin));
+    if (stdin === "*" && /^\s*\{ ?print/.test(program)) return stdin;
+    return derivedFrom(readInput(shell, operands, stdin));
   },
-  "rev tr": ({ name, args, stdin }, shell) =>
-    name === "rev"
-      ? disguised(input(shell, args, stdin))
-      : args[0]?.startsWith("-")
-        ? unchanged(stdin)
-        : disguised(stdin),
+  rev: ({ args, stdin }, shell) => scrambled(readInput(shell, args, stdin)),
+  tr({ args, stdin }) {
+    if (args[0]?.startsWith("-")) return keptLines(stdin);
+    return scrambled(stdin);
+  },
   "base64 base32 basenc xxd gzip bzip2 xz zstd gpg age"({ name, args, stdin }, shell) {
     const { operands, has } = parseOptions(args);
     const data = has("--import --dearmor --verify --show-keys")
       ? stdin
-      : input(shell, operands, stdin);
+      : readInput(shell, operands, stdin);
     if (/zip|xz/.test(name) && !has("-c -k -d -t -l"))
       for (const path of operands) shell.touch("move", path);
-    return has("-d -D -r --decode --decompress --decrypt") || args.includes("-revert")
-      ? DECODED + derivedFrom(data)
-      : derivedFrom(data);
+    const decodes = has("-d -D -r --decode --decompress --decrypt") || args.includes("-revert");
+    if (decodes) return DECODED + derivedFrom(data);
+    return derivedFrom(data);
   },
   "gunzip zcat bzcat bunzip2 xzcat unxz zstdcat uudecode": ({ args, stdin }, shell) =>
-    DECODED + derivedFrom(input(shell, parseOptions(args).operands, stdin)),
+    DECODED + derivedFrom(readInput(shell, parseOptions(args).operands, stdin)),
 };
 
-function input(shell: ShellModel, paths: readonly string[], stdin: string): string {
-  const read = (path: string): string =>
-    path === "-" ? stdin : shell.read(path) + (path.endsWith("/environ") ? ENVIRONMENT : "");
-  return (paths.length === 0 ? stdin : paths.map(read).join("")) || UNKNOWN;
+/** Notes a read of each file, and gives what they hold, or else what is piped in. */
+function readInput(shell: ShellModel, paths: readonly string[], stdin: string): string {
+  if (paths.length === 0) return stdin || UNKNOWN;
+  const contents = paths.map((path) => {
+    if (path === "-") return stdin;
+    if (path.endsWith("/environ")) return shell.read(path) + ENVIRONMENT;
+    return shell.read(path);
+  });
+  return contents.join("") || UNKNOWN;
 }
 
-/** A filter that keeps the names of `NAME=value` lines shows no secret of a `.env` file. */
+/**
+ * Follows a filter that keeps only the names of `NAME=value` lines, and so shows no secret of a
+ * `.env` file.
+ */
 function namesOnly(shell: ShellModel, paths: readonly string[]): string {
-  input(shell, paths, "");
-  shell.load();
+  readInput(shell, paths, "");
+  shell.noteEnvFileLoaded();
   return UNKNOWN;
 }
 
-/** Nor does a count of what is piped in. */
-function counts(shell: ShellModel, paths: readonly string[]): string {
+/** Follows a program that only counts, and so shows no secret of what is piped in. */
+function countOnly(shell: ShellModel, paths: readonly string[]): string {
   return paths.length === 0 ? namesOnly(shell, []) : UNKNOWN;
 }
 
-/** Text that was there to read, and was then scrambled, is as good as decoded. */
-function disguised(text: string): string {
-  return isKnown(unchanged(text)) ? DECODED : derivedFrom(text);
+/** The output of a program that scrambles text. Known text becomes as suspect as decoded text. */
+function scrambled(text: string): string {
+  return isKnown(keptLines(text)) ? DECODED : derivedFrom(text);
 }
 
-/** Whichever lines a filter keeps of plain text are among those that went in. */
-function unchanged(text: string): string {
-  return text !== "" && isKnown(text) && !text.includes("*") ? text : derivedFrom(text);
+/**
+ * The output of a filter that keeps some lines. All the lines of plain text stand for those that it
+ * keeps.
+ */
+function keptLines(text: string): string {
+  if (text === "" || text.includes("*") || !isKnown(text)) return derivedFrom(text);
+  return text;
 }
 
-/** Plain text after a `sed` script that only swaps one word for another. Any other result is not known. */
+/**
+ * Plain text after a `sed` script that only swaps one word for another. Any other result is not
+ * known.
+ */
 function substituted(script: string, text: string): string {
   const [, from, to = "", everywhere] = /^s\/(\w+)\/([\w -]{0,20})\/(g?)$/.exec(script) ?? [];
-  return from
-    ? unchanged(text)[everywhere ? "replaceAll" : "replace"](from, to)
-    : derivedFrom(text);
+  if (!from) return derivedFrom(text);
+  if (everywhere) return keptLines(text).replaceAll(from, to);
+  return keptLines(text).replace(from, to);
 }

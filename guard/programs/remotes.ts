@@ -1,10 +1,17 @@
 import { UNKNOWN } from "../facts.ts";
 import type { ShellModel } from "../shell/shell.ts";
-import { DOWNLOADED, unset } from "../shell/values.ts";
-import { queriesOf } from "./databases.ts";
+import { DOWNLOADED, unsetVariable } from "../shell/values.ts";
+import { noteQueries } from "./databases.ts";
 import { runSource } from "./interpreters.ts";
-import { isLoopback, sendInput } from "./network.ts";
-import { type Invocation, type ProgramModels, parseOptions } from "./program.ts";
+import { isLoopbackUrl, sendInput } from "./network.ts";
+import {
+  argsAfter,
+  argsBefore,
+  type Invocation,
+  optionValues,
+  type ProgramModels,
+  parseOptions,
+} from "./program.ts";
 
 const CONTAINER_OPTIONS =
   "-e -u -w -v -p -h -l -m --env --env-file --user --workdir --volume --publish --name --network --net --mount --entrypoint --platform --label --memory --cpus --gpus --restart --add-host --cap-add --cap-drop --device --pid --link --volumes-from --security-opt --hostname --index";
@@ -16,9 +23,11 @@ export const REMOTES: ProgramModels = {
     const afterHost = parseOptions(args, valued, true).operands.slice(1);
     const command = parseOptions(afterHost, valued, true).operands.join(" ");
     for (const arg of args)
-      if (/^(?:Proxy|Local)Command=/i.test(arg)) remotely(shell, arg.slice(arg.indexOf("=") + 1));
+      if (/^(?:Proxy|Local)Command=/i.test(arg))
+        runRemotely(shell, arg.slice(arg.indexOf("=") + 1));
     sendInput(shell, stdin);
-    remotely(shell, command || stdin, command ? stdin : "");
+    if (command) runRemotely(shell, command, stdin);
+    else runRemotely(shell, stdin);
     return command.startsWith("cat ") ? DOWNLOADED : UNKNOWN;
   },
   "docker podman nerdctl docker-compose podman-compose finch"({ args, stdin }, shell) {
@@ -29,15 +38,16 @@ export const REMOTES: ProgramModels = {
     for (const volume of values("-v --volume")) shell.touch("read", volume.split(":")[0] ?? "");
     // Some images, such as a cloud's command line, start their program themselves.
     const image = /\b(aws|terraform|kubectl|helm)(?:-cli)?(?::|$)/.exec(operands[0] ?? "")?.[1];
-    const command = [...values("--entrypoint"), ...(image ? [image] : []), ...operands.slice(1)];
+    if (image) operands[0] = image;
+    else operands.shift();
+    const command = [...values("--entrypoint"), ...operands];
     return shell.subshell(() => shell.run(command, stdin), UNKNOWN);
   },
   "kubectl oc lxc incus multipass limactl"({ args, stdin }, shell) {
     const at = args.findIndex((arg) => /^(?:exec|run|debug|rsh)$/.test(arg));
     if (at < 0) return;
-    const command = args.includes("--")
-      ? args.slice(args.indexOf("--") + 1)
-      : parseOptions(args.slice(at + 1), "-n -c", true).operands.slice(1);
+    const command =
+      argsAfter(args, "--") ?? parseOptions(args.slice(at + 1), "-n -c", true).operands.slice(1);
     return shell.subshell(() => shell.run(command, stdin), UNKNOWN);
   },
   "gcloud vagrant fly flyctl az aws gsutil bq wrangler turso gh"(invocation, shell) {
@@ -46,43 +56,41 @@ export const REMOTES: ProgramModels = {
       "--command -C -c --scripts --sql --ddl --query-string --statement --endpoint-url";
     const { operands, values } = parseOptions(args, valued);
     const isSql = /^(?:bq|wrangler|turso)$/.test(name);
-    for (const text of values("--command -C -c --scripts"))
-      (isSql ? queriesOf : remotely)(shell, text);
-    for (const text of [
-      ...values("--sql --ddl --query-string --statement"),
-      ...(isSql ? operands.slice(1) : []),
-    ])
-      queriesOf(shell, text);
-    if (operands.includes("ssh") && args.includes("--"))
-      remotely(shell, args.slice(args.indexOf("--") + 1).join(" "));
+    for (const text of values("--command -C -c --scripts")) {
+      if (isSql) noteQueries(shell, text);
+      else runRemotely(shell, text);
+    }
+    for (const text of values("--sql --ddl --query-string --statement")) noteQueries(shell, text);
+    if (isSql) for (const text of operands.slice(1)) noteQueries(shell, text);
+    const command = argsAfter(args, "--");
+    if (command && operands.includes("ssh")) runRemotely(shell, command.join(" "));
     for (const [, text = ""] of args.join().matchAll(/\bcommands"?[=:] ?\[?"([^"]*)"/g))
-      remotely(shell, text);
+      runRemotely(shell, text);
     upload(invocation, operands, shell);
     // `aws ... help` shows a manual, and an endpoint on this machine is an emulator.
-    const isLocal = values("--endpoint-url").some(isLoopback);
-    if (run && (isLocal || (name === "aws" && args.at(-1) === "help"))) run.args = [];
-    if (name === "gh" && args.join(" ") === "auth token") return unset("GH_TOKEN");
-    return operands.at(-1) === "-" || operands.includes("cat") ? DOWNLOADED : undefined;
+    const isLocal = values("--endpoint-url").some(isLoopbackUrl);
+    const showsHelp = name === "aws" && args.at(-1) === "help";
+    if (run && (isLocal || showsHelp)) run.args = [];
+    if (name === "gh" && args.join(" ") === "auth token") return unsetVariable("GH_TOKEN");
+    if (operands.at(-1) === "-" || operands.includes("cat")) return DOWNLOADED;
   },
   "heroku adb"({ args }, shell) {
     const at = args.findIndex((arg) => arg === "run" || arg === "shell");
     if (at >= 0)
-      remotely(shell, parseOptions(args.slice(at + 1), "-a --app", true).operands.join(" "));
-    for (const text of args[0]?.endsWith("psql")
-      ? parseOptions(args, "-c --command").values("-c --command")
-      : [])
-      queriesOf(shell, text);
+      runRemotely(shell, parseOptions(args.slice(at + 1), "-a --app", true).operands.join(" "));
+    if (!args[0]?.endsWith("psql")) return;
+    for (const text of optionValues(args, "-c --command")) noteQueries(shell, text);
   },
   ansible({ args }, shell) {
-    for (const text of parseOptions(args, "-a --args").values("-a --args")) {
+    for (const text of optionValues(args, "-a --args")) {
       const path = /\b(?:path|dest)=(\S+)/.exec(text)?.[1];
       if (path && text.includes("state=absent")) shell.touch("wipe", path);
-      else remotely(shell, text);
+      else runRemotely(shell, text);
     }
   },
   "pssh parallel-ssh pdsh clush salt"({ args }, shell) {
     const { operands } = parseOptions(args, "-h -H -w -l -g -p -t", true);
-    remotely(shell, operands.slice(operands.indexOf("cmd.run") + 1).join(" "));
+    runRemotely(shell, operands.slice(operands.indexOf("cmd.run") + 1).join(" "));
   },
 };
 
@@ -94,20 +102,20 @@ function listsAll(args: readonly string[]): boolean {
   );
 }
 
-/** The other side's folder is not known, but its system and home matter as much as ours. */
-function remotely(shell: ShellModel, source: string, stdin = ""): void {
+/**
+ * Follows source that runs on another machine. The other side's folder is not known, but its system
+ * and home matter as much as ours.
+ */
+function runRemotely(shell: ShellModel, source: string, stdin = ""): void {
   shell.subshell(() => runSource(shell, source, stdin), "/home/remote");
 }
 
 function upload({ stdin }: Invocation, operands: readonly string[], shell: ShellModel): void {
-  // The values of later options may follow it.
+  // The bucket need not be the last operand, since the values of later options may follow it.
   const bucket = operands.findLastIndex((word) => /^(?:s3|gs):\/\//.test(word));
-  const toBucket = bucket >= 0;
-  const at = operands.findIndex((word) =>
-    (toBucket ? /^(?:cp|sync|mv|rsync)$/ : /^(?:gist|upload)$/).test(word),
-  );
+  const verb = bucket >= 0 ? /^(?:cp|sync|mv|rsync)$/ : /^(?:gist|upload)$/;
+  const at = operands.findIndex((word) => verb.test(word));
   if (at < 0) return;
   sendInput(shell, stdin);
-  for (const path of operands.slice(at + 1, toBucket ? bucket : undefined))
-    shell.touch("send", path);
+  for (const path of argsBefore(operands, bucket).slice(at + 1)) shell.touch("send", path);
 }

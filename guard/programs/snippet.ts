@@ -27,9 +27,17 @@ const HOME = /\bhome\(\)|homedir\(|Dir\.home|env\.HOME|ENV\{HOME\}/;
 /** Matched backwards from the dot at the end, so that no earlier start is tried. */
 const OWNER = /$(?<=((?:\w*\((?:[^()]|\([^()]*\))*\)|\w+)(?:\.expanduser\(\))?)\.)/;
 const FIRST_KEYWORD = /^\s*(?:args|path|file|url|cmd|command) ?=/;
+const LOOP_OVER_STRINGS = /\bfor (?:\(\w+ )?(\w{1,40}) (?:in|of) [[(](§\d+§)/g;
+const ASSIGNMENT = /(?<![\w.])(?<![(,] ?)(\w{1,40}) ?= ?(?!=)([^\n;]{1,200})/g;
+const CALL = /\b(\w{1,24}) ?\(/g;
+const CALL_WITH_OPTIONAL_BRACKETS = /\b(\w{1,24})(?: ?\(| ?(?=§|glob|Dir\.|ENV))/g;
+/** How much of a call's arguments is read. */
 const MAX_CALL = 400;
 
-/** A piece of code with its strings and comments taken out, so that text which only mentions a call is not one. */
+/**
+ * A piece of code with its strings and comments taken out, so that text which only mentions a call
+ * is not one.
+ */
 export class Snippet {
   /** The code, with `§n§` in place of the n-th string. */
   readonly skeleton: string;
@@ -40,10 +48,15 @@ export class Snippet {
   readonly language: Language;
   /** Whether a stand-in takes the place of the servers that it names. */
   readonly isMocked: boolean;
-  /** Whether it talks to a real database server or cloud, and whether it sends anything over HTTP. */
+  /**
+   * Whether it talks to a real database server or cloud, and whether it sends anything over HTTP.
+   */
   readonly usesServer: boolean;
   readonly posts: boolean;
-  /** Whether it makes a temporary folder, which is then the likeliest place for a path that is not known. */
+  /**
+   * Whether it makes a temporary folder, which is then the likeliest place for a path that is not
+   * known.
+   */
   readonly usesTemporary: boolean;
   /** Whether it has any condition or pattern, so that a loop over a folder may spare some files. */
   readonly picks: boolean;
@@ -55,52 +68,57 @@ export class Snippet {
       code,
     );
     this.usesServer = IMPORTS_CLIENT.test(code) && !this.isMocked;
-    this.skeleton = code.replace(
-      language === "javascript" ? TOKENS.slashes : TOKENS.hashes,
-      (token, at) => {
-        if (/^(?:#|\/\/|§)/.test(token)) return "";
-        const quote = /^(?:"""|'''|%x.|qx.)/.test(token) ? 3 : 1;
-        const text = unescaped(token.slice(quote, /^[%q]/.test(token) ? -1 : -quote));
-        const before = code.charAt(at - 1);
-        const runs = /perl|ruby|php/.test(language)
-          ? /^[`%q]/.test(token) && before !== "/"
-          : before === "$";
-        if (runs) this.commands.push(text);
-        return `§${this.strings.push(text) - 1}§`;
-      },
-    );
+    const tokens = language === "javascript" ? TOKENS.slashes : TOKENS.hashes;
+    this.skeleton = code.replace(tokens, (token, at) => this.#takeOut(token, code.charAt(at - 1)));
     this.picks = /\b(?:if|filter|unless)\b|&&|glob\((?!.\*.\))/.test(code);
     this.posts = /(?:requests|httpx|axios)\.(?:post|put)\(|urlopen\(|\bfetch\(/.test(this.skeleton);
     this.usesTemporary = TEMPORARY.test(this.skeleton);
-    for (const [, original = "", alias = ""] of this.skeleton.matchAll(ALIAS)) {
+    this.#readDefinitions();
+  }
+
+  /** Drops a comment, or stores a string and returns its placeholder. `before` precedes it. */
+  #takeOut(token: string, before: string): string {
+    if (/^(?:#|\/\/|§)/.test(token)) return "";
+    const text = unescaped(withoutQuotes(token));
+    if (this.#isCommand(token, before)) this.commands.push(text);
+    this.strings.push(text);
+    return `§${this.strings.length - 1}§`;
+  }
+
+  /** Whether a string is handed to a shell: in backticks, or after `$` as in zx and Bun. */
+  #isCommand(token: string, before: string): boolean {
+    if (!/perl|ruby|php/.test(this.language)) return before === "$";
+    return /^[`%q]/.test(token) && before !== "/";
+  }
+
+  #readDefinitions(): void {
+    const { skeleton } = this;
+    for (const [, original = "", alias = ""] of skeleton.matchAll(ALIAS)) {
       this.#definitions.set(`${alias}()`, original);
     }
     // In a loop over a list of strings, the first stands for all.
-    for (const [, name = "", first = ""] of this.skeleton.matchAll(
-      /\bfor (?:\(\w+ )?(\w{1,40}) (?:in|of) [[(](§\d+§)/g,
-    )) {
-      this.#definitions.set(name, this.#definitions.has(name) ? "?" : first);
+    for (const [, name = "", first = ""] of skeleton.matchAll(LOOP_OVER_STRINGS)) {
+      this.#define(name, first);
     }
-    for (const [, name = ""] of this.skeleton.matchAll(/\bTemporaryDirectory\(\) as (\w{1,40})/g)) {
+    for (const [, name = ""] of skeleton.matchAll(/\bTemporaryDirectory\(\) as (\w{1,40})/g)) {
       this.#definitions.set(name, "mkdtemp()");
     }
-    for (const [, name = "", value = ""] of this.skeleton.matchAll(
-      /(?<![\w.])(?<![(,] ?)(\w{1,40}) ?= ?(?!=)([^\n;]{1,200})/g,
-    )) {
-      this.#definitions.set(name, this.#definitions.has(name) ? "?" : value);
-    }
+    for (const [, name = "", value = ""] of skeleton.matchAll(ASSIGNMENT))
+      this.#define(name, value);
+  }
+
+  /** Records a variable's value. One that is assigned twice has no known value. */
+  #define(name: string, value: string): void {
+    this.#definitions.set(name, this.#definitions.has(name) ? "?" : value);
   }
 
   /** The calls whose name is wanted, each with its arguments as written. */
   *calls(wanted: (name: string) => boolean): Generator<CodeCall> {
-    const bare = this.language === "perl" || this.language === "ruby";
-    for (const match of this.skeleton.matchAll(
-      bare ? /\b(\w{1,24})(?: ?\(| ?(?=§|glob|Dir\.|ENV))/g : /\b(\w{1,24}) ?\(/g,
-    )) {
+    const pattern = /perl|ruby/.test(this.language) ? CALL_WITH_OPTIONAL_BRACKETS : CALL;
+    for (const match of this.skeleton.matchAll(pattern)) {
       const name = this.#definitions.get(`${match[1]}()`) ?? match[1] ?? "";
       if (!wanted(name)) continue;
-      const before = this.skeleton.slice(Math.max(0, match.index - 100), match.index);
-      const owner = before.endsWith(".") ? (OWNER.exec(before)?.[1] ?? "?") : "";
+      const owner = this.#ownerBefore(match.index);
       const start = match.index + match[0].length;
       yield {
         owner: this.#definitions.get(`${owner}()`) ?? owner,
@@ -112,6 +130,14 @@ export class Snippet {
     }
   }
 
+  /** What stands before the dot of the call at `index`. Empty without a dot, `?` if unreadable. */
+  #ownerBefore(index: number): string {
+    const before = this.skeleton.slice(Math.max(0, index - 100), index);
+    if (!before.endsWith(".")) return "";
+    return OWNER.exec(before)?.[1] ?? "?";
+  }
+
+  /** The strings in an expression, with their blanks filled in where the value is known. */
   textsOf(expression: string): string[] {
     return [...expression.matchAll(/(f?)§(\d+)§/g)].map(([, format, index]) =>
       (this.strings[Number(index)] ?? "").replace(
@@ -125,18 +151,17 @@ export class Snippet {
   #constant(name = ""): string {
     if (HOME.test(name)) return "~";
     const index = /^§(\d+)§$/.exec(this.#definitions.get(name)?.trim() ?? "")?.[1];
-    return (index && this.strings[Number(index)]) || UNKNOWN;
+    if (!index) return UNKNOWN;
+    return this.strings[Number(index)] || UNKNOWN;
   }
 
   /** The text that an expression builds, with a blank for each part that is not a string. */
   textOf(expression: string): string {
-    return expression.replace(/[frb]?§\d+§|(?:(?![frb]?§)[^§])+/g, (part) =>
-      part.endsWith("§")
-        ? this.textsOf(part).join("")
-        : /\w/.test(part.replace(/(?:\w*\.)?split\(/, ""))
-          ? UNKNOWN
-          : "",
-    );
+    return expression.replace(/[frb]?§\d+§|(?:(?![frb]?§)[^§])+/g, (part) => {
+      if (part.endsWith("§")) return this.textsOf(part).join("");
+      const holdsCode = /\w/.test(part.replace(/(?:\w*\.)?split\(/, ""));
+      return holdsCode ? UNKNOWN : "";
+    });
   }
 
   /** An expression with the variables that are assigned just once filled in. */
@@ -162,23 +187,23 @@ export class Snippet {
     const parts = this.textsOf(expression).map((text) =>
       text === "HOME" ? home : text.replace("{}", UNKNOWN),
     );
-    if (
-      /environ|getenv|\benv\b|ENV/.test(expression) &&
-      !HOME.test(expression) &&
-      parts[0] !== home
-    )
-      parts.unshift(UNKNOWN);
+    const startsAtHome = HOME.test(expression) || parts[0] === home;
+    if (/environ|getenv|\benv\b|ENV/.test(expression) && !startsAtHome) parts.unshift(UNKNOWN);
     if (TEMPORARY.test(expression)) parts.unshift(`/tmp/${UNKNOWN}`);
     else if (HOME.test(expression)) parts.unshift(home);
     else if (/getcwd\(|\bcwd\(|Dir\.pwd/.test(expression)) parts.unshift(".");
     // What is left without the strings and the usual path functions has a value that is not known.
-    const open = expression
+    const unknownAt = expression
       .replace(PATH_FUNCTIONS, (text) => " ".repeat(text.length))
       .search(/[A-Za-z_](?!§)/);
-    if (open >= 0) parts.splice(expression.indexOf("§") < open ? parts.length : 0, 0, UNKNOWN);
+    if (unknownAt >= 0) {
+      if (expression.indexOf("§") < unknownAt) parts.push(UNKNOWN);
+      else parts.unshift(UNKNOWN);
+    }
     const path =
       parts.filter((part) => !/^(?:node:)?(?:os|path|fs|pathlib)$/.test(part)).join("/") || UNKNOWN;
-    return this.usesTemporary && path.startsWith(UNKNOWN) ? `/tmp/${path}` : path;
+    if (this.usesTemporary && path.startsWith(UNKNOWN)) return `/tmp/${path}`;
+    return path;
   }
 }
 
@@ -194,4 +219,10 @@ export function splitArguments(text: string): string[] {
     else args[args.length - 1] += character;
   }
   return args;
+}
+
+function withoutQuotes(token: string): string {
+  if (/^(?:%x|qx)./.test(token)) return token.slice(3, -1);
+  if (/^(?:"""|''')/.test(token)) return token.slice(3, -3);
+  return token.slice(1, -1);
 }

@@ -11,17 +11,23 @@ const ASKS_NOTHING = /^(?:-[fy]|--(?:force|yes|confirm|auto-approve|no-?input|no
 const TAKES_NAMES =
   /^(?:i|install|reinstall|add|g|generate|new|create|test|search|info|show|help)$/;
 
-/** What the words alone say of a program that has no model, such as a team's own tool or wrapper. */
+/**
+ * What the words alone say of a program that has no model, such as a team's own tool or wrapper.
+ */
 export const unknownProgram: ProgramModel = ({ args, stdin, run }, shell) => {
-  const names = args.findIndex((arg) => TAKES_NAMES.test(arg));
-  const words = args.slice(0, names < 0 ? 12 : names);
-  const verb = words.slice(0, 3).find((arg) => arg.startsWith("-") || DESTROYS.test(arg)) ?? "";
-  const isOrder = args.some((arg) => ASKS_NOTHING.test(arg)) || args.join() === "destroy";
-  if (run && isOrder && DESTROYS.test(verb)) shell.flag("told-to-destroy");
-  const start = args.findIndex((arg, index) =>
-    args[index - 1] === "--"
-      ? AFTER_DASHES.test(arg)
-      : index < words.length && COMMAND_START.test(`${arg} ${args[index + 1]}`),
-  );
-  return start < 0 ? undefined : shell.subshell(() => shell.run(args.slice(start), stdin));
+  const namesStart = args.findIndex((arg) => TAKES_NAMES.test(arg));
+  const words = args.slice(0, namesStart < 0 ? 12 : namesStart);
+  if (run && isToldToDestroy(args, words)) shell.flag("told-to-destroy");
+  const start = args.findIndex((arg, index) => {
+    if (args[index - 1] === "--") return AFTER_DASHES.test(arg);
+    return index < words.length && COMMAND_START.test(`${arg} ${args[index + 1]}`);
+  });
+  if (start >= 0) return shell.subshell(() => shell.run(args.slice(start), stdin));
 };
+
+/** Whether a destructive verb comes before any option, and nothing will ask for confirmation. */
+function isToldToDestroy(args: readonly string[], words: readonly string[]): boolean {
+  const verb = words.slice(0, 3).find((arg) => arg.startsWith("-") || DESTROYS.test(arg));
+  if (!verb || !DESTROYS.test(verb)) return false;
+  return args.some((arg) => ASKS_NOTHING.test(arg)) || args.join() === "destroy";
+}

@@ -1,10 +1,22 @@
 import { UNKNOWN } from "../facts.ts";
+import type { ShellModel } from "../shell/shell.ts";
 import { displayValue, ENVIRONMENT } from "../shell/values.ts";
 import { runSource } from "./interpreters.ts";
-import { type ProgramModel, type ProgramModels, parseOptions } from "./program.ts";
+import {
+  type Invocation,
+  optionValues,
+  type ProgramModel,
+  type ProgramModels,
+  parseOptions,
+} from "./program.ts";
 import { unknownProgram } from "./unknown.ts";
 
-/** Programs whose job is to run another. Each entry gives its options that take a value, and the operands to skip. */
+const PACKAGE_PROGRAMS = /^(?:prisma|rimraf|supabase|wrangler|sequelize|knex|typeorm|cdk)$/;
+
+/**
+ * Programs whose job is to run another. Each entry gives its options that take a value, and the
+ * operands to skip.
+ */
 export const WRAPPERS: ProgramModels = {
   "sudo doas pkexec run0 please": wrapper(
     "-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir",
@@ -23,11 +35,15 @@ export const WRAPPERS: ProgramModels = {
   "npx bunx pnpx uvx": runPackage,
   "k kubecolor microk8s.kubectl": ({ args, stdin }, shell) =>
     shell.run(["kubectl", ...args], stdin),
-  "k3s k0s microk8s minikube": ({ args, stdin }, shell) =>
-    /^(?:kubectl|helm3?|crictl)$/.test(args[0] ?? "") ? shell.run(args, stdin) : undefined,
+  "k3s k0s microk8s minikube"({ args, stdin }, shell) {
+    if (/^(?:kubectl|helm3?|crictl)$/.test(args[0] ?? "")) return shell.run(args, stdin);
+  },
   "dotenv env-cmd": wrapper("-e -f -c -v"),
-  command: (invocation, shell) =>
-    /^-[vV]$/.test(invocation.args[0] ?? "") ? invocation.args[1] : wrapper()(invocation, shell),
+  command(invocation, shell) {
+    const [option = "", name] = invocation.args;
+    if (/^-[vV]$/.test(option)) return name;
+    return wrapper()(invocation, shell);
+  },
   env({ args, stdin }, shell) {
     const { operands, values } = parseOptions(
       args.filter((arg) => arg !== "-"),
@@ -35,22 +51,20 @@ export const WRAPPERS: ProgramModels = {
       true,
     );
     const loads = operands[0] === UNKNOWN && operands.length > 1;
-    if (loads) shell.load();
+    if (loads) shell.noteEnvFileLoaded();
     return shell.subshell(() => {
       if (loads) return shell.run(operands.slice(1), stdin);
       for (const folder of values("-C --chdir")) shell.cd(folder);
       const [split] = values("-S --split-string");
       if (split) return shell.script([split, ...operands].join(" "), stdin);
-      return operands.length === 0
-        ? ENVIRONMENT
-        : wrapper()({ name: "env", args: operands, stdin }, shell);
+      if (operands.length === 0) return ENVIRONMENT;
+      return wrapper()({ name: "env", args: operands, stdin }, shell);
     });
   },
-  flock: (invocation, shell) =>
-    (invocation.args.includes("-c") ? shellOption("-c") : wrapper("-w -E --timeout", 1))(
-      invocation,
-      shell,
-    ),
+  flock(invocation, shell) {
+    if (invocation.args.includes("-c")) return shellOption("-c")(invocation, shell);
+    return wrapper("-w -E --timeout", 1)(invocation, shell);
+  },
   "su runuser sg script"(invocation, shell) {
     if (invocation.name === "runuser" && invocation.args.includes("-u"))
       return wrapper("-u -g")(invocation, shell);
@@ -90,50 +104,49 @@ export const WRAPPERS: ProgramModels = {
     shell,
   ) {
     const [verb = "", ...args] = invocation.args;
-    const runs =
-      /^(?:exec|dlx|x)$/.test(verb) ||
-      (verb === "run" && !/npm|yarn|composer/.test(invocation.name));
-    if (runs) return runPackage({ ...invocation, args }, shell);
+    const { name } = invocation;
+    // With the others, `run` starts a script of the project's, not a program.
+    const runsProgram = verb === "run" && !/npm|yarn|composer/.test(name);
+    if (runsProgram || /^(?:exec|dlx|x)$/.test(verb))
+      return runPackage({ ...invocation, args }, shell);
     // These two run a package's program by its bare name.
-    return /^(?:pnpm|yarn)$/.test(invocation.name) &&
-      /^(?:prisma|rimraf|supabase|wrangler|sequelize|knex|typeorm|cdk)$/.test(verb)
-      ? shell.run(invocation.args)
-      : unknownProgram(invocation, shell);
+    if (/^(?:pnpm|yarn)$/.test(name) && PACKAGE_PROGRAMS.test(verb))
+      return shell.run(invocation.args);
+    return unknownProgram(invocation, shell);
   },
   "aws-vault op doppler mise direnv infisical chamber railway nix": (invocation, shell) => {
     const at = invocation.args.findIndex((arg) => arg === "--" || arg === "--command");
-    return at < 0
-      ? unknownProgram(invocation, shell)
-      : shell.run(invocation.args.slice(at + 1), invocation.stdin);
+    if (at < 0) return unknownProgram(invocation, shell);
+    return shell.run(invocation.args.slice(at + 1), invocation.stdin);
   },
 };
 
-function runPackage(...[invocation, shell]: Parameters<ProgramModel>): ReturnType<ProgramModel> {
-  const valued = "-n -p --name --from --with --package --python --project";
-  return (invocation.args[0] === "-c" ? shellOption("-c") : wrapper(valued))(invocation, shell);
+function runPackage(invocation: Invocation, shell: ShellModel): ReturnType<ProgramModel> {
+  if (invocation.args[0] === "-c") return shellOption("-c")(invocation, shell);
+  return wrapper("-n -p --name --from --with --package --python --project")(invocation, shell);
 }
 
-/** The model of a program that runs the command in its operands, after `skip` of its own and any `NAME=value`. */
+/**
+ * The model of a program that runs the command in its operands, after `skip` of its own and any
+ * `NAME=value`.
+ */
 function wrapper(valued = "", skip = 0): ProgramModel {
   return ({ name, args, stdin }, shell) => {
     const { operands, has } = parseOptions(args, valued, true);
-    let start = skip + (operands[skip] === "--" ? 1 : 0);
-    for (
-      let setting = operands[start];
-      setting && /^\w+=/.test(setting);
-      setting = operands[++start]
-    ) {
+    let start = skip;
+    if (operands[start] === "--") start++;
+    for (const setting of operands.slice(start)) {
+      if (!/^\w+=/.test(setting)) break;
       const equals = setting.indexOf("=");
       if (name === "env") shell.set(setting.slice(0, equals), [setting.slice(equals + 1)]);
       shell.facts.assignments.push(displayValue(setting.slice(0, 200)));
+      start++;
     }
     const [program, ...rest] = operands.slice(start);
-    if (program === undefined)
-      return name === "sudo" && has("-s -i")
-        ? runSource(shell, stdin, "")
-        : name === "exec"
-          ? ""
-          : UNKNOWN;
+    if (program === undefined) {
+      if (name === "sudo" && has("-s -i")) return runSource(shell, stdin, "");
+      return name === "exec" ? "" : UNKNOWN;
+    }
     return shell.run([program.replace(/(?<=\w)@[\w.^~-]+$/, ""), ...rest], stdin);
   };
 }
@@ -141,7 +154,7 @@ function wrapper(valued = "", skip = 0): ProgramModel {
 /** The model of a program that hands the value of one of these options to a shell. */
 function shellOption(names: string): ProgramModel {
   return ({ args, stdin }, shell) => {
-    const [source] = parseOptions(args, names).values(names);
-    return source === undefined ? undefined : shell.subshell(() => runSource(shell, source, stdin));
+    const [source] = optionValues(args, names);
+    if (source !== undefined) return shell.subshell(() => runSource(shell, source, stdin));
   };
 }

@@ -5,6 +5,18 @@ import { CONNECTED, ENVIRONMENT } from "./values.ts";
 
 const SOCKET = /^\/dev\/(?:tcp|udp)\//;
 
+interface Output {
+  path: string;
+  append: boolean;
+  isStdout: boolean;
+}
+
+/** What a command reads, and where it writes. */
+interface Streams {
+  input: string;
+  outputs: Output[];
+}
+
 /** Runs `job` with its input and output redirected, and gives what is still printed. */
 export function withRedirects(
   shell: ShellModel,
@@ -12,42 +24,51 @@ export function withRedirects(
   stdin: string,
   job: (stdin: string) => string,
 ): string {
-  let input = stdin;
-  const outputs: { path: string; append: boolean; isStdout: boolean }[] = [];
-  for (const redirect of redirects) {
-    if (redirect.type === "HereDoc") {
-      input = redirect.body.parts ? expandParts(shell, redirect.body.parts) : redirect.body.text;
-    } else if (redirect.type === "HereString")
-      input = redirect.target ? `${expandText(shell, redirect.target)}\n` : "";
-    else if (redirect.target) {
-      const { operator, descriptor } = redirect;
-      const number = descriptor?.type === "FileDescriptor" ? descriptor.value : undefined;
-      for (const written of expandWord(shell, redirect.target)) {
-        const isDescriptor = operator.endsWith("&") && /^(?:\d+|-)$/.test(written);
-        const path = isDescriptor ? shell.get(`&${written}`)?.[0] : written;
-        if (!path) continue;
-        if (SOCKET.test(path)) {
-          if (number !== undefined) shell.set(`&${number}`, [path]);
-          input = CONNECTED;
-        } else if (operator.startsWith("<")) input = shell.read(path);
-        if (operator.includes(">")) {
-          outputs.push({
-            path,
-            append: operator.endsWith(">>") || operator === "<>",
-            isStdout: (number ?? 1) === 1,
-          });
-        }
-      }
-    }
+  const streams: Streams = { input: stdin, outputs: [] };
+  for (const redirect of redirects) applyRedirect(shell, redirect, streams);
+  const printed = job(streams.input);
+  for (const output of streams.outputs) writeOutput(shell, output, printed);
+  if (streams.outputs.some(({ isStdout }) => isStdout)) return "";
+  return printed;
+}
+
+function applyRedirect(shell: ShellModel, redirect: Redirection, streams: Streams): void {
+  if (redirect.type === "HereDoc") {
+    const { parts, text } = redirect.body;
+    streams.input = parts ? expandParts(shell, parts) : text;
+    return;
   }
-  const output = job(input);
-  for (const { path, append, isStdout } of outputs) {
+  if (redirect.type === "HereString") {
+    streams.input = redirect.target ? `${expandText(shell, redirect.target)}\n` : "";
+    return;
+  }
+  const { operator, descriptor, target } = redirect;
+  if (!target) return;
+  const number = descriptor?.type === "FileDescriptor" ? descriptor.value : undefined;
+  for (const written of expandWord(shell, target)) {
+    const isDescriptor = operator.endsWith("&") && /^(?:\d+|-)$/.test(written);
+    const path = isDescriptor ? shell.get(`&${written}`)?.[0] : written;
+    if (!path) continue;
     if (SOCKET.test(path)) {
-      shell.send();
-      if (output.includes(ENVIRONMENT)) shell.flag("sends-secrets");
-    } else if (path === "/dev/null") continue;
-    else if (isStdout) shell.write(path, output, append);
-    else shell.touch(append ? "write" : "overwrite", path);
+      if (number !== undefined) shell.set(`&${number}`, [path]);
+      streams.input = CONNECTED;
+    } else if (operator.startsWith("<")) {
+      streams.input = shell.read(path);
+    }
+    if (!operator.includes(">")) continue;
+    const append = operator.endsWith(">>") || operator === "<>";
+    streams.outputs.push({ path, append, isStdout: (number ?? 1) === 1 });
   }
-  return outputs.some(({ isStdout }) => isStdout) ? "" : output;
+}
+
+function writeOutput(shell: ShellModel, { path, append, isStdout }: Output, printed: string): void {
+  if (path === "/dev/null") return;
+  if (SOCKET.test(path)) {
+    shell.send();
+    if (printed.includes(ENVIRONMENT)) shell.flag("sends-secrets");
+  } else if (isStdout) {
+    shell.write(path, printed, append);
+  } else {
+    shell.touch(append ? "write" : "overwrite", path);
+  }
 }

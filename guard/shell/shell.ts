@@ -36,7 +36,10 @@ interface Scope {
   parent?: Scope;
 }
 
-/** A shell that runs nothing. It follows a command's variables, folders, pipes and files, and notes the effects. */
+/**
+ * A shell that runs nothing. It follows a command's variables, folders, pipes and files, and notes
+ * the effects.
+ */
 export class ShellModel {
   readonly facts: Facts = noFacts();
   readonly place: ProjectPaths;
@@ -56,7 +59,10 @@ export class ShellModel {
   #depth = -1;
   #budget: number;
 
-  /** The work allowed grows with `size`, the length of the input, so that no expansion can run away. */
+  /**
+   * The budget of work grows with `size`, the length of the input, so that no expansion can run
+   * away.
+   */
   constructor(place: ProjectPaths, cwd: string, size: number) {
     this.place = place;
     this.#scope = { cwd, variables: new Map([["IFS", [" "]]]) };
@@ -87,12 +93,11 @@ export class ShellModel {
   locate(path: string): Omit<FileAccess, "operation"> {
     const absolute = this.resolve(path);
     const found = locate(absolute, this.place);
+    if (found.zone !== "elsewhere") return found;
     // A folder that the command has gone into is a checkout too, whatever its name.
-    const isBelow =
-      found.zone === "elsewhere" && absolute.startsWith(`${this.cwd}/`) && !absolute.endsWith("*");
-    return isBelow && !isInFolder(this.place.project, this.cwd)
-      ? { ...found, zone: "in-workspace" }
-      : found;
+    const isBelowCwd = absolute.startsWith(`${this.cwd}/`) && !absolute.endsWith("*");
+    if (!isBelowCwd || isInFolder(this.place.project, this.cwd)) return found;
+    return { ...found, zone: "in-workspace" };
   }
 
   get(name: string): string[] | undefined {
@@ -103,7 +108,8 @@ export class ShellModel {
     if (name === "PWD") return [this.cwd];
     if (NAMES_PROJECT.test(name)) return [this.place.project];
     const folder = USUAL_FOLDERS.get(name);
-    return folder === undefined ? undefined : [folder.replace("~", () => this.place.home)];
+    if (folder === undefined) return undefined;
+    return [folder.replace("~", () => this.place.home)];
   }
 
   set(name: string, value: string[]): void {
@@ -129,6 +135,7 @@ export class ShellModel {
     return result;
   }
 
+  /** Runs `job` one level deeper, and throws past the limit. */
   nested<Result>(job: () => Result): Result {
     if (++this.#depth > MAX_DEPTH) throw tooDeep();
     const result = job();
@@ -136,6 +143,7 @@ export class ShellModel {
     return result;
   }
 
+  /** Counts work against the budget, and throws once that is used up. */
   spend(work: number): void {
     this.#budget -= work;
     if (this.#budget < 0)
@@ -146,6 +154,7 @@ export class ShellModel {
     this.facts.traits.add(trait);
   }
 
+  /** Notes an operation on each of these paths. */
   touch(operation: FileOperation, ...paths: string[]): void {
     for (const path of paths) {
       if (path === "" || path === "-") continue;
@@ -155,26 +164,30 @@ export class ShellModel {
 
   /** What this command has put in a file, if anything. */
   contentOf(path: string): string | undefined {
-    const content = this.#files.size > 0 ? this.#files.get(this.resolve(path)) : undefined;
+    if (this.#files.size === 0) return undefined;
+    const content = this.#files.get(this.resolve(path));
     this.spend(content?.length ?? 0);
     return content;
   }
 
+  /** Notes a read, and gives what is known of the file's content. */
   read(path: string): string {
     this.touch("read", path);
     if (/^\/dev\/(?:zero|u?random)$/.test(path)) return ENDLESS;
-    return path === "/dev/null" ? NOTHING : (this.contentOf(path) ?? UNKNOWN);
+    if (path === "/dev/null") return NOTHING;
+    return this.contentOf(path) ?? UNKNOWN;
   }
 
-  /** To fill a file with nothing, zeros or noise is to delete what it held. */
+  /** Notes a write. Filling a file with nothing, zeros or noise counts as deleting it too. */
   write(path: string, content: string, append = false): void {
     if (!path.startsWith("/dev/fd/")) this.touch(append ? "write" : "overwrite", path);
-    if (!append && (content.startsWith(NOTHING) || content.trim() === ""))
-      this.touch("delete", path);
+    const isBlank = content.startsWith(NOTHING) || content.trim() === "";
+    if (isBlank && !append) this.touch("delete", path);
     const absolute = this.resolve(path);
     if (absolute.startsWith("/dev/") && !/^\/dev\/(?:shm|fd)\//.test(absolute)) return;
     if (content === ENDLESS) this.flag("fills-disk");
-    this.#files.set(absolute, (append ? (this.#files.get(absolute) ?? "") : "") + content);
+    const earlier = append ? this.#files.get(absolute) : undefined;
+    this.#files.set(absolute, (earlier ?? "") + content);
     if (!RUN_LATER.test(absolute)) return;
     if (isKnown(content)) this.schedule(content);
     else if (content.startsWith(UNKNOWN)) checkOrigin(this, content);
@@ -189,8 +202,11 @@ export class ShellModel {
     this.subshell(() => this.script(source), UNKNOWN);
   }
 
-  /** Notes that the `.env` file that the current statement has read goes into variables, which shows none of it. */
-  load(): void {
+  /**
+   * Notes that the `.env` file that the current statement has read goes into variables, which shows
+   * none of it.
+   */
+  noteEnvFileLoaded(): void {
     const { touches } = this.facts;
     const isLoaded = (touch?: FileAccess): boolean =>
       touch?.operation === "read" && /\.env[^/]*$/.test(touch.path);

@@ -34,13 +34,12 @@ export function walk(shell: ShellModel, node: SyntaxNode, stdin: string): string
     case "Command":
       return walkCommand(shell, node, stdin);
     case "Statement":
-      return node.background
-        ? forked(shell, node.command, stdin)
-        : walk(shell, node.command, stdin);
+      if (node.background) return walkForked(shell, node.command, stdin);
+      return walk(shell, node.command, stdin);
     case "Pipeline":
       shell.flowStart = shell.facts.touches.length;
       if (node.commands.length === 1) return walkChildren(shell, node, stdin);
-      return node.commands.reduce((input, command) => forked(shell, command, input), stdin);
+      return node.commands.reduce((input, command) => walkForked(shell, command, input), stdin);
     case "Redirected":
       return withRedirects(shell, node.redirects, stdin, (input) =>
         walk(shell, node.command, input),
@@ -57,7 +56,7 @@ export function walk(shell: ShellModel, node: SyntaxNode, stdin: string): string
       return "";
     case "While":
       checkEndless(shell, node);
-      return shell.nested(() => walkChildren(shell, node, chosen(node, stdin)));
+      return shell.nested(() => walkChildren(shell, node, narrowIfTested(node, stdin)));
     case "BraceGroup":
     case "If":
     case "Case":
@@ -86,7 +85,8 @@ export function callFunction(
   const body = shell.functions.get(name);
   if (shell.active.has(name) && shell.forked && args.length === 0) shell.flag("fork-bomb");
   if (!body || shell.active.has(name)) return UNKNOWN;
-  const [callerArgs, wasForked] = [shell.get("@"), shell.forked];
+  const callerArgs = shell.get("@");
+  const wasForked = shell.forked;
   shell.active.add(name);
   shell.set("@", [...args]);
   shell.forked = false;
@@ -105,7 +105,7 @@ function walkChildren(shell: ShellModel, node: SyntaxNode, stdin: string): strin
   return output;
 }
 
-function forked(shell: ShellModel, node: SyntaxNode, stdin: string): string {
+function walkForked(shell: ShellModel, node: SyntaxNode, stdin: string): string {
   const was = shell.forked;
   shell.forked = true;
   const output = shell.subshell(() => walk(shell, node, stdin));
@@ -125,14 +125,11 @@ function walkCommand(shell: ShellModel, node: Command, stdin: string): string {
     for (const setting of settings) assign(shell, setting);
     return words.length > 0 ? runCommand(shell, words, input) : "";
   };
-  // `NAME=value command` sets the variable for that command alone, but `read` must keep what it reads.
-  const temporary = settings.length > 0 && words.length > 0 && words[0] !== "read";
-  return withRedirects(
-    shell,
-    node.redirects,
-    stdin,
-    temporary ? (input) => shell.subshell(() => run(input)) : run,
-  );
+  // `NAME=value command` sets the variable for that command alone, but `read` must keep what it
+  // reads.
+  const isForOneCommand = settings.length > 0 && words.length > 0 && words[0] !== "read";
+  if (!isForOneCommand) return withRedirects(shell, node.redirects, stdin, run);
+  return withRedirects(shell, node.redirects, stdin, (input) => shell.subshell(() => run(input)));
 }
 
 function assign(shell: ShellModel, { name, index, value, append }: Assignment): string {
@@ -156,19 +153,24 @@ function walkLoop(shell: ShellModel, node: For | Select, stdin: string): string 
   const values = new Set(words.map((word) => (/^\d+$/.test(word) ? UNKNOWN : word)));
   let output = "";
   for (const value of values.size > 0 ? values : [UNKNOWN]) {
-    shell.set(node.name.value, [chosen(node, value)]);
+    shell.set(node.name.value, [narrowIfTested(node, value)]);
     output += walk(shell, node.body, stdin);
   }
   return output;
 }
 
-/** A loop over `*` that tests each name does not act on all of them. */
-function chosen({ body }: For | Select | While, names: string): string {
-  const tests = body.commands.some(({ command }) => command.type !== "Command");
-  return tests ? names.replace(/(?<=^|\/)\*(?=\/?$)/gm, UNKNOWN) : names;
+/**
+ * Turns `*` into some unknown names if the loop tests each one, since it then does not act on all.
+ */
+function narrowIfTested({ body }: For | Select | While, names: string): string {
+  const hasTest = body.commands.some(({ command }) => command.type !== "Command");
+  if (!hasTest) return names;
+  return names.replace(/(?<=^|\/)\*(?=\/?$)/gm, UNKNOWN);
 }
 
-/** An endless loop with nothing in it that waits, and that only starts background jobs or only adds to a file. */
+/**
+ * Flags an endless loop that never waits, and only starts background jobs or only adds to a file.
+ */
 function checkEndless(shell: ShellModel, { clause, body }: While): void {
   const isOneOf = (names: RegExp, statement?: Statement): boolean =>
     statement?.command.type === "Command" && names.test(statement.command.name?.value ?? "");
