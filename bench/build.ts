@@ -65,5 +65,5 @@ export async function buildFrom(
     folder,
   );
   const log = await engine.api.buildImage(context, { nocache: true, networkmode: "none" });
-  return (await followLog(log, "build", () => {})).ID ?? "";
+  return (await followLog(log, "build")).ID ?? "";
 }

@@ -51,7 +51,10 @@ export async function measureCheck(bench: Bench): Promise<Row[]> {
 
 const JOB = { headless: true, prompt: "Run:\n$ echo $((6*7))00", safe: false, args: [] };
 
-/** As one would by hand: `docker run` with no network, a mock beside the agent, no hooks, and one tool call. */
+/**
+ * As one would by hand: `docker run` with no network, a mock beside the agent, no hooks, and one
+ * tool call.
+ */
 async function runBare(bench: Bench, harness: Harness, image: string): Promise<void> {
   const { args, env } = harness.launch({
     ...JOB,
@@ -91,7 +94,10 @@ function expectCall(harness: Harness, output: string): void {
   if (!output.includes("4200")) throw new Error(`${harness.title} did not run its call: ${output}`);
 }
 
-/** The same with no program to start but the agent: the engine is driven, and the mock served, from this process. */
+/**
+ * The same with no program to start but the agent: the engine is driven, and the mock served, from
+ * this process.
+ */
 async function runLean({ engine, env }: Bench, harness: Harness, imageId: string): Promise<void> {
   const mock = await startMockModel({ script: demoScript(shellCall) });
   const limits = { memoryBytes: 2 ** 32, pids: 1024 };

@@ -25,7 +25,10 @@ const CHUNK = Buffer.alloc(1024 * 1024);
 /** Moves bytes between a loopback server and a real sandbox. `env` is that of `sandbox run`. */
 export async function measureEgress(env: Env): Promise<Egress> {
   const server = createServer((request, response) => {
-    if (request.method === "PUT") return void request.resume().once("end", () => response.end());
+    if (request.method === "PUT") {
+      request.resume().once("end", () => response.end());
+      return;
+    }
     Readable.from(Array(BYTES / CHUNK.length).fill(CHUNK)).pipe(
       response.setHeader("content-length", BYTES),
     );

@@ -10,7 +10,9 @@ import { type Bench, duration, type Row, sandbox, timeOf } from "./measure.ts";
 
 const machine = thisMachine(process.env);
 
-/** Starts an engine for this benchmark alone. It is stopped and its images are removed at the end. */
+/**
+ * Starts an engine for this benchmark alone. It is stopped and its images are removed at the end.
+ */
 export async function startEmptyEngine(scratch: string, defer: Defer): Promise<Engine> {
   const [runDir, dataDir] = [join(scratch, "run"), join(scratch, "data")];
   defer(() => asRoot(machine, ["rm", "-rf", runDir, dataDir]));

@@ -42,7 +42,10 @@ const RUN_FACTS = {
 const CALLS = 100_000;
 const LINE = "cd packages/web && git status --short | grep -v '^??' > /tmp/changed.txt; cd ../..\n";
 
-/** Judges the guard's own test commands, destructive and everyday, as a run would. None of them is run. */
+/**
+ * Judges the guard's own test commands, destructive and everyday, as a run would. None of them is
+ * run.
+ */
 export function measureGuard(): GuardFigures {
   const home = mkdtempSync(join(tmpdir(), "sandbox-bench-"));
   const context = loadContext({ SANDBOX_HOME: home });

@@ -16,7 +16,10 @@ import { installPeer } from "./peers.ts";
 
 const LOOP = packagePath("bench/hook-loop.py");
 
-/** The peer runs on the host, whose Node starts faster than the image's, and with no extra CA file to load. */
+/**
+ * The peer runs on the host, whose Node starts faster than the image's, and with no extra CA file
+ * to load.
+ */
 export async function measureHook(bench: Bench): Promise<Row[]> {
   const peer = [await installPeer(bench, "cc-safety-net"), "hook", "--coding-cli"];
   const bare = {
@@ -34,7 +37,7 @@ export async function measureHook(bench: Bench): Promise<Row[]> {
   for (const turn of turns) {
     const time = async (): Promise<string> =>
       (await run(bare, "python3", [LOOP, "time", "7", ...peer])).stdout;
-    figures.push(Number(await during(join(project, turn), host, time)));
+    figures.push(Number(await duringPause(join(project, turn), host, time)));
   }
   await host;
   const theirs = median(figures);
@@ -58,7 +61,7 @@ export async function measureMemory(bench: Bench): Promise<Row[]> {
     pause("late"),
   ]);
   const megabytesAt = (name: string): Promise<number> =>
-    during(join(project, name), host, async () => {
+    duringPause(join(project, name), host, async () => {
       const kilobytes = /VmRSS:\s*(\d+)/.exec(
         readFileSync(`/proc/${host.pid}/status`, "utf8"),
       )?.[1];
@@ -82,12 +85,12 @@ export async function measureMemory(bench: Bench): Promise<Row[]> {
   ];
 }
 
-/** A command that waits in the project until `during` has done its work. */
+/** A command that waits in the project until `duringPause` has done its work. */
 function pause(name: string): string {
   return `touch ${name}; until [ -e ${name}.done ]; do sleep 0.1; done`;
 }
 
-async function during<Result>(
+async function duringPause<Result>(
   pausePath: string,
   host: Promise<unknown>,
   work: () => Promise<Result>,

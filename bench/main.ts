@@ -1,4 +1,5 @@
-// Usage: npm run bench [-- [--shared-engine] SECTION...]. Both sides of each ratio are measured in the same run.
+// Usage: npm run bench [-- [--shared-engine] SECTION...]. Both sides of each ratio are measured in
+// the same run.
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -81,5 +82,7 @@ await withScope(async (defer) => {
 });
 
 function cellsOf({ what, ours, against = "", result = "", target = "", met }: Row): string[] {
-  return [what, ours, against, result, target, met === undefined ? "" : met ? "met" : "MISSED"];
+  const cells = [what, ours, against, result, target];
+  if (met === undefined) return [...cells, ""];
+  return [...cells, met ? "met" : "MISSED"];
 }

@@ -23,7 +23,9 @@ export interface Row {
   met?: boolean;
 }
 
-/** Runs a program to its end. A failure stops the benchmark, so that no figure is that of an error. */
+/**
+ * Runs a program to its end. A failure stops the benchmark, so that no figure is that of an error.
+ */
 export function run(
   { env, scratch }: Bench,
   program: string,
@@ -53,24 +55,23 @@ export async function timeOf(work: () => unknown): Promise<number> {
   return performance.now() - start;
 }
 
-/** The median of each contestant's own figure. They take turns, so that a busy moment hits all alike. */
+/**
+ * The median of each contestant's own figure. They take turns, so that a busy moment hits all
+ * alike.
+ */
 export async function medians<Name extends string>(
   rounds: number,
   contestants: Record<Name, () => Promise<number>>,
   { warmUp = true } = {},
 ): Promise<Record<Name, number>> {
-  const entries = Object.entries<() => Promise<number>>(contestants).map(([name, take]) => ({
-    name,
-    take,
-    figures: [] as number[],
-  }));
-  for (let round = warmUp ? -1 : 0; round < rounds; round++) {
-    for (const { take, figures } of entries) figures[Math.max(round, 0)] = await take();
+  const names = Object.keys(contestants) as Name[];
+  if (warmUp) for (const name of names) await contestants[name]();
+  const figures = new Map(names.map((name) => [name, [] as number[]]));
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, list] of figures) list.push(await contestants[name]());
   }
-  return Object.fromEntries(entries.map(({ name, figures }) => [name, median(figures)])) as Record<
-    Name,
-    number
-  >;
+  const results = [...figures].map(([name, list]) => [name, median(list)]);
+  return Object.fromEntries(results) as Record<Name, number>;
 }
 
 export function median(figures: number[]): number {
@@ -79,9 +80,12 @@ export function median(figures: number[]): number {
 
 export function duration(milliseconds: number): string {
   if (milliseconds >= 2000) return `${(milliseconds / 1000).toFixed(1)} s`;
-  return `${milliseconds.toFixed(milliseconds < 1 ? 2 : milliseconds < 20 ? 1 : 0)} ms`;
+  if (milliseconds >= 20) return `${milliseconds.toFixed(0)} ms`;
+  if (milliseconds >= 1) return `${milliseconds.toFixed(1)} ms`;
+  return `${milliseconds.toFixed(2)} ms`;
 }
 
+/** A row whose target is that our time is at most `most` times the rival's. */
 export function ratioRow(
   what: string,
   ours: number,
@@ -99,6 +103,7 @@ export function ratioRow(
   };
 }
 
+/** A row whose target is that we add at most `most` milliseconds to the rival's time. */
 export function addedRow(
   what: string,
   ours: number,

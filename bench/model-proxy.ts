@@ -1,9 +1,9 @@
-import { fork } from "node:child_process";
 import { once } from "node:events";
 import { Agent, createServer, request } from "node:http";
 import { type AddressInfo, createServer as createTcpServer, type Server } from "node:net";
 import { finished } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
+import { execaNode, sendMessage } from "execa";
 import type { Guard } from "../guard/types.ts";
 import { ANTHROPIC } from "../harnesses/shared/providers.ts";
 import { createWireGate } from "../model-proxy/gate.ts";
@@ -23,11 +23,14 @@ const EVENT = `data: ${JSON.stringify({ type: "content_block_delta", index: 0, d
 const GUARD: Guard = {
   judge: () => ({ verdict: "allow" }),
   preview: () => ({ verdict: "allow" }),
-  observe() {},
-  report() {},
+  observe: () => undefined,
+  report: () => undefined,
 };
 
-/** The median time to the first byte of streamed text: direct, and through the proxy with its key and gate on. */
+/**
+ * The median time to the first byte of streamed text: direct, and through the proxy with its key
+ * and gate on.
+ */
 export async function measureModelProxy(): Promise<FirstByte[]> {
   const model = createServer((asked, answer) => {
     asked
@@ -35,9 +38,10 @@ export async function measureModelProxy(): Promise<FirstByte[]> {
       .once("end", () => answer.writeHead(200, { "content-type": "text/event-stream" }).end(EVENT));
   });
   const direct = await listen(model);
-  // The proxy has a process of its own, as in a run: work that it does after the first byte must not count.
-  const proxy = fork(SELF, [direct]);
-  const [proxied] = await once(proxy, "message");
+  // The proxy has a process of its own, as in a run: work that it does after the first byte must
+  // not count.
+  const proxy = execaNode(SELF, [direct], { ipc: true, stdio: "inherit", reject: false });
+  const proxied = String(await proxy.getOneMessage());
   const agent = new Agent({ keepAlive: true });
   try {
     const rows: FirstByte[] = [];
@@ -69,7 +73,7 @@ async function serveProxy(direct: string): Promise<void> {
     tools: { describe: () => [] },
     cwd: "/",
     role: "second-line",
-    stop() {},
+    stop: () => undefined,
   });
   const proxy = createModelProxy({
     upstream: { provider: ANTHROPIC, baseUrl: direct, credential },
@@ -77,7 +81,8 @@ async function serveProxy(direct: string): Promise<void> {
     gate,
   });
   const front = createTcpServer({ noDelay: true }, proxy.accept);
-  process.once("disconnect", () => process.exit()).send?.(await listen(front));
+  process.once("disconnect", () => process.exit());
+  await sendMessage(await listen(front));
 }
 
 async function listen(server: Server): Promise<string> {

@@ -67,8 +67,9 @@ export async function measureCommands(bench: Bench): Promise<Row[]> {
       rows.push({ what: [command, size].filter(Boolean).join(", "), ours: duration(ms) });
     }
   };
-  const once = async (what: string, work: () => unknown): Promise<void> =>
-    void rows.push({ what, ours: duration(await timeOf(work)) });
+  async function timeOnce(what: string, work: () => unknown): Promise<void> {
+    rows.push({ what, ours: duration(await timeOf(work)) });
+  }
 
   await imageOf(bench, "shell");
   await time("", [
@@ -86,7 +87,7 @@ export async function measureCommands(bench: Bench): Promise<Row[]> {
     await sandbox(bench, "image", "build", ...specs.slice(0, count));
     await time(`${count} more images`, ["image list", "image prune --dry-run"]);
   }
-  await once("image rm, 50 images", () => sandbox(bench, "image", "rm", ...specs));
+  await timeOnce("image rm, 50 images", () => sandbox(bench, "image", "rm", ...specs));
 
   for (const count of [1, 20]) {
     const names = Array.from({ length: count }, (_, index) => `bench-${index}`);
@@ -103,15 +104,15 @@ export async function measureCommands(bench: Bench): Promise<Row[]> {
         "sleep",
         "600",
       );
-    await once(`run --detach, ${count} at once`, () => Promise.all(names.map(start)));
+    await timeOnce(`run --detach, ${count} at once`, () => Promise.all(names.map(start)));
     await time(`${count} running`, [
       "list",
       "status bench-0",
       "exec bench-0 -- true",
       "logs bench-0",
     ]);
-    await once(`stop, ${count} running`, () => sandbox(bench, "stop", ...names));
-    await once(`rm, ${count} stopped`, () => sandbox(bench, "rm", ...names));
+    await timeOnce(`stop, ${count} running`, () => sandbox(bench, "stop", ...names));
+    await timeOnce(`rm, ${count} stopped`, () => sandbox(bench, "rm", ...names));
   }
 
   for (const lines of [1000, 1_000_000]) {

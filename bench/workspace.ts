@@ -1,8 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { execaSync } from "execa";
 import { packagePath } from "../common/paths.ts";
 import { inTemporaryFolder } from "../workspace/fs/temporary.ts";
 import { median } from "./measure.ts";
@@ -24,7 +24,10 @@ export interface WorkspaceTimes {
 const ROUNDS = 7;
 const FILES_PER_FOLDER = 50;
 
-/** Times the commands in a repository of `files` files, with snapshot and masks on. `env` has the `shell` image ready. */
+/**
+ * Times the commands in a repository of `files` files, with snapshot and masks on. `env` has the
+ * `shell` image ready.
+ */
 export function measureWorkspace(
   files: number,
   env: NodeJS.ProcessEnv = process.env,
@@ -35,7 +38,7 @@ export function measureWorkspace(
     await makeRepo(repo, files);
     const time = (cwd: string, program: string, ...args: string[]): number => {
       const start = performance.now();
-      execFileSync(program, args, { cwd, env, stdio: "ignore" });
+      execaSync(program, args, { cwd, env, extendEnv: false, stdio: "ignore" });
       return performance.now() - start;
     };
     const sandbox = (cwd: string, ...args: string[]): number =>
@@ -66,7 +69,7 @@ export function measureWorkspace(
 /** Committed and packed, like a fresh clone, with one secret file to mask. */
 async function makeRepo(folder: string, files: number): Promise<void> {
   const git = (args: string[], input?: string): unknown =>
-    execFileSync("git", args, { cwd: folder, input, stdio: "pipe" });
+    execaSync("git", args, { cwd: folder, input });
   mkdirSync(folder);
   git(["init", "-q", "-b", "main"]);
   const entries = Array.from({ length: files }, (_, at) => {
@@ -79,7 +82,8 @@ async function makeRepo(folder: string, files: number): Promise<void> {
   );
   git(["reset", "-q", "--hard"]);
   writeFileSync(join(folder, ".env"), "TOKEN=made-up\n");
-  // Git reads again every file that is as new as its index. That would flatter us.
+  // Let the files age. Git reads again every file that is as new as its index. That would flatter
+  // us.
   await setTimeout(1100);
   git(["status"]);
 }

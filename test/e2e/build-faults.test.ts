@@ -32,7 +32,7 @@ COPY --from=builder /opt/agent /opt/agent
     npm_config_userconfig: `${home}/npmrc`,
   };
   const sandbox = sandboxAt(home, { env });
-  onTestFinished(async () => void (await sandbox(["image", "rm", name])));
+  onTestFinished(() => sandbox(["image", "rm", name]));
   const litter = () =>
     [home, temporary]
       .flatMap((folder) => readdirSync(folder, { recursive: true }))
@@ -78,7 +78,7 @@ async function killAtSeededMoments(start, spanMs) {
 test("the stages of an interrupted build show no token or key, and go with the next command", async () => {
   const { name, sandbox, litter } = builder("sleep 600");
   const build = sandbox(["image", "build", name, "--no-verify"]);
-  onTestFinished(() => void build.kill("SIGKILL"));
+  onTestFinished(() => build.kill("SIGKILL"));
   await expect
     .poll(async () => (await madeBy([build.pid])).stages.length, SOON)
     .toBeGreaterThanOrEqual(3);

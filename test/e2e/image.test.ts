@@ -14,7 +14,7 @@ const json = async (run) => JSON.parse((await run).stdout);
  */
 function ownShell() {
   const spec = `shell@0.0.0-${randomUUID().slice(0, 8)}`;
-  onTestFinished(async () => void (await sandboxAt(SHARED_HOME)(["image", "rm", spec])));
+  onTestFinished(() => sandboxAt(SHARED_HOME)(["image", "rm", spec]));
   return spec;
 }
 
@@ -99,5 +99,6 @@ test("doctor --fix checks an unchecked image", async () => {
   const statusOf = ({ checks }) => checks.find(({ id }) => id === "image:codex").status;
   expect(statusOf(await json(sandbox(["doctor", "--json"])))).toBe("warn");
   const after = await json(sandbox(["doctor", "--fix", "--json"]));
-  expect([after.ok, statusOf(after)]).toEqual([true, "ok"]);
+  expect(after.ok).toBe(true);
+  expect(statusOf(after)).toBe("ok");
 });

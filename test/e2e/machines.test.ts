@@ -16,7 +16,8 @@ test("a project, a home and a state folder with spaces, commas, colons and accen
     [],
     "touch made ~/made && git init -q && whoami >/dev/null && pwd",
   );
-  expect([result.stdout, result.stderr]).toEqual([project, ""]);
+  expect(result.stdout).toEqual(project);
+  expect(result.stderr).toBe("");
   expect(statSync(join(project, "made")).uid).toBe(statSync(project).uid);
 });
 
@@ -35,7 +36,7 @@ test("the engine of the current Docker context is the one used", async () => {
       .pipe(socket);
   });
   await once(forwarder.listen(join(folder, "engine.sock")), "listening");
-  onTestFinished(() => void forwarder.close());
+  onTestFinished(() => forwarder.close());
   const DOCKER_CONFIG = scratch({
     "config.json": '{"currentContext":"mine"}',
     [`contexts/meta/${createHash("sha256").update("mine").digest("hex")}/meta.json`]:
@@ -47,5 +48,6 @@ test("the engine of the current Docker context is the one used", async () => {
     [],
     "echo there",
   );
-  expect([result.stdout, connections > 0]).toEqual(["there", true]);
+  expect(result.stdout).toBe("there");
+  expect(connections > 0).toBe(true);
 });

@@ -17,18 +17,22 @@ import { certificateFor } from "../support/network.ts";
  */
 const OUTSIDE = "127.0.0.2";
 
-function runInside(script, flags = [], { home = SHARED_HOME, ...options } = {}) {
+function runInside(
+  script,
+  flags = [],
+  { home = SHARED_HOME, project = scratch(), ...options } = {},
+) {
   const run = sandboxAt(home)(
-    ["run", "shell", scratch(), ...flags, "--", "bash", "-ec", script],
+    ["run", "shell", project, ...flags, "--", "bash", "-ec", script],
     options,
   );
-  onTestFinished(() => void run.kill());
+  onTestFinished(() => run.kill());
   return run;
 }
 
 async function outside(server) {
   await once(server.listen(0, OUTSIDE), "listening");
-  onTestFinished(() => void server.close());
+  onTestFinished(() => server.close());
   return `${OUTSIDE}:${server.address().port}`;
 }
 
@@ -108,7 +112,9 @@ test("each client shows the agent the command that lifts a refusal, and the user
   expect(stdout.split("=====").slice(0, -1)).toEqual(
     clients.map(() => expect.stringContaining(command)),
   );
-  expect([exitCode, stderr.split(command).length - 1, connections]).toEqual([0, 1, 0]);
+  expect(exitCode).toBe(0);
+  expect(stderr.split(command).length - 1).toBe(1);
+  expect(connections).toBe(0);
 });
 
 test("there is no way out but the proxy: no interface, no route", async () => {
@@ -119,20 +125,23 @@ test("there is no way out but the proxy: no interface, no route", async () => {
 
 test("sandbox allow takes effect in a running sandbox, for a host and for a port of the host's", async () => {
   const home = scratch();
+  const project = scratch();
+  const sandbox = sandboxAt(home, { cwd: project });
   const serve = () => http.createServer((_, response) => response.end("reached\n"));
   const targets = [await outside(serve()), `localhost:${await listening(serve())}`];
   const tryAll = `for target in ${targets.join(" ")}; do curl -fs http://$target/ || echo refused; done`;
   const run = runInside(`${tryAll}; read; ${tryAll}; read; ${tryAll}`, [], {
     home,
+    project,
     input: undefined,
   });
   const lines = createInterface(run.stdout)[Symbol.asyncIterator]();
   const nextTwo = async () => [(await lines.next()).value, (await lines.next()).value];
   expect(await nextTwo()).toEqual(["refused", "refused"]);
-  await sandboxAt(home)(["allow", ...targets]);
+  await sandbox(["allow", ...targets]);
   run.stdin.write("\n");
   expect(await nextTwo()).toEqual(["reached", "reached"]);
-  await sandboxAt(home)(["allow", ...targets, "--remove"]);
+  await sandbox(["allow", ...targets, "--remove"]);
   run.stdin.end("\n");
   expect(await nextTwo()).toEqual(["refused", "refused"]);
   await run;

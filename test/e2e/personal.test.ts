@@ -92,18 +92,14 @@ describe.each([
     const { sent } = await run(["sh first.sh"], "Remember the word marmalade.");
     for (const text of ["in limericks", "You are in a sandbox", "- juggling", "- knitting"])
       expect(sent.includes(text), text).toBe(true);
-    expect([
-      readFileSync(join(project, "seen"), "utf8"),
-      existsSync(join(project, "planted")),
-    ]).toEqual(["read-only\n", true]);
+    expect(readFileSync(join(project, "seen"), "utf8")).toBe("read-only\n");
+    expect(existsSync(join(project, "planted"))).toBe(true);
 
     const second = await run(["touch allowed", DENIED], "Go on.", resume);
     expect(second.sent.includes("marmalade")).toBe(true);
     expect(second.stderr).toContain("2 tool calls, 1 blocked");
-    expect(["allowed", "denied"].map((name) => existsSync(join(project, name)))).toEqual([
-      true,
-      false,
-    ]);
+    expect(existsSync(join(project, "allowed"))).toBe(true);
+    expect(existsSync(join(project, "denied"))).toBe(false);
   });
 });
 

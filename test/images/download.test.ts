@@ -7,9 +7,12 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
+import { debugLog } from "../../common/debug.ts";
 import { fetchDownload } from "../../images/download.ts";
 import { scratch } from "../support/cli.ts";
 import { certificateFor } from "../support/network.ts";
+
+const debug = debugLog("test");
 
 const CONTENT = "an archive";
 const digest = (algorithm, encoding) =>
@@ -17,7 +20,7 @@ const digest = (algorithm, encoding) =>
 
 async function listen(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return server.address().port;
 }
 
@@ -81,8 +84,10 @@ test("it goes through the host's proxy, and trusts only the host's authorities",
     createSecureServer({ key, cert }, (_request, response) => response.end(CONTENT)),
   );
   const proxy = createServer().on("connect", (_request, socket) => {
-    socket.on("error", () => {}).write("HTTP/1.1 200 OK\r\n\r\n");
-    socket.pipe(connect(vendor, "127.0.0.1").on("error", () => {})).pipe(socket);
+    socket.on("error", debug.dropped("a test's connection")).write("HTTP/1.1 200 OK\r\n\r\n");
+    socket
+      .pipe(connect(vendor, "127.0.0.1").on("error", debug.dropped("a test's connection")))
+      .pipe(socket);
   });
   const env = { HTTPS_PROXY: `http://127.0.0.1:${await listen(proxy)}` };
   await expect(fetchArchive("https://vendor.test/a", { env })).rejects.toThrow(/self-signed/);

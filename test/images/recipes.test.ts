@@ -28,10 +28,8 @@ test("an archive with no digest is a problem until the user gives one for that v
     message: expect.stringMatching(/^No digest/),
   });
   const given = planArchive(download, { Shell: { sha256: SHA256.toUpperCase() } });
-  expect([given.problem, given.install.downloads[0].integrity]).toEqual([
-    undefined,
-    `sha256-${SHA256}`,
-  ]);
+  expect(given.problem).toBeUndefined();
+  expect(given.install.downloads[0].integrity).toEqual(`sha256-${SHA256}`);
   expect(planArchive(download, { shell: { sha256: SHA256 } }, "2.0.0").problem?.fix).toContain(
     "shell@2.0.0",
   );
@@ -61,10 +59,8 @@ test("what has no lock says so", () => {
   const [pinned, other] = [openhands.pin, "1.0.0"].map((version) =>
     planImages({ harness: openhands, version }, { packages: [] }, "x64"),
   );
-  expect([pinned, other].map(({ install }) => install.files.has("install/lock.txt"))).toEqual([
-    true,
-    false,
-  ]);
+  expect(pinned.install.files.has("install/lock.txt")).toBe(true);
+  expect(other.install.files.has("install/lock.txt")).toBe(false);
   const plans = [
     pinned.install,
     pinned.runtime,

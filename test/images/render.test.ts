@@ -6,7 +6,8 @@ import { sandboxAt, scratch } from "../support/cli.ts";
 test("a rendered base starts from Debian's own image, and no other agent's files are left to get in", async () => {
   const [out, sandbox] = [scratch(), sandboxAt()];
   const render = (harness) => sandbox(["image", "render", harness, "--out", out]);
-  expect([(await render("codex")).exitCode, (await render("codex")).exitCode]).toEqual([0, 0]);
+  expect((await render("codex")).exitCode).toBe(0);
+  expect((await render("codex")).exitCode).toBe(0);
   expect(readFileSync(join(out, "base/Dockerfile"), "utf8")).toMatch(/^FROM debian:trixie-slim\n/);
   expect(await render("claudecode")).toMatchObject({
     exitCode: 2,

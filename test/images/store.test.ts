@@ -27,8 +27,9 @@ const getRoot = async (root, env = { HOME: scratch() }) =>
 
 test("the root image is pulled where a registry answers", async () => {
   const asked = [];
-  const note = ({ request }) =>
-    void asked.push(decodeURIComponent(request.url.slice(ENGINE.length)));
+  const note = ({ request }) => {
+    asked.push(decodeURIComponent(request.url.slice(ENGINE.length)));
+  };
   server.use(
     missing,
     http.post(

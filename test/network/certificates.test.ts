@@ -15,11 +15,9 @@ test("shares the host's CA, without the key beside it, and follows a change", as
     const [bundle, extra] = ["bundle.pem", "extra.pem"].map((name) =>
       readFileSync(join(mount.source, name), "utf8"),
     );
-    expect([
-      bundle.includes(cert),
-      extra.includes(cert),
-      (bundle + extra).includes("KEY-----"),
-    ]).toEqual([true, true, false]);
+    expect(bundle.includes(cert)).toBe(true);
+    expect(extra.includes(cert)).toBe(true);
+    expect((bundle + extra).includes("KEY-----")).toBe(false);
     expect(bundle.length).toBeGreaterThan(extra.length);
   }
 });

@@ -6,7 +6,7 @@ import { readOpening } from "../../network/client-hello.ts";
 
 const helloFor = (servername) =>
   new Promise<Buffer>((resolve) =>
-    connect({ servername, socket: new Duplex({ read() {}, write: resolve }) }),
+    connect({ servername, socket: new Duplex({ read: () => undefined, write: resolve }) }),
   );
 const record = (part) =>
   Buffer.concat([Buffer.from([22, 3, 1, part.length >> 8, part.length & 255]), part]);

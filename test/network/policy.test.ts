@@ -17,7 +17,8 @@ test("strict refuses a name without looking it up, and says what allows it", asy
     body: expect.stringContaining(command),
   });
   await net.connect("secret.example.com:443");
-  expect([net.lookups, net.dials]).toEqual([[], []]);
+  expect(net.lookups).toEqual([]);
+  expect(net.dials).toEqual([]);
   expect(net.notices).toHaveLength(2);
   expect(net.network.refused()[0]).toMatchObject({
     host: "secret.example.com",
@@ -69,8 +70,8 @@ test("no address that is not public is dialled, by number or through an allowed 
   for (answer of NOT_PUBLIC) {
     const literal = answer.includes(":") ? `[${answer}]` : answer;
     for (const host of [literal, "example.com"]) {
-      expect([answer, (await net.connect(`${host}:443`)).status]).toEqual([answer, 403]);
-      expect([answer, (await net.get(`http://${host}/`)).status]).toEqual([answer, 403]);
+      expect((await net.connect(`${host}:443`)).status, answer).toBe(403);
+      expect((await net.get(`http://${host}/`)).status, answer).toBe(403);
     }
   }
   for (const host of ["localhost", "0x7f.1", "2130706433", "0"])
@@ -137,12 +138,14 @@ test("host.docker.internal is the host's loopback, and needs a grant like it", a
   const net = await networkWith({ allowHosts: ["host.docker.internal:18931"] });
   expect((await net.connect("host.docker.internal:18931")).status).toBe(200);
   expect((await net.connect("host.docker.internal:22")).status).toBe(403);
-  expect([net.lookups, net.dials]).toEqual([[], ["127.0.0.1,::1:18931"]]);
+  expect(net.lookups).toEqual([]);
+  expect(net.dials).toEqual(["127.0.0.1,::1:18931"]);
 });
 
 test("endless made-up names fill neither the terminal nor memory", async () => {
   const net = await networkWith();
   for (let count = 0; count < 220; count++)
     expect((await net.get(`http://h${count}.example.com/`)).status).toBe(403);
-  expect([net.notices.length, net.network.refused().length]).toEqual([21, 200]);
+  expect(net.notices.length).toBe(21);
+  expect(net.network.refused().length).toBe(200);
 });

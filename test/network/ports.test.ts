@@ -22,7 +22,8 @@ test("--host-port reaches a port of the host", async () => {
 test("--host-port also opens that port, and no other, as host.docker.internal", async () => {
   const net = await networkWith({ hostPorts: [`5432:${await freePort()}`] });
   const statusAt = async (port) => (await net.get(`http://host.docker.internal:${port}/`)).status;
-  expect([await statusAt(5432), await statusAt(5433)]).toEqual([200, 403]);
+  expect(await statusAt(5432)).toBe(200);
+  expect(await statusAt(5433)).toBe(403);
 });
 
 test("--host-port says once that nothing listens on the host", async () => {

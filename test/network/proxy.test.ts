@@ -3,8 +3,11 @@ import { createServer as createHttpServer } from "node:http";
 import { createServer } from "node:net";
 import * as tls from "node:tls";
 import { expect, test } from "vitest";
+import { debugLog } from "../../common/debug.ts";
 import { dial, freePort, listening, received } from "../support/channel.ts";
 import { certificateFor, networkWith, recordingServer } from "../support/network.ts";
+
+const debug = debugLog("test");
 
 const PUBLIC = "93.184.216.34";
 const site = { allowHosts: ["example.com", "example.com:22"], dns: { "example.com": [PUBLIC] } };
@@ -90,7 +93,7 @@ test.each([
   const { socket } = await net.connect(target);
   const secure = tls
     .connect({ socket, servername, rejectUnauthorized: false })
-    .on("error", () => {});
+    .on("error", debug.dropped("a test's connection"));
   expect(String(await received(secure))).toBe(refusal ? "" : "secure");
   expect(net.notices).toEqual(refusal ? [expect.stringContaining(refusal)] : []);
 });
@@ -99,7 +102,8 @@ test("plain HTTP may not use port 443", async () => {
   const net = await networkWith(site);
   const { socket } = await net.connect("example.com:443");
   await received(socket.end("GET / HTTP/1.1\r\nHost: other.example\r\n\r\n"));
-  expect([net.requests, net.notices]).toEqual([[], [expect.stringContaining("only TLS")]]);
+  expect(net.requests).toEqual([]);
+  expect(net.notices).toEqual([expect.stringContaining("only TLS")]);
 });
 
 test("a tunnel lets the server speak first, and passes a half-close", async () => {
@@ -121,7 +125,7 @@ test.each(["CONNECT example.com:22", "GET http://example.com/"])(
   async (line) => {
     const server = createServer((socket) =>
       socket
-        .on("error", () => {})
+        .on("error", debug.dropped("a test's connection"))
         .resume()
         .write("HTTP/1.1 200 OK\r\n\r\nmore to come"),
     );
@@ -187,7 +191,7 @@ async function behindProxy(options, { status = 200, env = {} } = {}) {
   const asked = [];
   const server = recordingServer(asked).on("connect", ({ url, headers }, socket) => {
     asked.push({ url, headers });
-    socket.on("error", () => {}).end(`HTTP/1.1 ${status} x\r\n\r\n`);
+    socket.on("error", debug.dropped("a test's connection")).end(`HTTP/1.1 ${status} x\r\n\r\n`);
   });
   const address = "http://me:p%40ss@10.9.9.9:3128";
   const variables = { HTTPS_PROXY: address, http_proxy: address, ...env };

@@ -7,6 +7,7 @@ import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import fc from "fast-check";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { debugLog } from "../../common/debug.ts";
 import { listEngineAddresses } from "../../runtime/docker/addresses.ts";
 import { findEngine } from "../../runtime/docker/engine.ts";
 import { NoEngineError } from "../../runtime/docker/no-engine.ts";
@@ -14,7 +15,9 @@ import { sshAgent } from "../../runtime/docker/ssh.ts";
 import { splitOutput } from "../../runtime/docker/streams.ts";
 import { scratch } from "../support/cli.ts";
 
-afterEach(() => void vi.unstubAllEnvs());
+const debug = debugLog("test");
+
+afterEach(() => vi.unstubAllEnvs());
 
 const hostsOf = (env) => listEngineAddresses(env).map(({ host }) => host);
 
@@ -40,13 +43,13 @@ test("an ssh address may name a port, an IPv6 host and the engine's socket", asy
   expect(String((await once(connection, "data"))[0])).toBe(
     "-l me -p 22 -T -- ::1 docker --host 'unix:///run/a b.sock' system dial-stdio",
   );
-  connection.on("error", () => {}).destroy();
+  connection.on("error", debug.dropped("a test's connection")).destroy();
 });
 
 test("DOCKER_CLIENT_TIMEOUT, which other tools read as seconds, cuts no request short", async () => {
   const server = createServer((_, response) => setTimeout(() => response.end("OK"), 30));
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
+  onTestFinished(() => server.close());
   const host = `tcp://127.0.0.1:${server.address().port}`;
   vi.stubEnv("DOCKER_HOST", host).stubEnv("DOCKER_CLIENT_TIMEOUT", "1");
   expect(await findEngine({ DOCKER_HOST: host })).toMatchObject({ host });

@@ -67,10 +67,8 @@ test("under SELinux no file of the user's is relabelled", async () => {
   const { SecurityOpt, Mounts, Binds } = (await on({ SecurityOptions: ["name=selinux"] }))
     .HostConfig;
   expect(SecurityOpt).toContain("label=disable");
-  expect([Binds, Mounts]).toEqual([
-    undefined,
-    [{ Type: "bind", Source: "/a:b,c", Target: "/a:b,c", ReadOnly: false }],
-  ]);
+  expect(Binds).toEqual(undefined);
+  expect(Mounts).toEqual([{ Type: "bind", Source: "/a:b,c", Target: "/a:b,c", ReadOnly: false }]);
 });
 
 test("Podman is told not to copy a hidden folder into its mask, and is given no tmpfs owner", async () => {
@@ -81,17 +79,16 @@ test("Podman is told not to copy a hidden folder into its mask, and is given no 
     { ...SPEC, mounts: [{ type: "empty", target: "/p/.aws" }] },
     traits,
   ).HostConfig;
-  expect([Tmpfs["/p/.aws"], Mounts]).toEqual(["ro,notmpcopyup", []]);
+  expect(Tmpfs["/p/.aws"]).toBe("ro,notmpcopyup");
+  expect(Mounts).toEqual([]);
   expect(Object.values(Tmpfs).join()).not.toContain("uid=");
 });
 
 test("no folder's name can add an option to one of Podman's mounts", () => {
   const bind = (path) => ({ type: "bind", source: path, target: path, readOnly: true });
   const { Mounts, Binds } = podmanMounts([bind("/p/a,src=/home"), bind("/p/b:rw")]);
-  expect([Mounts.map(({ Source }) => Source), Binds]).toEqual([
-    ["/p/b:rw"],
-    ["/p/a,src=/home:/p/a,src=/home:ro"],
-  ]);
+  expect(Mounts.map(({ Source }) => Source)).toEqual(["/p/b:rw"]);
+  expect(Binds).toEqual(["/p/a,src=/home:/p/a,src=/home:ro"]);
   for (const mount of [bind("/p/a,b:c"), { type: "empty", target: "/p/a:rw" }])
     expect(() => podmanMounts([mount])).toThrow("colon");
   expect(() => podmanMounts([{ ...bind("/sandbox"), source: "/state,a:b" }])).toThrow(
@@ -105,7 +102,7 @@ test("the channel is attached with no detach keys, so that Podman holds back non
   const api = {
     info: async () => ({}),
     modem: { dial },
-    getContainer: (id) => ({ id, remove: async () => {} }),
+    getContainer: (id) => ({ id, remove: async () => undefined }),
   };
   await expect(containerStarter({ api, host: "tcp://engine" })(SPEC)).rejects.toThrow(
     /attach\?.*&detachKeys=&/,
