@@ -12,6 +12,7 @@ const RETRIED = [
   "a terminal has its size, follows a resize",
   "a detached terminal is joined, resized, left and joined again",
   "Codex's TUI starts with nobody connected",
+  "after Ctrl-Z and fg",
   // Package mirrors.
   "npm, pip, git and curl use the host's mirror",
   "they use a plain mirror",

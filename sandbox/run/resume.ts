@@ -42,7 +42,7 @@ function wordsOf(flag: string, value: unknown): string[] {
   if (NOT_REPEATED.includes(flag)) return [];
   if (typeof value === "boolean") return [flag];
   const values = [value].flat().map(String);
-  // A variable's value may be a secret, and notices are stored.
-  const shown = flag === "--env" ? values.map((text) => text.replace(/=.*/s, "")) : values;
+  // Leave out NAME=VALUE: notices are stored, and NAME alone would pass the host's own value.
+  const shown = flag === "--env" ? values.filter((text) => !text.includes("=")) : values;
   return shown.flatMap((text) => [flag, text]);
 }

@@ -34,9 +34,9 @@ test.each([
     await terminal.typeUntil("\r", /Hello\s*from\s*\w+\s*in/);
     await terminal.sees(/Blocked/);
     await terminal.typeUntil("\x03\x03", /To resume/);
-    await terminal.sees(/To resume.*\n.*host> /);
+    await terminal.sees(/To resume.*host> /s);
     const [, command] = /guarded: sandbox (.*\S)/.exec(terminal.text());
-    expect(command).toMatch(/ --mock --env A --memory \d+ -- (--)?resume [\w-]+$/);
+    expect(command).toMatch(/ --mock --memory \d+ -- (--)?resume [\w-]+$/);
 
     await onTerminal(command.split(" "), scratch()).sees(/remember-me/);
   },
