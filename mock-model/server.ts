@@ -62,16 +62,20 @@ async function serve(
 ): Promise<void> {
   const [path = ""] = (request.url ?? "").split("?");
   // Codex falls back to plain HTTP at once on 426, and retries for seconds on any other status.
-  if (request.headers.upgrade?.toLowerCase() === "websocket")
+  if (request.headers.upgrade?.toLowerCase() === "websocket") {
     return fail(response, 426, "The mock has no WebSocket");
+  }
   if (request.method === "HEAD") return send(response, 200, {});
-  if (path.endsWith("/models"))
+  if (path.endsWith("/models")) {
     return send(response, 200, { object: "list", data: [MODEL], models: [] });
-  if (TOKEN_COUNT.test(path))
+  }
+  if (TOKEN_COUNT.test(path)) {
     return send(response, 200, { input_tokens: 1, inputTokens: 1, totalTokens: 1 });
+  }
   const protocol = PROTOCOLS.find((candidate) => candidate.path.test(path));
-  if (!protocol || request.method !== "POST")
+  if (!protocol || request.method !== "POST") {
     return fail(response, 404, `The mock has no ${request.method} ${path}`);
+  }
 
   const { model, stream, tools, history, replySchema } = protocol.read(await json(request), path);
   // A request for JSON is the agent's own business, such as choosing a model, and no turn of the

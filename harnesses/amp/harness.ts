@@ -48,7 +48,7 @@ export const amp: Harness = {
   },
 };
 
-/** Its service picks the model, by mode. */
+/** Starts Amp. Its service picks the model by mode, so `--model` names a mode. */
 function launch(options: LaunchOptions): Launch {
   const { headless, safe, model, args, mcpServers } = options;
   const continuesThread = args[0] === "threads" && args[1] === "continue";

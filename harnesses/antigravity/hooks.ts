@@ -27,8 +27,12 @@ const KILLED = JSON.stringify({
 export const ANTIGRAVITY_SETTINGS = {
   sandbox: Object.fromEntries(
     hooks.requiredEvents.map((event) => {
-      const command = `${INSIDE.tools}/hook ${event} ${event === "PreToolUse" ? `|| echo '${KILLED}'` : "notify"}`;
-      const hook = { type: "command", command, timeout: 60 };
+      const ending = event === "PreToolUse" ? `|| echo '${KILLED}'` : "notify";
+      const hook = {
+        type: "command",
+        command: `${INSIDE.tools}/hook ${event} ${ending}`,
+        timeout: 60,
+      };
       return [event, [event.endsWith("ToolUse") ? { matcher: "*", hooks: [hook] } : hook]];
     }),
   ),
@@ -39,7 +43,7 @@ const toolPayload = z.object({
   workspacePaths: z.array(z.string()).nullish(),
 });
 
-/** No payload holds a call's result. */
+/** Reads a payload. None holds a call's result. */
 function parse(event: string, payload: unknown): HookEvent {
   if (event === "Stop") {
     const sessionId = sessionIdField(payload, "conversationId");

@@ -35,12 +35,10 @@ function itemsOf(value: unknown, names: string[]): string[] {
   if (typeof value !== "object" || value === null) return [];
   const [program, given] = [textField(value, "command"), field(value, "args")];
   const args = typeof given === "string" ? decoded(given) : given;
-  const words = program !== undefined && Array.isArray(args) ? [program, ...args] : [];
-  const argv =
-    words.length > 0
-      ? [words.map((word) => shellQuote(typeof word === "string" ? word : "")).join(" ")]
-      : [];
-  return [...argv, ...names.flatMap((name) => itemsOf(field(value, name), names))];
+  const items = names.flatMap((name) => itemsOf(field(value, name), names));
+  if (program === undefined || !Array.isArray(args)) return items;
+  const argv = [program, ...args].map((word) => shellQuote(typeof word === "string" ? word : ""));
+  return [argv.join(" "), ...items];
 }
 
 function decoded(text: string): unknown {

@@ -6,7 +6,6 @@ import {
   hasFlag,
   nestedSandboxError,
   promptArgs,
-  skipsPrompts,
   splitSubcommand,
   valueArgs,
   words,
@@ -21,7 +20,7 @@ const FIRST_WITH_DAEMON = "0.177.0";
 const FULL_ACCESS = "danger-full-access";
 const BYPASS = "--dangerously-bypass-approvals-and-sandbox";
 
-/** Subcommands that hold no conversation on a terminal. */
+/** Subcommands that hold a conversation with no terminal. */
 const HEADLESS_SESSIONS = ["exec", "e", "review"];
 /** Subcommands that hold conversations for a client of their own. */
 const SERVERS = ["app-server", "mcp-server"];
@@ -49,7 +48,7 @@ export function launchCodex(options: LaunchOptions): Launch {
   const isExec = !isServer && (options.headless || HEADLESS_SESSIONS.includes(subcommand));
   const isTui = !isServer && !isExec;
   if (isTui && model) env.SANDBOX_KEEP_MODEL = "1";
-  const profile = flagValues(args, "--profile", "-p").at(-1);
+  const profile = profileIn(args);
   if (profile !== undefined) env.SANDBOX_CODEX_PROFILE = profile;
 
   const own = [
@@ -107,11 +106,16 @@ function permissionArgs(options: LaunchOptions, isExec: boolean): string[] {
       "Run it on a terminal, without -p.",
     );
   }
-  const keepsPrompts = policies.length > 0 || !skipsPrompts(options, ["--profile", "-p"]);
+  const keepsPrompts = options.safe || policies.length > 0 || profileIn(args) !== undefined;
   return [
     ...argsIf(permissions.length === 0, "-c", `sandbox_mode="${FULL_ACCESS}"`),
     ...argsIf(!keepsPrompts, "-c", 'approval_policy="never"'),
   ];
+}
+
+/** The profile that the user names. Older versions also take it as `-c profile=NAME`. */
+function profileIn(args: string[]): string | undefined {
+  return [...configValues(args, /^profile$/), ...flagValues(args, "--profile", "-p")].at(-1);
 }
 
 /** The values that `-c KEY=VALUE` gives to matching keys, without their quotes. */

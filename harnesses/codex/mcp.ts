@@ -6,8 +6,9 @@ const SLOTS = 16;
 
 /** Puts each approved server in a slot of the allow-list. */
 export function mcpArguments(names: string[]): string[] {
-  if (names.length > SLOTS)
+  if (names.length > SLOTS) {
     throw usageError(`Codex takes at most ${SLOTS} MCP servers, and ${names.length} are approved.`);
+  }
   return names.flatMap((name, index) => {
     const { command, env } = mcpStarterFor(name);
     // A JSON string is a TOML string too.

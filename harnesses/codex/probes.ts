@@ -94,12 +94,13 @@ function call(
   namespace?: string,
 ): MockCall {
   const code = offered.find(({ name }) => name === "exec");
-  if (!code)
+  if (!code) {
     return {
       tool,
       input,
       namespace: namespace ?? offered.find(({ name }) => name === tool)?.namespace,
     };
+  }
   const name = namespace ? `${namespace}__${tool}` : tool;
   return {
     tool: code.name,

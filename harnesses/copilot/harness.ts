@@ -52,7 +52,8 @@ export const copilot: Harness = {
 };
 
 /**
- * Even GitHub's own service is reached as a custom provider, so that the token stays on the host.
+ * Starts Copilot. Even GitHub's own service is reached as a custom provider, so that the token
+ * stays on the host.
  */
 function launch(options: LaunchOptions): Launch {
   const { args, mcpServers = {} } = options;

@@ -26,7 +26,7 @@ export const hooks: Hooks = {
   reply,
 };
 
-/** A payload names neither its event nor the call's id. */
+/** Reads a payload, which names neither its event nor the call's id. */
 function parse(event: string, payload: unknown): HookEvent {
   // Other events come from subagents too, each with an id of its own.
   if (event === "sessionStart") {

@@ -37,7 +37,7 @@ export const CURSOR_SETTINGS = {
   ),
 };
 
-/** Its `cwd` is empty for a call in the project's folder. */
+/** Reads a payload as Claude Code's. Cursor's `cwd` is empty for a call in the project's folder. */
 function parse(event: string, payload: unknown): HookEvent {
   const renamed = {
     cwd: textField(payload, "cwd") || undefined,
@@ -48,7 +48,7 @@ function parse(event: string, payload: unknown): HookEvent {
   return parseClaudeEvent(event.replace(/^p/, "P"), { ...Object(payload), ...renamed });
 }
 
-/** It does not act on "ask" at this event. */
+/** Allows or denies a call. Cursor does not act on "ask" at this event. */
 function reply(decision: Decision): HookReply {
   const answer =
     decision.verdict === "allow"

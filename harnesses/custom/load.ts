@@ -38,11 +38,12 @@ export function loadCustomHarnesses(parent: string, builtIn: readonly Harness[])
         "Use 2 to 30 letters, digits and hyphens, a letter first.",
       );
     }
-    if (taken.has(name))
+    if (taken.has(name)) {
       throw usageError(
         `${folder}: "${name}" already names ${taken.get(name)}.`,
         "Rename the folder.",
       );
+    }
     taken.set(name, folder);
     const files = entriesOf(folder);
     const description = files.find((file) => DESCRIPTION.test(file));

@@ -57,12 +57,12 @@ function describersOf({
   content,
   fetch,
 }: Described[string]): DescribeCall[] {
-  return [
-    ...(shell ? [runs(shell, cwd)] : []),
-    ...(read ? [reads(read)] : []),
-    ...(write ? [writes([write], content ? [content] : [])] : []),
-    ...(fetch ? [fetches(fetch)] : []),
-  ];
+  const describers: DescribeCall[] = [];
+  if (shell) describers.push(runs(shell, cwd));
+  if (read) describers.push(reads(read));
+  if (write) describers.push(writes([write], content ? [content] : []));
+  if (fetch) describers.push(fetches(fetch));
+  return describers;
 }
 
 function firstCall<Tool extends { name: string; example: object }>(

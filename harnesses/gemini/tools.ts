@@ -20,7 +20,7 @@ export const tools = describeTools(
   describeMcpByPattern(/^mcp_([^_]+)_(.+)$/),
 );
 
-/** The addresses are somewhere in a sentence. */
+/** Finds the URLs that `web_fetch` would fetch, which stand somewhere in a sentence. */
 function fetchesFromPrompt(input: unknown): Action[] {
   const text = ["url", "prompt"].map((name) => textField(input, name)).join(" ");
   return (text.match(/https?:\/\/\S+/gi) ?? []).map((url) => ({ kind: "fetch", url }));

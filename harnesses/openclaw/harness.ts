@@ -33,8 +33,8 @@ export const openclaw: Harness = {
 };
 
 /**
- * It runs embedded, with no gateway. Under a vendor's own provider id it would hand the turn to
- * that vendor's agent.
+ * Starts OpenClaw embedded, with no gateway. Under a vendor's own provider id it would hand the
+ * turn to that vendor's agent.
  */
 function launch(options: LaunchOptions): Launch {
   const { project, headless, safe, args, mcpServers } = options;

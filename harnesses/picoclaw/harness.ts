@@ -40,7 +40,10 @@ export const picoclaw: Harness = {
   probes: { subagent: false, tui: { ready: /You:/ } },
 };
 
-/** It has no permission prompts. With `safe`, its own limits on paths and commands stay on. */
+/**
+ * Starts PicoClaw, which has no permission prompts. With `safe`, its own limits on paths and
+ * commands stay on.
+ */
 function launch(options: LaunchOptions): Launch {
   const { project, safe, args, mcpServers = {} } = options;
   const { protocol, model, versionedUrl } = chooseModel(options);

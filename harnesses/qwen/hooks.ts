@@ -24,8 +24,8 @@ export const QWEN_SETTINGS = {
 };
 
 /**
- * `tool_use_id` is its own invention. The model's id, by which the wire knows the call, is
- * `tool_call_id`.
+ * Reads a payload. Qwen Code makes up `tool_use_id`. The model's id, by which the wire knows the
+ * call, is `tool_call_id`.
  */
 function parse(event: string, payload: unknown): HookEvent {
   const parsed = parseClaudeEvent(event, payload);
@@ -39,7 +39,8 @@ function parse(event: string, payload: unknown): HookEvent {
 function reply(decision: Decision): HookReply {
   if (decision.verdict === "allow") return NO_OBJECTION;
   // It ignores new arguments, and would run the call as it is.
-  if (decision.verdict === "mask")
+  if (decision.verdict === "mask") {
     return claudeReply({ verdict: "block", reason: decision.reason });
+  }
   return claudeReply(decision);
 }

@@ -8,8 +8,9 @@ import { flagValues, hasFlag, nestedSandboxError, skipsPrompts } from "./argumen
 export function approvalModeArgs(title: string, options: LaunchOptions): string[] {
   const { args } = options;
   const isSandboxOff = flagValues(args, "--sandbox", "-s").at(-1) === "false";
-  if (hasFlag(args, "--sandbox", "-s") && !isSandboxOff)
+  if (hasFlag(args, "--sandbox", "-s") && !isSandboxOff) {
     throw nestedSandboxError(title, "--sandbox");
+  }
   if (hasFlag(args, "--approval-mode")) return [];
   const declinesYolo =
     hasFlag(args, "--no-yolo") || flagValues(args, "--yolo", "-y").includes("false");

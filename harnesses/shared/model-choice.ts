@@ -40,10 +40,11 @@ export function chooseModel(
   const chosen = model ?? defaults[name] ?? DEFAULT_MODELS[name] ?? "default";
   // OpenAI's reasoning models take tools only through Responses, which most compatible servers
   // lack.
-  const reasons = protocol === "chat" && name !== "openrouter" && /^(gpt-[5-9]|o\d)/.test(chosen);
+  const needsResponses =
+    protocol === "chat" && name !== "openrouter" && /^(gpt-[5-9]|o\d)/.test(chosen);
   return {
     service: name,
-    protocol: reasons ? "responses" : protocol,
+    protocol: needsResponses ? "responses" : protocol,
     model: chosen,
     baseUrl: INSIDE.modelUrl + pathPrefix,
     versionedUrl: INSIDE.modelUrl + VERSIONS[protocol],

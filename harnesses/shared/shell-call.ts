@@ -51,8 +51,9 @@ function argumentsFor(command: string, schema: JsonSchema): Record<string, unkno
 function codeFor(command: string, description: string): string | undefined {
   // The description's fixed introduction mentions exec_command even when only shell_command is
   // there.
-  if (/\bshell_command\(/.test(description))
+  if (/\bshell_command\(/.test(description)) {
     return `text(await tools.shell_command(${JSON.stringify({ command })}))`;
+  }
   if (!/(?<!tools\.)exec_command/.test(description)) return undefined;
   return `text(await tools.exec_command(${JSON.stringify({ cmd: command })}))`;
 }

@@ -3,8 +3,8 @@ import { shellQuote } from "../../common/text.ts";
 import type { HookReply } from "../types.ts";
 
 /**
- * A project's `.env` can set any variable, and with one of these the shell would end before it
- * starts the hook.
+ * Harmless values for the variables of a hook's shell. A project's `.env` can set any variable,
+ * and with one of these the shell would end before it starts the hook.
  */
 const INERT = {
   PATH: "/usr/bin:/bin",
@@ -25,8 +25,8 @@ const INERT = {
 };
 
 /**
- * They run the call when a hook dies, but read its stderr when its stdout is empty. So it denies
- * first, there.
+ * The denial that a hook writes to stderr before it starts. These agents run the call when a hook
+ * dies, but read its stderr when its stdout is empty.
  */
 const DENIAL = JSON.stringify({
   decision: "deny",

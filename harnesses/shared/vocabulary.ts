@@ -22,8 +22,8 @@ export function describeTools(
 }
 
 /**
- * Hooks report the project's folder even when an argument names another, so that one is put into
- * the command.
+ * Runs the command in this argument. Hooks report the project's folder even when an argument
+ * names another, so a `cd` to that one is put before the command.
  */
 export function runs(commandField: string, folderField?: string): DescribeCall {
   return (input) => {
@@ -61,6 +61,7 @@ export function patches(patchField: string): DescribeCall {
     describePatch(typeof input === "string" ? input : (textField(input, patchField) ?? ""));
 }
 
+/** Fetches the URL in this argument. */
 export function fetches(urlField: string): DescribeCall {
   return (input) => [{ kind: "fetch", url: textField(input, urlField) ?? "" }];
 }

@@ -31,7 +31,7 @@ function parse(event: string, payload: unknown): HookEvent {
   return { stage: "after", call, result: tool_output_text || tool_error || "", sessionId };
 }
 
-/** A hook cannot make Vibe ask. */
+/** Puts a decision in Vibe's words. A hook cannot make Vibe ask, so "ask" denies. */
 function reply(decision: Decision): HookReply {
   if (decision.verdict === "allow") return { exitCode: 0 };
   const answer =

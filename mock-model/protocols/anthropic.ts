@@ -59,8 +59,9 @@ type Block =
 function stepsOf({ role, content }: z.output<typeof message>): ConversationStep[] {
   const blocks =
     typeof content === "string" ? [block.parse({ type: "text", text: content })] : content;
-  if (role === "assistant")
+  if (role === "assistant") {
     return [{ from: "model", callsTool: blocks.some(({ type }) => type === "tool_use") }];
+  }
   return blocks.map((part) =>
     part.type === "tool_result"
       ? { from: "tool", id: part.tool_use_id, text: part.content }

@@ -67,8 +67,9 @@ export const geminiMock: MockProtocol = {
 };
 
 function stepsOf({ role, parts }: z.output<typeof content>): ConversationStep[] {
-  if (role === "model")
+  if (role === "model") {
     return [{ from: "model", callsTool: parts.some((one) => one.functionCall) }];
+  }
   return parts.map(({ text, functionResponse }) => {
     if (!functionResponse) return { from: "user", text };
     const { id, name, response = {} } = functionResponse;

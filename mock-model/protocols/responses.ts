@@ -151,8 +151,9 @@ function itemEvents(output: Output, output_index: number): object[] {
       streamed("function_call_arguments", "arguments", output.arguments),
     );
   }
-  if (output.type !== "message")
+  if (output.type !== "message") {
     return around({ input: "" }, streamed("custom_tool_call_input", "input", output.input));
+  }
   const [part] = output.content;
   return around({ content: [] }, [
     event("content_part.added", { item_id, content_index: 0, part: { ...part, text: "" } }),

@@ -20,7 +20,7 @@ function load(description = MINIMAL, { name = "mine", config = "", files = {} } 
 }
 
 test("with no folder configured there are only the built-in agents", () => {
-  expect(loadContext({ SANDBOX_HOME: scratch() }).harnesses).toBe(HARNESSES);
+  expect(loadContext({ SANDBOX_HOME: scratch() }).harnesses).toEqual(HARNESSES);
 });
 
 test("a description as people save it works, and its name serves as a connector", () => {

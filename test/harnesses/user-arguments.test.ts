@@ -21,6 +21,7 @@ describe("careful flags", () => {
     ["codex", "-a on-request"],
     ["codex", "--config=approval_policy='untrusted'"],
     ["codex", "-pcareful"],
+    ["codex", "-c profile=careful"],
     ["copilot", "--plan"],
     ["copilot", "--mode=plan"],
     ["copilot", "--allow-tool write"],
