@@ -244,3 +244,16 @@ test.each([
     cause,
   );
 });
+
+test("the chunked body of a GET stays a body, and hop-by-hop headers stay behind", async () => {
+  const net = await networkWith({
+    allowHosts: ["site.example"],
+    dns: { "site.example": ["93.184.216.34"] },
+  });
+  const body = "GET /second HTTP/1.1\r\nHost: other.example\r\n\r\n";
+  const headers = { "transfer-encoding": "chunked", te: "trailers", trailer: "x-sum" };
+  await net.get("http://site.example/", { headers, body });
+  expect(net.requests).toMatchObject([{ url: "/", body }]);
+  expect(net.requests[0].headers).not.toHaveProperty("te");
+  expect(net.requests[0].headers).not.toHaveProperty("trailer");
+});
