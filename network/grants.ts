@@ -17,7 +17,7 @@ export interface Grants {
   close(): void;
 }
 
-export type GrantChange = "allow" | "remove";
+export type GrantAction = "allow" | "remove";
 
 const lineSchema = z.object({
   version: z.literal(1),
@@ -48,7 +48,7 @@ export function openGrants(path: string, initial: readonly HostRule[]): Grants {
   };
 }
 
-export function changeGrants(path: string, change: GrantChange, rule: HostRule): void {
+export function changeGrants(path: string, change: GrantAction, rule: HostRule): void {
   appendFileSync(path, formatLine(change, rule), { mode: 0o600 });
 }
 
@@ -72,6 +72,6 @@ function readLine(text: string): z.output<typeof lineSchema> | undefined {
   }
 }
 
-function formatLine(change: GrantChange, rule: HostRule): string {
+function formatLine(change: GrantAction, rule: HostRule): string {
   return `${JSON.stringify({ version: 1, change, rule: formatRule(rule) })}\n`;
 }
