@@ -1,4 +1,5 @@
 import type { LaunchOptions } from "../types.ts";
+import { hasFlag } from "./arguments.ts";
 
 /** The variable from which a launcher's `prompt_to_stdin` takes a headless run's prompt. */
 export function pipedPrompt({ headless, prompt }: LaunchOptions): Record<string, string> {
@@ -6,6 +7,8 @@ export function pipedPrompt({ headless, prompt }: LaunchOptions): Record<string,
 }
 
 /** The same for a launcher's `take_prompt`, which knows a headless run by this variable. */
-export function takenPrompt({ headless, prompt = "" }: LaunchOptions): Record<string, string> {
-  return headless ? { SANDBOX_PROMPT: prompt } : {};
+export function takenPrompt(options: LaunchOptions): Record<string, string> {
+  const { headless, prompt = "", args } = options;
+  const needsPrompt = headless && !hasFlag(args, "--help", "-h");
+  return needsPrompt ? { SANDBOX_PROMPT: prompt } : {};
 }

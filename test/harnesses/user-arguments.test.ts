@@ -91,6 +91,10 @@ describe("subcommands", () => {
     expect(() => launch(name, [subcommand])).toThrow(/past the guard|no hooks/);
   });
 
+  it("demands no prompt for --help", () => {
+    expect(launch("zeptoclaw", ["--help"]).env).not.toHaveProperty("SANDBOX_PROMPT");
+  });
+
   it("does not take a flag's value, or a word after --, for one", () => {
     expect(splitSubcommand(["--agent", "mcp"], ["mcp"]).subcommand).toBeUndefined();
     expect(splitSubcommand(["--", "mcp"], ["mcp"]).subcommand).toBeUndefined();
