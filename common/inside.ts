@@ -1,4 +1,4 @@
-/** Fixed places inside every sandbox. The ports are on its own loopback; the relay carries them to the host. */
+/** Fixed places inside every sandbox. The relay carries these loopback ports to the host. */
 export const INSIDE = {
   home: "/sandbox",
   /** Root-owned: the hook client, the launcher and the relay. */
@@ -8,3 +8,6 @@ export const INSIDE = {
   /** What the agent holds in place of a key. The host swaps it for the real one. */
   placeholderKey: "sandbox-placeholder-not-a-real-key",
 } as const;
+
+/** The most open connections to one service, so that a flood on one leaves the others free. */
+export const MAX_CONNECTIONS = 512;

@@ -2,9 +2,14 @@ import type { Duplex } from "node:stream";
 import { connectToFirst } from "../common/connect.ts";
 import { messageOf, usageError } from "../common/errors.ts";
 import { splice } from "../common/splice.ts";
-import type { Channel } from "../session/channel.ts";
 import { parsePortPair, publishPort } from "./ports.ts";
 import { type HostRule, isLocalhost, LOCALHOST_ADDRESSES, portsOf } from "./rule.ts";
+
+/** The way to a sandbox's loopback. A session's `Channel` will do. */
+export interface PortChannel {
+  dial(port: number): Promise<Duplex>;
+  listen(port: number, accept: (connection: Duplex) => void): Promise<void>;
+}
 
 export interface LoopbackOptions {
   publish?: readonly string[];
@@ -24,7 +29,7 @@ export interface Loopback {
    * `host.docker.internal`.
    */
   forwarded: HostRule[];
-  attach(channel: Channel): Promise<void>;
+  attach(channel: PortChannel): Promise<void>;
   /** Picks up newly allowed ports. */
   refresh(): Promise<void>;
   close(): void;
@@ -49,7 +54,7 @@ export async function openLoopback({
   }
 
   const closing = new AbortController();
-  let channel: Channel | undefined;
+  let channel: PortChannel | undefined;
   try {
     for (const pair of published) {
       const dial = async (): Promise<Duplex> => {

@@ -3,13 +3,12 @@ import { debugLog } from "../common/debug.ts";
 import { INSIDE } from "../common/inside.ts";
 import type { Env, Paths } from "../common/paths.ts";
 import type { Mount } from "../runtime/types.ts";
-import type { Channel } from "../session/channel.ts";
 import { shareCertificates } from "./certificates.ts";
 import { openGrants } from "./grants.ts";
-import { openLoopback } from "./loopback.ts";
+import { openLoopback, type PortChannel } from "./loopback.ts";
 import type { EgressPolicy } from "./policy.ts";
-import type { Refusal, Refused } from "./refusal.ts";
-import { type Listeners, RefusalLog } from "./refusal-log.ts";
+import type { Refused } from "./refusal.ts";
+import { type RefusalListeners, RefusalLog } from "./refusal-log.ts";
 import type { Registries } from "./registries.ts";
 import { type HostRule, parseRule } from "./rule.ts";
 import type { NetworkMode, NetworkSettings } from "./schema.ts";
@@ -17,7 +16,7 @@ import type { System } from "./system.ts";
 
 const debug = debugLog("network");
 
-export interface NetworkOptions extends Listeners {
+export interface NetworkOptions extends RefusalListeners {
   sandbox: string;
   /** Where to keep the allowed hosts while it is open. */
   grantsFile: string;
@@ -47,14 +46,13 @@ export interface Network {
   /** Tells the user something about the network. */
   notify(line: string): void;
   /** Starts carrying ports. Wait for it before starting the agent. */
-  attach(channel: Channel): Promise<void>;
+  attach(channel: PortChannel): Promise<void>;
   /** The hosts that are allowed by name now: grants and registries. */
   allowed(): HostRule[];
   /** Calls `listener` whenever `allowed()` may have changed. */
   onChange(listener: () => void): void;
   /** Records a refusal that the runtime made. */
   report(refused: Refused): void;
-  refused(): (Refusal & { count: number })[];
   close(): void;
 }
 
@@ -147,7 +145,6 @@ export async function openNetwork(
     report(refused) {
       log.add(refused);
     },
-    refused: () => log.all(),
     close() {
       loopback.close();
       grants.close();

@@ -3,10 +3,9 @@ import { type AddressInfo, createServer, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { debugLog } from "../common/debug.ts";
 import { codeOf, SandboxError, usageError } from "../common/errors.ts";
-import { INSIDE } from "../common/inside.ts";
+import { INSIDE, MAX_CONNECTIONS } from "../common/inside.ts";
 import { splice } from "../common/splice.ts";
 import { oneLine } from "../common/text.ts";
-import { MAX_CONNECTIONS } from "../session/relay/protocol.ts";
 import { isPort } from "./rule.ts";
 
 const debug = debugLog("network");

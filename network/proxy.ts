@@ -2,9 +2,9 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { Duplex } from "node:stream";
 import { debugLog } from "../common/debug.ts";
 import { codeOf, messageOf } from "../common/errors.ts";
+import { MAX_CONNECTIONS } from "../common/inside.ts";
 import type { Env } from "../common/paths.ts";
 import { splice } from "../common/splice.ts";
-import { MAX_CONNECTIONS } from "../session/relay/protocol.ts";
 import { type Outbound, openOutbound } from "./outbound.ts";
 import { forwardRequest, forwardUpgrade, MAX_HEADER_BYTES } from "./plain-http.ts";
 import { type EgressPolicy, judgeName } from "./policy.ts";

@@ -7,14 +7,9 @@ import {
 import { Duplex } from "node:stream";
 import { debugLog } from "../common/debug.ts";
 import { SandboxError } from "../common/errors.ts";
+import { MAX_CONNECTIONS } from "../common/inside.ts";
 import { oneLine } from "../common/text.ts";
-import {
-  MAX_CONNECTIONS,
-  ORDER_DONE,
-  RELAY_PATHS,
-  SESSION_OPTIONS,
-  widenWindow,
-} from "./relay/protocol.ts";
+import { ORDER_DONE, RELAY_PATHS, SESSION_OPTIONS, widenWindow } from "./relay/protocol.ts";
 
 const debug = debugLog("channel");
 

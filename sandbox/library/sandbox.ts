@@ -106,7 +106,9 @@ export class Sandbox implements AsyncDisposable {
   /** Runs a command of your own in the project, as `sandbox exec` does. It is not judged. */
   async exec(argv: string[], streams: ProcessStreams = {}): Promise<ProcessResult> {
     const { run } = await this.#started;
-    if (run.stopper.reason !== undefined) throw new SandboxError(`${this.name} is not running.`);
+    if (!["running", "idle"].includes(run.writer.record.state)) {
+      throw new SandboxError(`${this.name} is not running.`);
+    }
     return runToEnd(await run.processes.exec({ argv, env: {} }), streams);
   }
 

@@ -44,7 +44,13 @@ export class Processes {
     this.#scope = scope;
     this.#session = session;
     this.#abilities = abilities;
-    session.channel.closed.then(() => scope.stopper.stop(lostError(scope.backend.noun)));
+    let isClosing = false;
+    scope.defer(() => {
+      isClosing = true;
+    });
+    session.channel.closed.then(() => {
+      if (!isClosing) scope.stopper.stop(lostError(scope.backend.noun));
+    });
     this.ended = scope.stopper.stopped.then((reason) => this.#endAll(reason));
   }
 

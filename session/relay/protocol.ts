@@ -13,9 +13,6 @@ export const RELAY_PATHS = { open: "/open", order: "/order", drop: "/drop" } as 
 
 export const ORDER_DONE = "done";
 
-/** The most open connections to one service, so that a flood on one leaves the others free. */
-export const MAX_CONNECTIONS = 512;
-
 const MIB = 1024 * 1024;
 
 export const SESSION_OPTIONS: { settings: Settings; maxSessionMemory: number } = {

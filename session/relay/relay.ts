@@ -4,14 +4,9 @@ import { type AddressInfo, createServer, type Server, type Socket } from "node:n
 import type { Duplex } from "node:stream";
 import { connectToFirst } from "../../common/connect.ts";
 import { debugLog } from "../../common/debug.ts";
+import { MAX_CONNECTIONS } from "../../common/inside.ts";
 import { splice } from "../../common/splice.ts";
-import {
-  MAX_CONNECTIONS,
-  ORDER_DONE,
-  RELAY_PATHS,
-  SESSION_OPTIONS,
-  widenWindow,
-} from "./protocol.ts";
+import { ORDER_DONE, RELAY_PATHS, SESSION_OPTIONS, widenWindow } from "./protocol.ts";
 
 const debug = debugLog("relay");
 

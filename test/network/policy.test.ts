@@ -20,12 +20,8 @@ test("strict refuses a name without looking it up, and says what allows it", asy
   expect(net.lookups).toEqual([]);
   expect(net.dials).toEqual([]);
   expect(net.notices).toHaveLength(2);
-  expect(net.network.refused()[0]).toMatchObject({
-    host: "secret.example.com",
-    port: 443,
-    command,
-    count: 2,
-  });
+  const atPort = net.refusals.filter(({ port }) => port === 443);
+  expect(atPort).toMatchObject(Array(2).fill({ host: "secret.example.com", command }));
   expect((await net.get("/refused")).body).toContain(command);
   expect((await net.get("/refused")).body).toBe("");
 });
@@ -142,10 +138,10 @@ test("host.docker.internal is the host's loopback, and needs a grant like it", a
   expect(net.dials).toEqual(["127.0.0.1,::1:18931"]);
 });
 
-test("endless made-up names fill neither the terminal nor memory", async () => {
+test("endless made-up names are all reported, and do not fill the terminal", async () => {
   const net = await networkWith();
   for (let count = 0; count < 220; count++)
     expect((await net.get(`http://h${count}.example.com/`)).status).toBe(403);
   expect(net.notices.length).toBe(21);
-  expect(net.network.refused().length).toBe(200);
+  expect(net.refusals).toHaveLength(220);
 });

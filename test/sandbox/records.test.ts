@@ -126,6 +126,16 @@ test("status counts each event once, whenever the record was last saved", () => 
   fc.assert(property, { seed: 3, numRuns: 30 });
 });
 
+test("made-up hosts and hook names do not grow the record without end", () => {
+  const run = recordedRun(scratchState());
+  for (let count = 0; count < 300; count++) {
+    run.emit({ type: "refused", host: `h${count}.example`, port: 443, reason: "no" });
+    run.emit({ type: "hook", name: `Hook${count}` });
+  }
+  expect(run.record.activity.refusedHosts).toHaveLength(200);
+  expect(Object.keys(run.record.activity.hookEvents)).toHaveLength(32);
+});
+
 test("a line cut off by a kill, or an event of a later release, costs only itself", () => {
   const run = recordedRun(scratchState());
   run.emit(call("block"));

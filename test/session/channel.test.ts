@@ -6,8 +6,8 @@ import { createServer } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { debugLog } from "../../common/debug.ts";
+import { MAX_CONNECTIONS } from "../../common/inside.ts";
 import { serveChannel } from "../../session/channel.ts";
-import { MAX_CONNECTIONS } from "../../session/relay/protocol.ts";
 import { channelTo, dial, freePort, listening, received, socketPair } from "../support/channel.ts";
 
 const echo = (connection) => connection.pipe(connection);

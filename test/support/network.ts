@@ -21,7 +21,7 @@ export async function networkWith({
   home = undefined,
   ...options
 } = {}) {
-  const seen = { lookups: [], dials: [], notices: [], requests: [] };
+  const seen = { lookups: [], dials: [], notices: [], refusals: [], requests: [] };
   const port = lands ?? (await listening(recordingServer(seen.requests)));
   const system = {
     async resolve(name) {
@@ -47,10 +47,11 @@ export async function networkWith({
     ...env,
   });
   const notify = (line) => seen.notices.push(line);
+  const report = (refusal) => seen.refusals.push(refusal);
   const grantsFile = join(scratch(), "grants.jsonl");
   const network = await openNetwork(
     context,
-    { sandbox: "box", grantsFile, notify, ...options },
+    { sandbox: "box", grantsFile, notify, report, ...options },
     system,
   );
   onTestFinished(() => network.close());

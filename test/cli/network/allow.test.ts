@@ -13,13 +13,10 @@ async function runWith({ sandbox = "box", project = process.cwd(), config = "", 
   const home = options.home ?? scratch({ "config.yaml": config });
   const state = new StateFolder(home);
   const run = recordedRun(state, { name: sandbox, project });
-  const refusals = [];
   const grantsFile = grantsFileOf(state, run.record);
-  const report = (refusal) => refusals.push(refusal);
   return {
-    ...(await networkWith({ ...options, home, sandbox, grantsFile, report })),
+    ...(await networkWith({ ...options, home, sandbox, grantsFile })),
     run,
-    refusals,
   };
 }
 
