@@ -4,7 +4,8 @@ import { expect, test } from "vitest";
 import { packagePath } from "../common/paths.ts";
 import { scratch } from "./support/cli.ts";
 
-const BELOW_VERIFY = ["guard", "mock-model", "runtime", "harnesses", "images", "session"];
+const BELOW_SESSION = ["guard", "runtime", "harnesses", "workspace", "network", "model-proxy"];
+const BELOW_VERIFY = [...BELOW_SESSION, "mock-model", "images", "session"];
 /** The table in docs/architecture.md. Every folder may import `common/`. */
 const MAY_IMPORT = {
   common: [],
@@ -13,9 +14,14 @@ const MAY_IMPORT = {
   runtime: [],
   harnesses: ["guard/types.ts", "mock-model/types.ts"],
   images: ["harnesses", "runtime"],
-  session: ["guard", "harnesses", "runtime"],
+  workspace: ["runtime/types.ts"],
+  network: ["images/clients", "runtime/types.ts"],
+  "model-proxy": ["guard", "harnesses", "network"],
+  session: BELOW_SESSION,
   verify: BELOW_VERIFY,
-  cli: [...BELOW_VERIFY, "verify"],
+  config: ["guard", "harnesses", "images", "network", "runtime"],
+  sandbox: [...BELOW_VERIFY, "verify", "config"],
+  cli: [...BELOW_VERIFY, "verify", "config", "sandbox"],
 };
 const FORMS = [
   (path) => `import "../${path}";`,
@@ -27,7 +33,7 @@ test("the linter refuses each import that goes the wrong way, and no other", asy
   const config = JSON.parse(readFileSync(packagePath("biome.json"), "utf8"));
   const files = { "biome.json": JSON.stringify({ ...config, $schema: undefined, vcs: undefined }) };
   const targets = [...Object.keys(MAY_IMPORT), "bench", "scripts", "test"].flatMap((folder) =>
-    ["types.ts", "deep/er.ts"].map((file) => `${folder}/${file}`),
+    ["types.ts", "clients/deep.ts"].map((file) => `${folder}/${file}`),
   );
   const wrong = [];
   for (const [from, allowed] of Object.entries(MAY_IMPORT)) {

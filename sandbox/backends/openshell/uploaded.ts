@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { formatFlags, lineOf } from "../../../cli/workspace/format.ts";
 import { messageOf, usageError } from "../../../common/errors.ts";
-import { shellQuote } from "../../../common/text.ts";
+import { oneLine, shellQuote } from "../../../common/text.ts";
 import type { UploadPlan } from "../../../runtime/openshell/upload.ts";
 import type { Project } from "../../../session/backend.ts";
 import { apply } from "../../../workspace/apply/apply.ts";
@@ -95,7 +94,7 @@ async function applyWork({ stateDir, env }: WorkspaceOptions, run: RunRecord): P
     if (conflicts.length > 0) {
       const where = result.branch ? `The work is on the branch ${result.branch}.` : byHand;
       return [
-        `Nothing was applied: you and the agent both changed ${conflicts.map(lineOf).join(", ")}`,
+        `Nothing was applied: you and the agent both changed ${conflicts.map((path) => oneLine(path)).join(", ")}`,
         where,
       ];
     }
@@ -103,7 +102,10 @@ async function applyWork({ stateDir, env }: WorkspaceOptions, run: RunRecord): P
     const done =
       record &&
       `Brought back ${count}. See: sandbox diff ${run.name}. Take back: sandbox undo ${record.name}`;
-    return [done, formatFlags(result), ...notices].filter((line) => line !== undefined);
+    const warnings = files.flatMap(({ path, flags }) =>
+      flags.map((flag) => `Check ${oneLine(path)} before you use it on the host: ${flag}`),
+    );
+    return [done, ...warnings, ...notices].filter((line) => line !== undefined);
   } catch (error) {
     return [`Nothing was applied: ${messageOf(error)}`, byHand];
   }
