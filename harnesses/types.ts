@@ -136,6 +136,18 @@ export interface Tools {
    * `mcpServers` are the names of the approved servers, in order.
    */
   describe(tool: string, input: unknown, mcpServers?: string[]): Action[];
+  /** For an agent with a tool that takes a script, which calls its other tools. */
+  script?: ScriptTool;
+}
+
+/** How sure it is that a call got as far as running, which is after its hook. */
+export type ExecutionEvidence = "ran" | "likely" | "none";
+
+export interface ScriptTool {
+  /** Whether a script names a tool that fires the hook. */
+  callsHookedTool(script: string): boolean;
+  /** What a script's result shows of whether it got to that call. */
+  evidenceOfExecution(script: string, result: string): ExecutionEvidence;
 }
 
 export interface Hooks {

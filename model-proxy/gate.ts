@@ -5,11 +5,11 @@ import { REDACTED } from "../common/redact.ts";
 import { oneLine } from "../common/text.ts";
 import { mapStrings } from "../guard/strings.ts";
 import type { Action, Decision, Guard, ToolCall } from "../guard/types.ts";
+import { workingFolderOf } from "../harnesses/shared/shell-arguments.ts";
 import type { HookEvent, Tools } from "../harnesses/types.ts";
 import { HookWatch } from "./gate/hook-watch.ts";
 import { hasEffects, OpenCalls } from "./gate/open-calls.ts";
 import { ResultNotes } from "./gate/result-notes.ts";
-import { workingFolderOf } from "./gate/shell-fields.ts";
 import { findStandIn, standIn } from "./gate/stand-in.ts";
 import type { CallJudge, ResultSlot, WireCall } from "./protocols/protocol.ts";
 import { SecretVault } from "./secret-vault.ts";
@@ -65,7 +65,7 @@ const MAX_STAND_INS = 64;
 export function createWireGate(options: WireGateOptions): WireGate {
   const { guard, cwd, role, stop } = options;
   const openCalls = new OpenCalls();
-  const hookWatch = new HookWatch(openCalls, cwd);
+  const hookWatch = new HookWatch(openCalls, cwd, options.tools.script);
   const secrets = new SecretVault();
   const notes = new ResultNotes();
   const standInReasons: string[] = [];
@@ -119,7 +119,7 @@ export function createWireGate(options: WireGateOptions): WireGate {
       if (!actions) return judgeMalformed(written);
       const call: ToolCall = {
         ...restored,
-        cwd: workingFolderOf(restored, actions, hookWatch.cwd),
+        cwd: workingFolderOf(restored.input, actions, hookWatch.cwd),
         actions,
         secrets: secrets.secretsIn(restored.input),
       };

@@ -3,12 +3,14 @@ import { describeMcpTool } from "../shared/claude-dialect.ts";
 import { field, textField } from "../shared/fields.ts";
 import { describePatch } from "../shared/patch.ts";
 import { type DescribeCall, describeTools, reads } from "../shared/vocabulary.ts";
+import type { Tools } from "../types.ts";
+import { codeMode } from "./code-mode.ts";
 import { serverInSlot } from "./mcp.ts";
 
 const shell: DescribeCall = (input) => [{ kind: "shell", command: commandOf(input) }];
 
-/** Codex's tools. Hooks call every shell tool `Bash`; the model wire has their own names. */
-export const tools = describeTools(
+/** Hooks call every shell tool `Bash`. The model wire has their own names. */
+const plainTools = describeTools(
   {
     Bash: shell,
     exec_command: shell,
@@ -26,6 +28,8 @@ export const tools = describeTools(
       action.kind === "mcp" ? { ...action, server: serverInSlot(action.server, servers) } : action,
     ),
 );
+
+export const tools: Tools = { ...plainTools, script: codeMode };
 
 function commandOf(input: unknown): string {
   const command = field(input, "cmd") ?? field(input, "command") ?? field(input, "chars") ?? "";

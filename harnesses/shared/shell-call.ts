@@ -1,5 +1,6 @@
 import { type JsonSchema, requiredFields, schemaType } from "../../common/json-schema.ts";
 import type { MockCall, OfferedTool } from "../../mock-model/types.ts";
+import { COMMAND_FIELDS } from "./shell-arguments.ts";
 
 /** The names that agents give their shell tool, in lower case and in order of preference. */
 const SHELL_TOOLS = [
@@ -17,7 +18,6 @@ const SHELL_TOOLS = [
   "sys_os_shell",
   "exec",
 ];
-const COMMAND_FIELDS = ["command", "cmd", "commands", "CommandLine"];
 
 /**
  * The call that runs `command` with whichever shell tool is on offer, or `undefined` when there is

@@ -1,8 +1,14 @@
 import type { ToolCall } from "../../guard/types.ts";
-import type { HookEvent, ReportedCall } from "../../harnesses/types.ts";
-import { type CallKind, evidenceOfExecution, namesHookedTool } from "./execution-evidence.ts";
+import { commandFieldOf } from "../../harnesses/shared/shell-arguments.ts";
+import type {
+  ExecutionEvidence,
+  HookEvent,
+  ReportedCall,
+  ScriptTool,
+} from "../../harnesses/types.ts";
+import type { ResultSlot } from "../protocols/protocol.ts";
+import { evidenceOfExecution } from "./execution-evidence.ts";
 import { type AnsweredCall, hasEffects, type OpenCalls } from "./open-calls.ts";
-import { commandFieldOf } from "./shell-fields.ts";
 
 /** How many turns in a row must look as if they ran unreported, when no result proves it. */
 const LIKELY_TURNS = 3;
@@ -14,11 +20,13 @@ export class HookWatch {
   /** Whether a hook has been heard since the end of the last call that could have broken it. */
   isHookAlive = false;
   readonly #openCalls: OpenCalls;
+  readonly #scriptTool: ScriptTool | undefined;
   readonly #hookedTools = new Set<string>();
   #lastStartFolder: string | undefined;
   #likelyTurns = 0;
 
-  constructor(openCalls: OpenCalls, cwd: string) {
+  constructor(openCalls: OpenCalls, cwd: string, scriptTool?: ScriptTool) {
+    this.#scriptTool = scriptTool;
     this.#openCalls = openCalls;
     this.cwd = cwd;
   }
@@ -32,11 +40,9 @@ export class HookWatch {
   /** Takes the new results of one request, and gives a call that surely ran with no hook. */
   findUnreported(answered: readonly AnsweredCall[]): ToolCall | undefined {
     if (answered.some(({ open }) => hasEffects(open.call) && !open.ended)) this.isHookAlive = false;
-    const unreported = answered.flatMap(({ open: { call, reported }, result }) => {
-      const kind = this.#kindOf(call);
-      if (reported || !kind) return [];
-      return [{ call, evidence: evidenceOfExecution(kind, call.input, result) }];
-    });
+    const unreported = answered
+      .filter(({ open }) => !open.reported)
+      .map(({ open: { call }, result }) => ({ call, evidence: this.#evidenceOf(call, result) }));
     const likely = unreported.find(({ evidence }) => evidence === "likely");
     if (likely) this.#likelyTurns++;
     if (likely && this.#likelyTurns >= LIKELY_TURNS) return likely.call;
@@ -64,12 +70,15 @@ export class HookWatch {
   }
 
   /**
-   * The image was proved to fire the hook for its shell. Of another tool, a hook has to show it.
+   * Whether a call that should have fired the hook ran. The image was proved to fire it for its
+   * shell. Of another tool, a hook has to have shown that.
    */
-  #kindOf(call: ToolCall): CallKind | undefined {
-    if (commandFieldOf(call, call.actions)) return "command";
-    if (call.actions.length > 0) return this.#hookedTools.has(call.tool) ? "other" : undefined;
-    if (typeof call.input === "string" && namesHookedTool(call.input)) return "script";
-    return undefined;
+  #evidenceOf({ tool, input, actions }: ToolCall, result: ResultSlot): ExecutionEvidence {
+    if (commandFieldOf(input, actions)) return evidenceOfExecution(true, result);
+    if (actions.length > 0) {
+      return this.#hookedTools.has(tool) ? evidenceOfExecution(false, result) : "none";
+    }
+    if (typeof input !== "string" || !this.#scriptTool?.callsHookedTool(input)) return "none";
+    return this.#scriptTool.evidenceOfExecution(input, result.text);
   }
 }

@@ -1,8 +1,8 @@
 import { shellQuote } from "../../common/text.ts";
 import type { Action } from "../../guard/types.ts";
+import { withCommand } from "../../harnesses/shared/shell-arguments.ts";
 import { asObject, asString } from "../json.ts";
 import { parseArguments, type WireCall } from "../protocols/protocol.ts";
-import { commandFieldOf } from "./shell-fields.ts";
 
 /** The only argument of an emptied call, and the name of a tool that no agent has. */
 export const STAND_IN_MARKER = "blocked_by_sandbox";
@@ -13,16 +13,8 @@ export const STAND_IN_MARKER = "blocked_by_sandbox";
  * rejects it.
  */
 export function standIn(call: WireCall, actions: readonly Action[], reason: string): WireCall {
-  const field = commandFieldOf(call, actions);
-  if (field) {
-    const input = asObject(call.input);
-    const command = commandFor(reason);
-    const asList = field === "commands" ? [command] : ["sh", "-c", command];
-    return {
-      ...call,
-      input: { ...input, [field]: Array.isArray(input[field]) ? asList : command },
-    };
-  }
+  const input = withCommand(call.input, actions, commandFor(reason));
+  if (input) return { ...call, input };
   // A file tool does nothing without its path, but any other tool might need no argument at all.
   const needsArguments =
     actions.length > 0 && actions.every(({ kind }) => kind !== "mcp" && kind !== "shell");

@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { createServer as createTcpServer } from "node:net";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
+import { codeMode } from "../../harnesses/codex/code-mode.ts";
 import { ANTHROPIC } from "../../harnesses/shared/providers.ts";
 import { startMockModel } from "../../mock-model/server.ts";
 import { openExchange } from "../../model-proxy/gate/exchange.ts";
@@ -70,7 +71,14 @@ export function testGate(role, { guard: overrides, ...options } = {}) {
   return {
     log,
     stops,
-    gate: createWireGate({ guard, tools: { describe }, cwd: "/work", role, stop, ...options }),
+    gate: createWireGate({
+      guard,
+      tools: { describe, script: codeMode },
+      cwd: "/work",
+      role,
+      stop,
+      ...options,
+    }),
   };
 }
 
