@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { findHarness } from "../../harnesses/registry.ts";
 import { describeByArgumentNames } from "../../harnesses/shared/usual-tools.ts";
 import { parseRule } from "../../network/rule.ts";
-import { accountAccess } from "../../sandbox/run/account.ts";
+import { vendorAccess } from "../../sandbox/run/model-access.ts";
 
 const shell = (command) => ({ kind: "shell", command });
 const write = (path, content) => expect.objectContaining({ kind: "write", path, content });
@@ -121,17 +121,17 @@ test.each([
   ["amp", "AMP_API_KEY"],
 ])("%s gets %s and no other variable, and the user is told", (name, variable) => {
   const harness = findHarness(name);
-  const { env, hosts, notices } = accountAccess(harness, {
+  const { env, hosts, notices } = vendorAccess(harness, {
     [variable]: "made-up\n",
     OPENAI_API_KEY: "other",
   });
   expect(env).toEqual({ [variable]: "made-up" });
   expect(hosts.map(parseRule)).not.toEqual([]);
   expect(notices).toEqual([expect.stringContaining(`${variable} itself, and can read it`)]);
-  expect(() => accountAccess(harness, { [variable]: " " })).toThrow("account");
-  expect(() => accountAccess(harness, { [variable]: "made-up" }, true)).toThrow("--mock");
+  expect(() => vendorAccess(harness, { [variable]: " " })).toThrow("account");
+  expect(() => vendorAccess(harness, { [variable]: "made-up" }, true)).toThrow("--mock");
 });
 
 test("an agent that uses the model proxy gets no key", () => {
-  expect(accountAccess(findHarness("antigravity"), { GEMINI_API_KEY: "made-up" }).env).toEqual({});
+  expect(vendorAccess(findHarness("antigravity"), { GEMINI_API_KEY: "made-up" }).env).toEqual({});
 });
