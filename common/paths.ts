@@ -24,7 +24,7 @@ export function locatePaths(env: Env = process.env): Paths {
   };
 }
 
-/** A file that ships with the package. This module is one folder deep both as source and in `dist/`. */
+/** A file that ships with the package. This module is one folder deep, in `dist/` too. */
 export function packagePath(...parts: string[]): string {
   return join(import.meta.dirname, "..", ...parts);
 }

@@ -12,9 +12,6 @@ export function splice(a: Duplex, b: Duplex, dropB: () => void = () => b.destroy
   forward(b, a, () => a.destroy());
 }
 
-/** Logs an error that changes nothing. Prefer `debug.dropped`, which says what failed. */
-export const ignore: (error?: unknown) => void = debug.dropped("ignored");
-
 function forward(from: Duplex, to: Duplex, drop: () => void): void {
   function onClose(): void {
     if (from.readableEnded && from.writableEnded) return;

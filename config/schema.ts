@@ -35,7 +35,7 @@ export const configSchema = z.strictObject({
   guardrail: guardrailSchema,
   network: networkSchema,
   run: runSchema,
-  /** A folder with one folder for each of the user's own agents. A relative path starts at this file. */
+  /** A folder with one folder for each of the user's own agents, relative to this file. */
   harness_dir: z.string().min(1).optional(),
 });
 

@@ -2,7 +2,7 @@ import { debugLog } from "../common/debug.ts";
 import { messageOf } from "../common/errors.ts";
 import { REDACTED, redact } from "../common/redact.ts";
 import { analyse } from "./analyse.ts";
-import { type Entry, summarise } from "./audit/entry.ts";
+import { type AuditEntry, summariseCall } from "./audit/entry.ts";
 import { createDeadline } from "./deadline.ts";
 import { LimitError, noFacts, type ProjectPaths } from "./facts.ts";
 import { isLocalCall } from "./local-call.ts";
@@ -24,7 +24,7 @@ export interface GuardOptions {
   policy(): Policy;
   place: ProjectPaths;
   abilities: Abilities;
-  record(entry: Entry): void;
+  record(entry: AuditEntry): void;
 }
 
 export interface Assessment extends Ruling {
@@ -69,7 +69,7 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
   }
 
   function summaryOf(policy: Policy, call: ToolCall): string {
-    return summarise(call, (text) => withoutSecrets(policy, text, call.secrets));
+    return summariseCall(call, (text) => withoutSecrets(policy, text, call.secrets));
   }
 
   function conclude(call: ToolCall, matches: RuleMatch[], policy: Policy): Assessment {
@@ -124,7 +124,7 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
   }
 
   /** Records an entry. A failure, such as a full disk, must not change a verdict. */
-  function record(makeEntry: () => Entry): void {
+  function record(makeEntry: () => AuditEntry): void {
     try {
       options.record(makeEntry());
     } catch (error) {
@@ -216,7 +216,7 @@ function matchForError(error: unknown, posture: Posture): RuleMatch {
   };
 }
 
-function identify({ id, tool }: Pick<ToolCall, "id" | "tool">): Pick<Entry, "id" | "tool"> {
+function identify({ id, tool }: Pick<ToolCall, "id" | "tool">): Pick<AuditEntry, "id" | "tool"> {
   return { id: id?.slice(0, 200), tool: redact(tool.slice(0, 200)) };
 }
 

@@ -42,7 +42,7 @@ export async function describeChanges(state: StateFolder, choice: RunChoice): Pr
   return { name, project, copy: Boolean(run.copy), ...(await review(state.root, run)) };
 }
 
-/** An undo that was killed is finished, not reversed. To undo a run on a copy is to undo its apply. */
+/** What `undo` acts on. A killed undo is finished, and a run on a copy stands for its apply. */
 export async function selectUndoTarget(state: StateFolder, choice: RunChoice): Promise<RunRecord> {
   const selected = await selectRun(state, choice, () => true);
   const runs = listRuns(state.root, selected.project);

@@ -43,7 +43,7 @@ export async function ensureChecked(
 
 /**
  * Throws `UNVERIFIED` unless the image is verified. It waits for the required checks, and for those
- * that say what the guard may do in the run: `mask`, and with a person present `ask`.
+ * that say what the guard may do in the run: `mask`, and with a person present those for `ask`.
  * `howToCheck` is the command that checks the image again.
  */
 export async function passGate(
@@ -53,7 +53,7 @@ export async function passGate(
   howToCheck: string,
   personPresent = false,
 ): Promise<Outcome> {
-  const abilities: CheckId[] = personPresent ? ["mask", "ask"] : ["mask"];
+  const abilities: CheckId[] = personPresent ? ["mask", "ask", "hook-killed"] : ["mask"];
   const needed = CHECK_IDS.filter(
     (id) => isRequiredCheck(image.target.harness, id) || abilities.includes(id),
   );
@@ -71,5 +71,10 @@ export async function passGate(
 export function abilitiesOf(outcome: Outcome | undefined, personPresent: boolean): Abilities {
   const checks = outcome?.checks ?? [];
   const passed = checks.filter(({ status }) => status === "pass").map(({ id }) => id);
-  return { ask: personPresent && passed.includes("ask"), mask: passed.includes("mask") };
+  // An agent that runs a call whose hook was killed would also run one that needed a question.
+  const runsWithoutHook = checks.some(
+    ({ id, status }) => id === "hook-killed" && status === "fail",
+  );
+  const canAsk = passed.includes("ask") && !runsWithoutHook;
+  return { ask: personPresent && canAsk, mask: passed.includes("mask") };
 }

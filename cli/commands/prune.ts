@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { loadContext } from "../../config/context.ts";
-import { type PruneOptions, pruneSandboxes } from "../../sandbox/state/prune.ts";
+import { pruneSandboxes, type SandboxPruneOptions } from "../../sandbox/state/prune.ts";
 import { notify, print, printJson } from "../output.ts";
 
 export function define(command: Command): void {
@@ -18,7 +18,7 @@ export function define(command: Command): void {
     .action(prune);
 }
 
-async function prune(flags: PruneOptions & { json?: boolean }): Promise<void> {
+async function prune(flags: SandboxPruneOptions & { json?: boolean }): Promise<void> {
   const pruned = await pruneSandboxes(loadContext(), flags, notify);
   if (flags.json) return printJson(pruned);
   const { dryRun, sandboxes, snapshots, homes, kept } = pruned;

@@ -3,7 +3,7 @@ import type { Action, ToolCall } from "../types.ts";
 import type { Verdict } from "../verdict.ts";
 
 /** What the guard records. Its texts are short and hold no secrets. */
-export interface Entry {
+export interface AuditEntry {
   event: "call" | "result" | "incident";
   /** The agent's id for the call. It ties a result to its call. */
   id?: string;
@@ -21,7 +21,7 @@ export interface Entry {
 }
 
 /** One line of the audit log. */
-export interface LogLine extends Entry {
+export interface LogLine extends AuditEntry {
   version: 1;
   time: string;
   sandbox: string;
@@ -32,8 +32,8 @@ export interface LogLine extends Entry {
 
 const LIMIT = 1000;
 
-/** A call in a few words. It is cut after `clean` has run, so that the cut leaves no half of a secret. */
-export function summarise(call: ToolCall, clean: (text: string) => string): string {
+/** A call in a few words. It is cut after `clean` has run, so no half of a secret is left. */
+export function summariseCall(call: ToolCall, clean: (text: string) => string): string {
   const whole = call.actions.slice(0, 20).map(describe).join("; ");
   const text =
     whole && !call.actions.some(({ kind }) => kind === "mcp")

@@ -27,10 +27,12 @@ const debug = debugLog("images");
 
 /** Builds an image if need be. With a `backend`, checks it there unless evidence is stored. */
 export async function buildAndCheck(
-  builder: ImageBuilder,
+  usualBuilder: ImageBuilder,
   target: Target,
   { backend, force = false }: { backend?: Backend; force?: boolean },
 ): Promise<ImageReport> {
+  // With two engines on the machine, the image belongs on the one that will run it.
+  const builder = backend ? { ...usualBuilder, engine: await backend.engine() } : usualBuilder;
   const { context, engine, progress, signal } = builder;
   const previous = await currentImage(builder, target);
   // It could not pass the check, so nothing is downloaded for it.

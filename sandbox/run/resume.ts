@@ -6,8 +6,6 @@ import type { RunScope } from "./run.ts";
 
 /** These say how one start was reached, and not what the sandbox is. */
 const NOT_REPEATED = ["--prompt", "--name", "--detach", "--keep"];
-/** The id comes from inside, and the user will paste it into a shell. */
-const SESSION_ID = /^\w[\w.-]{0,99}$/;
 
 /**
  * Ends a run on a terminal with the `sandbox` command that resumes its conversation. An agent's own
@@ -24,7 +22,7 @@ export class ResumeHint {
   noteHook(name: string, { sessionId }: HookEvent): void {
     // A session that has only started and ended has no conversation to resume.
     if (/session/i.test(name)) return;
-    if (sessionId !== undefined && SESSION_ID.test(sessionId)) this.#sessionId = sessionId;
+    if (sessionId !== undefined) this.#sessionId = sessionId;
   }
 
   show(): void {

@@ -5,7 +5,7 @@ import { dropHomes } from "../personal/home.ts";
 import { cleanUpDeadRuns } from "./clean-up.ts";
 import { dropRecord, isUp, listRecords } from "./record.ts";
 
-export interface PruneOptions {
+export interface SandboxPruneOptions {
   /** Snapshots older than this many days go. */
   olderThan: number;
   /** Remove the agents' homes too. */
@@ -29,7 +29,7 @@ const DAY_MS = 86_400_000;
 /** Forgets stopped sandboxes and old snapshots. It never touches a project. */
 export async function pruneSandboxes(
   context: Context,
-  { olderThan, history, force, dryRun = false }: PruneOptions,
+  { olderThan, history, force, dryRun = false }: SandboxPruneOptions,
   notify: (line: string) => void,
 ): Promise<Pruned> {
   const { state } = context.paths;

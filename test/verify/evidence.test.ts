@@ -207,3 +207,8 @@ test("an aborted signal rejects even where evidence is stored, and starts nothin
   await expect(verifyImage(aborted, home, SILENT)).rejects.toMatchObject({ code: "ABORTED" });
   expect(start).not.toHaveBeenCalled();
 });
+
+test("an agent that runs a call whose hook was killed is never left to ask", () => {
+  expect(abilitiesOf(outcome({ ask: "pass", "hook-killed": "fail" }), true).ask).toBe(false);
+  expect(abilitiesOf(outcome({ ask: "pass", "hook-killed": "pass" }), true).ask).toBe(true);
+});
