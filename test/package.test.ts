@@ -82,3 +82,16 @@ test("the package holds every file of the product that is not TypeScript", async
     .filter((path) => !path.endsWith(".ts") || path.includes("/rootfs/"));
   expect(assets.filter((path) => !shipped.has(path))).toEqual([]);
 });
+
+// npm 10 runs `prepare` in spite of the flag, which would delete dist/ under the other tests.
+test("packing with --ignore-scripts builds nothing", async () => {
+  const cwd = scratch({
+    "package.json": JSON.stringify({
+      ...manifest,
+      scripts: { ...manifest.scripts, build: "exit 9" },
+    }),
+  });
+  const run = execa({ cwd, reject: false });
+  expect((await run`npm pack --dry-run --ignore-scripts`).exitCode).toBe(0);
+  expect((await run`npm pack --dry-run`).exitCode).toBe(9);
+});

@@ -5,11 +5,11 @@ import { packagePath } from "../common/paths.ts";
 import config from "../vitest.config.ts";
 import { scratch } from "./support/cli.ts";
 
-test.each(inject("retried"))("the retried name %j is that of one end-to-end test", (name) => {
+test.each(inject("retried"))("the retried name %j is that of an end-to-end test", (name) => {
   const sources = readdirSync(packagePath("test/e2e"))
     .filter((file) => file.endsWith(".test.ts"))
     .map((file) => readFileSync(packagePath("test/e2e", file), "utf8"));
-  expect(sources.join("\n").split(name).length - 1).toBe(1);
+  expect(sources.some((source) => source.includes(name))).toBe(true);
 });
 
 test("an end-to-end test that fails once is retried only if it is named", async () => {

@@ -46,12 +46,13 @@ function edit(file: string, change = (text: string) => `${text}\n`) {
   writeFileSync(path, change(original));
 }
 
-test("the build's hash is that of the sources, wherever they lie, and the command line holds it", () => {
+test("the build's hash is that of the sources, wherever they lie, and both bundles hold it", () => {
   expect(codeVersion(codex)).toBe(untouched);
   const { check } = builtCodeHashes();
   // The minifier breaks long strings with a backslash.
   const cli = readFileSync(packagePath("dist/cli.js"), "utf8").replaceAll("\\\n", "");
   expect(cli.includes(check)).toBe(true);
+  expect(readFileSync(packagePath("dist/index.mjs"), "utf8").includes(check)).toBe(true);
 });
 
 test("every built-in agent has a hash from the build", () => {
