@@ -1,8 +1,8 @@
 import { tmpdir } from "node:os";
-import { execa } from "execa";
 import * as z from "zod";
 import { SandboxError, usageError } from "../common/errors.ts";
 import type { Env } from "../common/paths.ts";
+import { runProgram } from "../common/run-program.ts";
 import { withoutProjectSettings } from "./clients/environment.ts";
 
 /** `--global` keeps out the .npmrc of whatever project the folder is in. */
@@ -18,7 +18,7 @@ export async function runNpm(
   env: Env,
   cancelSignal?: AbortSignal,
 ): Promise<unknown> {
-  const result = await execa("npm", [verb, spec, ...args, ...OPTIONS], {
+  const result = await runProgram("npm", [verb, spec, ...args, ...OPTIONS], {
     env: withoutProjectSettings(env),
     extendEnv: false,
     cwd: tmpdir(),

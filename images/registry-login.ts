@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type Docker from "dockerode";
-import { execa } from "execa";
 import * as z from "zod";
 import { debugLog } from "../common/debug.ts";
 import { usageError } from "../common/errors.ts";
 import { readTextIfPresent } from "../common/files.ts";
 import type { Env } from "../common/paths.ts";
+import { runProgram } from "../common/run-program.ts";
 
 const debug = debugLog("build");
 
@@ -52,7 +52,7 @@ async function askCredentialHelper(
 ): Promise<Record<string, string> | undefined> {
   const program = `docker-credential-${helper}`;
   const options = { input: serverAddress, env, extendEnv: false, reject: false };
-  const { failed, stdout } = await execa(program, ["get"], options);
+  const { failed, stdout } = await runProgram(program, ["get"], options);
   if (failed) {
     debug(`${program} has no login for ${serverAddress}`);
     return undefined;

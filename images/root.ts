@@ -1,6 +1,6 @@
-import { execa } from "execa";
 import { debugLog } from "../common/debug.ts";
 import { SandboxError } from "../common/errors.ts";
+import { runProgram } from "../common/run-program.ts";
 import { hasProgram } from "../runtime/docker/install.ts";
 import type { Builder } from "./build.ts";
 import { aptMirrors } from "./clients/apt.ts";
@@ -91,7 +91,7 @@ async function bootstrap({ engine, env, signal }: Builder): Promise<void> {
   const mirror = mirrors.find(({ distribution, pocket }) => distribution === "debian" && !pocket);
   const args = [...BOOTSTRAP_OPTIONS, DEBIAN_RELEASE, "-"];
   if (mirror) args.push(mirror.url);
-  const mmdebstrap = execa("mmdebstrap", args, {
+  const mmdebstrap = runProgram("mmdebstrap", args, {
     env,
     extendEnv: false,
     stdin: "ignore",

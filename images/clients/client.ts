@@ -1,6 +1,6 @@
-import { execa } from "execa";
 import { debugLog } from "../../common/debug.ts";
 import type { Env } from "../../common/paths.ts";
+import { runProgram } from "../../common/run-program.ts";
 import { withoutProjectSettings } from "./environment.ts";
 
 const debug = debugLog("clients");
@@ -57,7 +57,7 @@ export function openClientHost(
     env,
     timedOut: false,
     async ask(command, ...args) {
-      const result = await execa(command, args, {
+      const result = await runProgram(command, args, {
         env,
         extendEnv: false,
         cwd: "/",

@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { isatty } from "node:tty";
-import { execa } from "execa";
 import { debugLog } from "../../common/debug.ts";
 import { SandboxError } from "../../common/errors.ts";
 import { type Env, packagePath } from "../../common/paths.ts";
 import type { Progress } from "../../common/progress.ts";
+import { runProgram } from "../../common/run-program.ts";
 import { PRIVATE_ENGINE } from "./addresses.ts";
 import { type Engine, findEngine } from "./engine.ts";
 import { NoEngineError } from "./no-engine.ts";
@@ -95,7 +95,7 @@ export async function asRoot({ env, uid }: InstallHost, argv: string[]): Promise
   const [program = "", ...args] = [...sudoPrefix(uid), ...argv];
   debug(`running as root: ${argv.join(" ")}`);
   const options = { env, extendEnv: false, stdin: "ignore", reject: false } as const;
-  const result = await execa(program, args, options);
+  const result = await runProgram(program, args, options);
   if (!result.failed) return result.stdout;
   const cause = result.stderr.trim().split("\n").slice(-3).join("\n") || result.shortMessage;
   throw new SandboxError(`Could not set up the engine: ${cause}`, {

@@ -16,8 +16,8 @@ export const INSTALL_OPENSHELL =
 
 /** Runs OpenShell's CLI and returns its stdout. A failure is thrown in the CLI's own words. */
 export async function runOpenShell(env: Env, args: string[], timeoutMs = 60_000): Promise<string> {
-  const { execa } = await import("execa");
-  const result = await execa("openshell", args, {
+  const { runProgram } = await import("../../common/run-program.ts");
+  const result = await runProgram("openshell", args, {
     env: { ...env, NO_COLOR: "1" },
     extendEnv: false,
     // The current folder may be gone by the end of a run.
