@@ -30,11 +30,13 @@ export interface RunOptions {
   image?: string;
   /** Work on a copy of the project. */
   copy?: boolean;
+  /** Mount the project as it is: no secret is hidden, nothing is held, and there is no undo. */
+  direct?: boolean;
   /** Other folders, each as `SOURCE[:TARGET][:ro]`. */
   mount?: string[];
   /** Secret files to show. */
   unmask?: string[];
-  /** `false`: take no snapshot, and so have no diff or undo. */
+  /** `false`: keep no old versions, and so have no diff or undo. */
   snapshot?: boolean;
   /** `false`: start with an empty home, and do not keep it. */
   history?: boolean;
@@ -82,6 +84,7 @@ const optionsSchema = z.strictObject({
   runtime: z.enum(RUNTIME_NAMES).optional(),
   image: text,
   copy: flag,
+  direct: flag,
   mount: list,
   unmask: list,
   snapshot: z.boolean().default(true),

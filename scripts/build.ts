@@ -13,8 +13,7 @@ import { hashCheckCode } from "./code-hashes.ts";
 const PROGRAMS = {
   "relay.cjs": "session/relay/main.ts",
   "reclaim.cjs": "sandbox/backends/openshell/reclaim-main.ts",
-  "stamp.js": "workspace/snapshot/stamp-main.ts",
-  "repair.js": "workspace/shield/repair-main.ts",
+  "checkout.cjs": "workspace/inside/main.ts",
 };
 
 /** CommonJS starts faster than an ES module. An `import()` still runs its module only on demand. */

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
 import { messageOf } from "../../common/errors.ts";
 import { locatePaths } from "../../common/paths.ts";
+import { loadContext } from "../../config/context.ts";
 import { describeChanges } from "../../sandbox/changes.ts";
-import { listRuns, type RunRecord } from "../../workspace/state/records.ts";
+import { listRuns, type RunRecord } from "../../workspace/history/records.ts";
 import { formatTable, notify, print, printJson } from "../output.ts";
-import { formatFlags, formatSummary, formatUncovered } from "../workspace/format.ts";
+import { formatFlags, formatSummary } from "../workspace/format.ts";
 
 interface Options {
   stat?: boolean;
@@ -24,7 +25,7 @@ export function define(command: Command): void {
 async function run(name: string | undefined, options: Options): Promise<void> {
   const { state } = locatePaths();
   if (options.list) return list(listRuns(state.root), options);
-  const { patch, ...summary } = await describeChanges(state, { name, cwd: ".", notify });
+  const { patch, ...summary } = await describeChanges(loadContext(), { name, cwd: ".", notify });
   if (options.json) return printJson(summary);
 
   const text =
@@ -34,11 +35,10 @@ async function run(name: string | undefined, options: Options): Promise<void> {
   const parts = [
     text?.replaceAll("\r\n", "\n").trimEnd(),
     formatSummary(summary),
-    formatUncovered(summary.uncovered),
     formatFlags(summary),
   ].filter(Boolean);
   if (parts.length > 0) print(parts.join("\n\n"));
-  else notify(`No changes since ${summary.name} began.`);
+  else notify(`${summary.name} changed nothing.`);
 }
 
 function list(runs: readonly RunRecord[], { json }: Options): void {

@@ -4,12 +4,12 @@ import { oneLine } from "../../common/text.ts";
 import type { Mount } from "../types.ts";
 
 /** The fields of a container's `HostConfig` that describe its mounts. */
-export type MountConfig = Required<Pick<Docker.HostConfig, "Mounts" | "Tmpfs">> &
+export type MountConfig = Required<Pick<Docker.HostConfig, "Mounts">> &
   Pick<Docker.HostConfig, "Binds">;
 
 /** Describes mounts to Docker, which takes any path as it is in `Mounts`. */
 export function dockerMounts(mounts: readonly Mount[]): MountConfig {
-  return { Mounts: mounts.map(describeMount), Tmpfs: {} };
+  return { Mounts: mounts.map(describeMount) };
 }
 
 /**
@@ -18,12 +18,11 @@ export function dockerMounts(mounts: readonly Mount[]): MountConfig {
  * because an agent can name a folder.
  */
 export function podmanMounts(mounts: readonly Mount[]): MountConfig {
-  const config: Required<MountConfig> = { Mounts: [], Binds: [], Tmpfs: {} };
+  const config: Required<MountConfig> = { Mounts: [], Binds: [] };
   for (const mount of mounts) {
-    if (mount.type === "empty") {
+    if (mount.type === "volume") {
       refuseColon(mount.target);
-      // By default Podman fills a tmpfs with the files that it covers, secrets included.
-      config.Tmpfs[mount.target] = "ro,notmpcopyup";
+      config.Binds.push(`${mount.name}:${mount.target}:nocopy`);
     } else if (/[,"\r\n]/.test(mount.source + mount.target)) {
       refuseColon(mount.source);
       refuseColon(mount.target);
@@ -45,6 +44,9 @@ function refuseColon(path: string): void {
 
 function describeMount(mount: Mount): Docker.MountSettings {
   const Target = mount.target;
-  if (mount.type === "empty") return { Type: "tmpfs", Source: "", Target, ReadOnly: true };
+  if (mount.type === "volume") {
+    const VolumeOptions = { NoCopy: true } as Docker.MountSettings["VolumeOptions"];
+    return { Type: "volume", Source: mount.name, Target, VolumeOptions };
+  }
   return { Type: "bind", Source: mount.source, Target, ReadOnly: mount.readOnly };
 }

@@ -6,17 +6,16 @@ import type { StateFolder } from "../../common/state-folder.ts";
 import { shellQuote } from "../../common/text.ts";
 import { EMPTY_LISTING, listingCommand, listingFile, parseListing } from "./listing.ts";
 import { packWithTar, type TarStream } from "./pack.ts";
-import { type PendingWork, type SyncedFolder, saveRemoteRun } from "./remote-run.ts";
+import { type SyncedFolder, saveRemoteRun } from "./remote-run.ts";
 import { retryOnGateway } from "./retry.ts";
 import { runInside, type SshTarget } from "./ssh.ts";
 
-export interface FolderUpload extends SyncedFolder {
-  /** Commands to run inside before the folder counts as unchanged. */
-  fixUps?: string[];
-}
-
 /** The folders that go in, and whose changes must come back. */
-export type UploadPlan = PendingWork & { trees: FolderUpload[] };
+export interface UploadPlan {
+  trees: SyncedFolder[];
+  /** The sandbox will hold work even if there are none. */
+  holdsCheckout?: boolean;
+}
 
 /**
  * Files that only go in. `folder` holds each of `tops`, folders of the sandbox, at its full path.
@@ -33,10 +32,10 @@ export async function uploadWork(
   plan: UploadPlan,
   oneWay?: OneWayFiles,
 ): Promise<void> {
-  const { trees, marker } = plan;
+  const { trees, holdsCheckout } = plan;
   const needed = trees.filter((folder) => !isEmptyHome(folder));
 
-  async function uploadFolder(folder: FolderUpload, index: number): Promise<void> {
+  async function uploadFolder(folder: SyncedFolder, index: number): Promise<void> {
     let listing: Buffer = EMPTY_LISTING;
     // Send the one-way files with the first folder, since each command inside is slow to start.
     if (folder === needed[0]) listing = await send(target, folder, oneWay);
@@ -53,10 +52,9 @@ export async function uploadWork(
     uploads.push(retryOnGateway(() => send(target, undefined, oneWay)));
   }
   await Promise.all(uploads);
-  if (trees.length === 0) return;
-  target.record.work = plan;
+  if (trees.length === 0 && !holdsCheckout) return;
+  target.record.work = { trees };
   saveRemoteRun(state, target.record);
-  if (marker) writeAtomically(marker, "");
 }
 
 function isEmptyHome({ local, inside }: SyncedFolder): boolean {
@@ -66,7 +64,7 @@ function isEmptyHome({ local, inside }: SyncedFolder): boolean {
 /** Copies a folder, one-way files or both in with one command, and returns the folder's listing. */
 async function send(
   target: SshTarget,
-  folder?: FolderUpload,
+  folder?: SyncedFolder,
   oneWay?: OneWayFiles,
 ): Promise<Buffer> {
   const top = shellQuote(folder?.inside ?? INSIDE.home);
@@ -76,7 +74,7 @@ async function send(
   const archives: TarStream[] = [];
   if (folder) {
     archives.push(packWithTar(target.env, folder.local, ["."], folder.except));
-    commands.push(...(folder.fixUps ?? []), listingCommand(folder));
+    commands.push(listingCommand(folder));
   }
   if (oneWay) {
     const relativeTops = oneWay.tops.map((path) => path.slice(1));

@@ -8,6 +8,9 @@ const STEPS = [
     fs,
     [
       "writeFileSync",
+      "appendFileSync",
+      "linkSync",
+      "unlinkSync",
       "renameSync",
       "rmSync",
       "rmdirSync",

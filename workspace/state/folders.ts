@@ -2,10 +2,9 @@ import { createHash } from "node:crypto";
 import { rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { StateFolder } from "../../common/state-folder.ts";
-import { grant, inspect, native } from "../fs/paths.ts";
-import { list } from "../fs/scan.ts";
+import { grant, inspect, native, readNames } from "../fs/paths.ts";
 
-/** Where the snapshots, copies and run records of one project are kept. */
+/** Where the history, checkout records and homes of one project are kept. */
 export function projectFolder(stateDir: string, project: string): string {
   return join(
     projectsFolder(stateDir),
@@ -17,8 +16,9 @@ export function projectsFolder(stateDir: string): string {
   return join(new StateFolder(stateDir).workspaces, "projects");
 }
 
+/** The names in a folder, sorted. None, if it is missing. */
 export function namesIn(folder: string): string[] {
-  return list(folder)?.names.sort() ?? [];
+  return inspect(`${folder}/.`) ? readNames(folder).sort() : [];
 }
 
 /** Removes one of our own folders, even where an agent or a tool has made parts of it read-only. */
