@@ -56,7 +56,10 @@ export function endNotices({ name, project, copy }: RunRecord, work: Work): stri
       `The work is in a copy. See it: sandbox diff ${name}. Merge it: sandbox apply ${name}`,
     ];
 
-  add("review", (list) => `Held, since it could run on this machine: ${list}. ${apply}`);
+  add(
+    "review",
+    (list) => `Held, since it could run on this machine or holds a secret: ${list}. ${apply}`,
+  );
   add(
     "failed",
     (list) => `Could not be written: ${list}. Once that is mended: sandbox apply ${name}`,
@@ -64,7 +67,7 @@ export function endNotices({ name, project, copy }: RunRecord, work: Work): stri
   add(
     "conflict",
     (list) =>
-      `You and the agent both changed ${list}. Yours stayed. See the agent's: sandbox diff ${name}`,
+      `You and the agent both changed ${list}. Yours stayed. See the agent's: sandbox diff ${name}. Take it: sandbox apply ${name} --force`,
   );
   const reason = work.held.find(({ kind }) => kind === "waiting")?.reason;
   if (reason) add("waiting", (list) => `Held, since ${reason}: ${list}. ${apply}`);

@@ -49,6 +49,6 @@ async function run(
   if (left && dryRun) notify(left);
   else if (left)
     throw new SandboxError(`Not all of ${target.name} could be undone. ${left}`, {
-      fix: `See its changes: sandbox diff ${target.name}`,
+      fix: `See its changes: sandbox diff ${target.name}. Once that is mended: sandbox undo ${target.name}`,
     });
 }

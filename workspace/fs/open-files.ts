@@ -1,31 +1,60 @@
 import { spawnSync } from "node:child_process";
-import { readdirSync, readlinkSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readlinkSync, readSync } from "node:fs";
 import { debugLog } from "../../common/debug.ts";
-import { inspect } from "./paths.ts";
+import { inspect, native } from "./paths.ts";
 
 const debug = debugLog("workspace");
 
-const DATABASE_OR_LOG = /\.(db3?|sqlite3?|duckdb|log)(-wal|-shm|-journal|\.wal)?$/i;
+/** The files that programs keep open and add to. Looking for writers is too slow for all. */
+const DATABASE_OR_LOG = /\.(db3?|sqlite3?|duckdb|mdb|aof|log|out|err|jsonl|ndjson|csv|tsv)$/i;
+const COMPANION = /(-wal|-shm|-journal|\.wal)$/;
+const SQLITE_HEADER = "SQLite format 3\0";
+/** One look at all processes serves the writes that follow this closely. */
+const FRESH_MS = 20;
+
+let lastLook: { files: Set<string>; time: number } | undefined;
 
 /**
  * Whether a program here is writing to this database or log. If such a file were replaced, the
  * program would go on writing to the old one, and all of that would be lost.
  */
 export function isBeingWritten(path: string): boolean {
-  const companion = DATABASE_OR_LOG.exec(path);
-  if (!companion) return false;
-  const main = path.slice(0, path.length - (companion[2]?.length ?? 0));
-  return process.platform === "linux" ? isOpenInProc(main) : isOpenByLsof(main);
+  const main = path.replace(COMPANION, "");
+  if (!DATABASE_OR_LOG.test(main) && !isSqlite(main)) return false;
+  if (process.platform !== "linux") return isOpenByLsof(main);
+  if (!lastLook || performance.now() - lastLook.time > FRESH_MS) {
+    lastLook = { files: filesOpenForWriting(), time: performance.now() };
+  }
+  return lastLook.files.has(main);
 }
 
-function isOpenInProc(path: string): boolean {
+/**
+ * Tells a database by its first bytes. Its size is a whole number of pages, so few other files are
+ * opened for that.
+ */
+function isSqlite(path: string): boolean {
+  const stats = inspect(path);
+  if (!stats?.isFile() || stats.size === 0 || stats.size % 512 !== 0) return false;
+  const header = Buffer.alloc(SQLITE_HEADER.length);
+  const file = openSync(native(path), "r");
+  try {
+    readSync(file, header);
+  } finally {
+    closeSync(file);
+  }
+  return header.toString("latin1") === SQLITE_HEADER;
+}
+
+function filesOpenForWriting(): Set<string> {
+  const files = new Set<string>();
   for (const pid of readdirSync("/proc").filter((name) => /^\d+$/.test(name))) {
     for (const handle of handlesOf(pid)) {
+      const target = targetOf(handle);
       // The mode of such a link tells how the file was opened.
-      if (targetOf(handle) === path && (inspect(handle)?.mode ?? 0) & 0o200) return true;
+      if (target?.startsWith("/") && (inspect(handle)?.mode ?? 0) & 0o200) files.add(target);
     }
   }
-  return false;
+  return files;
 }
 
 function handlesOf(pid: string): string[] {

@@ -1,9 +1,12 @@
 import { inspect } from "./paths.ts";
 
+/** A tool makes these again from the files beside them, so nothing is lost with one. */
+export const CACHE_FOLDERS = ["__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"];
+
 const BY_NAME = new Set([
   ...["node_modules", ".pnpm-store", ".next", ".nuxt", ".turbo", ".svelte-kit", ".parcel-cache"],
-  ...["__pycache__", ".venv", ".tox", ".nox", ".mypy_cache", ".pytest_cache", ".ruff_cache"],
-  ".gradle",
+  ...[".venv", ".tox", ".nox", ".gradle"],
+  ...CACHE_FOLDERS,
 ]);
 
 /**
@@ -13,11 +16,13 @@ export function isPackageFolder(parent: string, name: string): boolean {
   const hasAny = (...paths: string[]): boolean =>
     paths.some((path) => inspect(`${parent}/${path}`));
   if (name === "target") return hasAny("Cargo.toml", "pom.xml", "target/CACHEDIR.TAG");
-  if (/^(\.?env|venv)$/.test(name)) return hasAny(`${name}/pyvenv.cfg`);
-  return BY_NAME.has(name);
+  if (BY_NAME.has(name)) return true;
+  // A Python environment can have any name.
+  if (/env|conda/i.test(name) && hasAny(`${name}/conda-meta`)) return true;
+  return hasAny(`${name}/pyvenv.cfg`);
 }
 
 /** Whether a path may be such a folder or lie in one, judging by its names alone. */
 export function isInPackageFolder(path: string): boolean {
-  return path.split("/").some((name) => BY_NAME.has(name) || /^(target|\.?env|venv)$/.test(name));
+  return path.split("/").some((name) => BY_NAME.has(name) || /^target$|env|conda/i.test(name));
 }

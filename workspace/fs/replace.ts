@@ -18,6 +18,7 @@ import { copyFile } from "node:fs/promises";
 import { codeOf } from "../../common/errors.ts";
 import { isFolderPath, nameOf, parentOf } from "./names.ts";
 import { isBeingWritten } from "./open-files.ts";
+import { CACHE_FOLDERS } from "./packages.ts";
 import { handOver, inspect, native, readNames } from "./paths.ts";
 import { ChangedMeanwhile, type Tree } from "./tree.ts";
 import { blobId, type Item, SMALL_BYTES } from "./version.ts";
@@ -38,7 +39,7 @@ export async function replace(
   expected: Expected | undefined,
   next: Item | undefined,
 ): Promise<string> {
-  if (isFolderPath(path)) return replaceFolder(tree, path, next !== undefined);
+  if (isFolderPath(path)) return replaceFolder(tree, path, next);
   if (isBeingWritten(tree.locate(path))) throw new Error("a program has it open for writing");
   if (next) tree.ensureFolder(parentOf(path));
   else if (!tree.hasFolder(parentOf(path))) throw new ChangedMeanwhile();
@@ -53,9 +54,21 @@ export async function replace(
   return next ? tree.stampAfterWrite(path, next.version.size, next.version.mtime) : "";
 }
 
-function replaceFolder(tree: Tree, folder: string, isWanted: boolean): string {
-  if (isWanted) tree.ensureFolder(folder);
-  else if (tree.hasFolder(folder)) rmdirSync(native(tree.locate(folder)));
+function replaceFolder(tree: Tree, folder: string, next: Item | undefined): string {
+  const place = tree.locate(folder);
+  const exists = tree.hasFolder(folder);
+  if (next && !exists) {
+    tree.ensureFolder(folder);
+    // A folder that was private stays so, when it is moved or brought back.
+    if ((next.version.mode & 0o044) === 0) chmodSync(native(place), 0o700);
+  }
+  if (!next && exists) {
+    const names = readNames(place);
+    if (names.every((name) => CACHE_FOLDERS.includes(name))) {
+      for (const name of names) rmSync(native(`${place}/${name}`), { recursive: true });
+    }
+    rmdirSync(native(place));
+  }
   return tree.stat(folder)?.stamp ?? "";
 }
 

@@ -10,6 +10,7 @@ import {
   readSync,
   renameSync,
   rmSync,
+  type Stats,
 } from "node:fs";
 import type { Readable } from "node:stream";
 import { codeOf } from "../../common/errors.ts";
@@ -220,7 +221,13 @@ export function tidiedNames(folder: string): string[] {
 
 function describeEntry(folder: string, name: string, now: number): Stat | undefined {
   const path = `${folder}/${name}`;
-  const stats = lstatSync(native(path), { throwIfNoEntry: false });
+  let stats: Stats | undefined;
+  try {
+    stats = lstatSync(native(path), { throwIfNoEntry: false });
+  } catch (error) {
+    if (codeOf(error) !== "ENAMETOOLONG") throw error;
+    return { kind: "too-long", size: 0, mode: 0, mtime: 0, stamp: "too-long", isSettled: true };
+  }
   const stat = stats && statOf(stats, now);
   if (!stat) return undefined;
   if (name === ".git") return { ...stat, kind: "git", stamp: "git", isSettled: true };

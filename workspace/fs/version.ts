@@ -15,8 +15,11 @@ export interface Version {
 
 /** What a listing says about one name, without reading it. */
 export interface Stat extends Omit<Version, "kind" | "id"> {
-  /** `git` is a `.git` of any kind, and `packages` a folder of installed packages or caches. */
-  kind: Version["kind"] | "git" | "packages";
+  /**
+   * `git` is a `.git` of any kind, `packages` a folder of installed packages or caches, and
+   * `too-long` something whose path the system does not take.
+   */
+  kind: Version["kind"] | "git" | "packages" | "too-long";
   /** Changes whenever the content does, provided that `isSettled`. */
   stamp: string;
   /** False if it was written so recently that another write could leave the stamp as it is. */

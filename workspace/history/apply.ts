@@ -1,7 +1,10 @@
+import { debugLog } from "../../common/debug.ts";
 import { SandboxError } from "../../common/errors.ts";
 import { isFolderPath, withoutSlash } from "../fs/names.ts";
 import { inspect, isWithinAny } from "../fs/paths.ts";
+import type { Item } from "../fs/version.ts";
 import { whyBadLink, whyReachesGit } from "../rules/paths.ts";
+import { SecretRestorer } from "../rules/restore-secrets.ts";
 import {
   assertNotMerging,
   type GitApplication,
@@ -27,6 +30,8 @@ import type { RunRecord } from "./records.ts";
 import { type Summary, summariseFiles, summariseRefs } from "./summary.ts";
 import { heldKey, unappliedWork, withJournal } from "./work.ts";
 import { describeFailure, withHostMode } from "./writer.ts";
+
+const debug = debugLog("workspace");
 
 export interface ApplyOptions {
   /** On a conflict, take the agent's version. */
@@ -133,6 +138,15 @@ async function planFiles(
   const reader = new ProjectReader();
   const plan: FilePlan = { steps: new Map(), conflicts: [], notices: [] };
   const latest = new Map(held.map((line) => [placeOf(line), line]));
+  const secrets = new SecretRestorer();
+  // All are learnt first, since a file that the agent moved has its secrets under the old name.
+  const asShown = new Map<string, Item>();
+  for (const [place, { root, path, before }] of latest) {
+    const { current } = (await reader.find(root, path).catch(debug.dropped(`read ${place}`))) ?? {};
+    // A file that is just as the agent got it went in whole, as one that is unmasked does.
+    if (current && current.version.id !== before?.id)
+      asShown.set(place, secrets.learn(place, current));
+  }
   for (const line of held) {
     const { root, path, before, after } = line;
     const name = nameIn(project, root, path);
@@ -151,9 +165,14 @@ async function planFiles(
         plan.notices.push(`Not applied, since ${refusal ?? line.reason}: ${name}`);
         continue;
       }
-      const joined = await carryOver(source.versions, current, { from: before, to: after });
+      const ours = asShown.get(placeOf(line)) ?? current;
+      const joined = await carryOver(source.versions, ours, { from: before, to: after });
       if (!joined && !isFolderPath(path)) plan.conflicts.push(name);
-      const arriving = joined || !force ? joined?.next : theirs;
+      const chosen = joined || !force ? joined?.next : theirs;
+      const arriving = chosen && secrets.restore(placeOf(line), chosen);
+      if (chosen && !arriving) {
+        throw new Error("the agent changed a line with a secret, so copy that change by hand");
+      }
       // What arrives is new here, whenever the agent wrote it, so that builds take it up.
       const next =
         arriving &&

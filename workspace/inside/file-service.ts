@@ -13,6 +13,8 @@ import type { Arguments, Failure, Result, WriteRequest } from "./protocol.ts";
 export class FileService {
   readonly tree: Tree;
   readonly watcher: Watcher;
+  /** From then on, what the agent has made unreadable is opened up, so that it can come out. */
+  isRunOver = false;
 
   constructor(root: string, onChange: () => void) {
     this.tree = new Tree(root);
@@ -38,6 +40,7 @@ export class FileService {
   list({ folders }: Arguments<"list">): Result<"list"> {
     return folders.map((folder) => {
       try {
+        if (this.isRunOver) grant(this.tree.locate(folder), 0o500);
         this.watcher.add(folder);
         const listing = this.tree.list(folder);
         if (!listing) this.watcher.remove(folder);
@@ -52,6 +55,7 @@ export class FileService {
     const parts: Buffer[] = [];
     const results = items.map(({ path, stat, offset, length }) => {
       try {
+        if (this.isRunOver) grant(this.tree.locate(path), 0o400);
         parts.push(this.tree.readBytes(path, stat, offset, length));
         return null;
       } catch (error) {

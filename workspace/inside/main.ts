@@ -32,6 +32,7 @@ const handlers = {
   async poll(args: Arguments<"poll">) {
     hasAnnounced = false;
     for (const repo of args.isFilling ? args.repos : []) git.removeLocks(repo);
+    files.isRunOver = args.isOver;
     return { ...(await files.poll()), repos: args.repos.map((repo) => git.status(repo)) };
   },
   list: files.list.bind(files),

@@ -54,7 +54,7 @@ export interface Operations {
   /** Starts watching folders in which nobody else has written yet. */
   watch(args: { folders: string[] }): null;
   /** The folders that have changed since the last call. A repository that is missing is `null`. */
-  poll(args: { repos: string[]; isFilling: boolean }): {
+  poll(args: { repos: string[]; isFilling: boolean; isOver: boolean }): {
     folders: string[];
     repos: (RepoStatus | null)[];
     isPolling: boolean;

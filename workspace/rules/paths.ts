@@ -8,7 +8,7 @@ import type { Item } from "../fs/version.ts";
 /** Paths that a tool on the host runs or obeys without being asked, each with the reason. */
 const RUNS_UNASKED: readonly [RegExp, string][] = [
   [
-    /\/(\.envrc|\.autoenv(\.zsh)?|\.?mise(\.\w+)?\.toml|\.rvmrc)$/,
+    /\/(\.envrc(\.(?!example|sample)\w+)?|\.autoenv(\.zsh)?|\.?mise(\.\w+)?\.toml|\.rvmrc)$|\/(\.direnv|\.mise|\.config\/mise)(\/.+)?$|\/mise\/config[^/]*\.toml$/,
     "it runs when a shell enters the folder",
   ],
   [
@@ -21,11 +21,11 @@ const RUNS_UNASKED: readonly [RegExp, string][] = [
   ],
   [/\/\.devcontainer(\.json|(\/.+)?\/devcontainer\.json)?$/, "it can run commands on the host"],
   [
-    /\/\.(claude|codex|gemini|qwen|cursor|opencode|continue|kiro|sandbox)(\/(?!worktrees\/|plans\/).+)?$|\/(\.?mcp|opencode)\.jsonc?$|\/\.github\/hooks(\/.+)?$/,
+    /\/\.(claude|codex|gemini|qwen|cursor|opencode|continue|kiro|agents|openhands|vibe|amp|hermes|omnigent|openclaw|cline|clinerules|windsurf|devin|junie|copilot|factory|roo|sandbox)(\/(?!worktrees\/|plans\/).+)?$|\/(\.?mcp|opencode)\.jsonc?$|\/\.github\/(hooks|copilot)(\/.+)?$/,
     "agent settings can name hooks and servers to run",
   ],
   [
-    /\/\.(husky|githooks|lefthook)(\/.+)?$|\/(\.pre-commit-config|\.?lefthook(-local)?)\.(ya?ml|toml|jsonc?)$|\/(\.lintstagedrc|lint-staged\.config|\.simple-git-hooks)[^/]*$/,
+    /\/\.(husky|githooks|lefthook)(\/.+)?$|\/(\.pre-commit-config|\.?lefthook(-local)?)\.(ya?ml|toml|jsonc?)$|\/(\.huskyrc|husky\.config|\.overcommit|\.lintstagedrc|lint-staged\.config|\.simple-git-hooks)[^/]*$/,
     "git hooks run it",
   ],
 ];

@@ -65,6 +65,8 @@ const checkoutSchema = z.object({
   isOpen: z.boolean(),
   /** The content ids of hidden files, by which a copy under another name is known. */
   secretIds: z.array(z.string()),
+  /** The symlinks with the name of a secret file, by `./` and the path of their target. */
+  secretLinks: z.record(z.string(), z.string()).optional(),
   /** The package folders whose first copy is not complete. */
   uncopiedPackages: z.array(z.string()).optional(),
   /** How many merge bases were needed when they were last counted. */

@@ -34,7 +34,7 @@ export class Disconnected extends Error {}
 const message = z.string().transform((text) => oneLine(text, 300));
 const failure = z.object({ error: message, hasChanged: z.boolean().optional() });
 const stat = z.object({
-  kind: z.enum(["file", "link", "folder", "git", "packages"]),
+  kind: z.enum(["file", "link", "folder", "git", "packages", "too-long"]),
   size: z.int().nonnegative(),
   mode: z.int().min(0).max(0o777),
   mtime: z.number(),

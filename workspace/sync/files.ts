@@ -4,6 +4,7 @@ import { shown } from "../fs/paths.ts";
 import { ChangedMeanwhile, type Found } from "../fs/tree.ts";
 import { type Item, idInKey, isText, keyOf, lastingStamp, versionInKey } from "../fs/version.ts";
 import { describeFailure, mergeText, withHostMode, writeOnHost } from "../history/writer.ts";
+import { isEditorDraft } from "../rules/secrets.ts";
 import type { Round, SyncContext } from "./context.ts";
 import type { HeldFiles } from "./held.ts";
 import type { Repositories } from "./repositories.ts";
@@ -35,6 +36,9 @@ interface Compared extends Difference {
  * Of a larger file that one call writes many times, such as a log, only the last version is kept.
  */
 const KEPT_DRAFT_BYTES = 256 << 10;
+
+/** How long an editor may take to give a file that it has written its real name. */
+const EDITOR_SAVE_MS = 2000;
 
 /** Carries changed files across, in both directions. */
 export class FileCrossing {
@@ -111,6 +115,11 @@ export class FileCrossing {
   async #carryIn(round: Round, sender: Sender, compared: Compared): Promise<void> {
     const { tree, table, again } = this.#context;
     const { path, ours, inside, seenOnHost, seenInside } = compared;
+    // The name that it is about to get may make it a secret.
+    if (ours && isEditorDraft(path) && Math.abs(Date.now() - ours.stat.mtime) < EDITOR_SAVE_MS) {
+      again.add(parentOf(path));
+      return;
+    }
     const { item, note } = await this.#show(round, path, ours);
     const key = keyOf(item?.version);
     if (item) await this.#keepAsBase(round, path, item);

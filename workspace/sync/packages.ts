@@ -4,7 +4,7 @@ import { ChangedMeanwhile, type Tree } from "../fs/tree.ts";
 import type { Stat } from "../fs/version.ts";
 import type { Journal } from "../history/journal.ts";
 import { describeFailure } from "../history/writer.ts";
-import { isSettingsFile, withoutSecrets } from "../rules/secrets.ts";
+import { hasSecretName, isSettingsFile, withoutSecrets } from "../rules/secrets.ts";
 import { type StoredCheckout, saveCheckout } from "../state/checkouts.ts";
 import type { Connection } from "./connection.ts";
 import type { SyncContext } from "./context.ts";
@@ -47,7 +47,7 @@ async function copyPackages(context: SyncContext, top: string): Promise<void> {
   async function copyFolder(folder: string): Promise<void> {
     for (const [name, stat] of tree.list(folder) ?? []) {
       const path = folder + name;
-      if (stat.kind === "git" || CACHE.test(`/${path}`)) continue;
+      if (stat.kind === "git" || stat.kind === "too-long" || CACHE.test(`/${path}`)) continue;
       if (isFolderPath(name)) {
         await copyFolder(path);
         continue;
@@ -56,6 +56,7 @@ async function copyPackages(context: SyncContext, top: string): Promise<void> {
       // Packages are public, and many have keys for their tests. Only the user's own secrets stay
       // out.
       if (!item || secretIds.has(item.version.id)) continue;
+      if (name.startsWith(".env") && hasSecretName(name)) continue;
       const { content } = item;
       const isSettings = Buffer.isBuffer(content) && isSettingsFile(path);
       if (!isSettings || withoutSecrets(path, content) === content)
@@ -87,7 +88,8 @@ export async function holdForApply(
     const [listing] = await inside.ask("list", { folders: [folder] });
     for (const [name, stat] of Array.isArray(listing) ? listing : []) {
       const path = folder + name;
-      if (stat.kind === "git" || !`${path}/`.startsWith(`${top}/`)) continue;
+      if (stat.kind === "git" || stat.kind === "too-long" || !`${path}/`.startsWith(`${top}/`))
+        continue;
       if (isFolderPath(path)) folders.push(path);
       else wanted.push([path, stat]);
     }

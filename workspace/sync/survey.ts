@@ -50,6 +50,13 @@ export async function survey(
    */
   async function isApart({ path, host, inside, entry }: Difference): Promise<boolean> {
     const kinds = [host?.kind, inside?.kind];
+    if (kinds.includes("too-long")) {
+      context.notify(
+        `${tree.locate(path)} does not cross: its path is too long for the system.`,
+        "both",
+      );
+      return true;
+    }
     if (kinds.includes("git") || isWithinAny(excluded, tree.locate(path))) return true;
     if (isFolderPath(path) && repos.isGitFolder(tree.locate(path))) return true;
     return kinds.includes("packages") && (entry.note === "apart" || !(await repos.isTracked(path)));
@@ -111,6 +118,7 @@ export async function survey(
         onHost = listOnHost(folder);
       } catch (error) {
         context.notify(`${tree.locate(folder)} is passed over: ${describeFailure(error)}.`);
+        context.deferred.add(folder);
         continue;
       }
       await compare(folder, onHost, listed ? new Map(listed) : undefined);

@@ -287,11 +287,23 @@ export class Synchroniser {
       // What git tracks and has committed decides about some files.
       if (round.isFilling || JSON.stringify(base) === JSON.stringify(repo.record.base)) continue;
       this.#gates.reconsider();
+      await this.#shareTrackedPackages();
       if (this.#context.record.use.mode === "live") moveAll(deferred, again);
     }
     // A history that another checkout has refilled may still lack this one's objects.
     this.#lacksHistory = this.#gitFailure !== undefined && round.isFilling;
     if (hasChanged) saveCheckout(this.#checkout);
+  }
+
+  /** A package folder in which git has come to track a file crosses like any other from now on. */
+  async #shareTrackedPackages(): Promise<void> {
+    const { table, again } = this.#context;
+    for (const path of table.find("apart").filter(isFolderPath)) {
+      if (!(await this.repos.isTracked(path))) continue;
+      table.set(path, {});
+      again.add(parentOf(path));
+    }
+    this.repos.endRound();
   }
 
   /** Asks what has changed inside. Marks those folders, and tells each repository how it stands. */
@@ -300,6 +312,7 @@ export class Synchroniser {
     const answer = await this.connection.ask("poll", {
       repos: repos.map(({ folder }) => folder),
       isFilling,
+      isOver: !isFilling && !this.#isRunning,
     });
     for (const [at, repo] of repos.entries()) repo.status = answer.repos[at] ?? undefined;
     if (answer.isPolling || this.#context.watcher.isPolling) {

@@ -1,9 +1,17 @@
 import { createReadStream } from "node:fs";
+import { relative } from "node:path";
 import { foldPath } from "../fs/names.ts";
-import { native, peekBytes, realPath } from "../fs/paths.ts";
-import { blobId, type Item, SMALL_BYTES, withContent } from "../fs/version.ts";
+import { inspect, native, peekBytes, realPath } from "../fs/paths.ts";
+import { blobId, type Item, idInKey, SMALL_BYTES, withContent } from "../fs/version.ts";
 import { whyRunsUnasked } from "../rules/paths.ts";
-import { hasSecretName, isSettingsFile, isTemplate, withoutSecrets } from "../rules/secrets.ts";
+import {
+  hasSecretName,
+  isSettingsFile,
+  isSurelySecret,
+  isTemplate,
+  LEFT_OUT,
+  withoutSecrets,
+} from "../rules/secrets.ts";
 import { unmaskMatcher } from "../rules/unmask.ts";
 import type { SyncContext } from "./context.ts";
 import type { Note } from "./table.ts";
@@ -52,6 +60,16 @@ export class WayIn {
     return this.#secret.get(foldPath(path))?.note;
   }
 
+  /** Whether this is a copy of a file that went in without its secrets, or a part of one. */
+  lacksSecrets(path: string, { version, content }: Item): boolean {
+    if (!Buffer.isBuffer(content) || !content.includes(LEFT_OUT)) return false;
+    const { table } = this.#context;
+    const redactedIds = this.secretPaths("redacted").map((one) =>
+      idInKey(table.get(one)?.inside?.[1]),
+    );
+    return redactedIds.includes(version.id) || (redactedIds.length > 0 && isSettingsFile(path));
+  }
+
   /** Where symlinks such as `.envrc` or `.husky` lead. */
   obeyedTargets(): string[] {
     return Array.from(this.#obeyedLinks, (path) => realPath(this.#context.tree.locate(path)));
@@ -66,6 +84,7 @@ export class WayIn {
   /** Learns the content of files with secret names, before a copy of one can be judged. */
   learnSecrets(paths: readonly string[]): void {
     const { tree, record } = this.#context;
+    for (const path of paths) this.#learnLink(path);
     for (const path of paths.filter(hasSecretName)) {
       const place = tree.locate(path);
       const bytes = this.#isUnmasked(place) ? undefined : peekBytes(place, SMALL_BYTES);
@@ -81,10 +100,11 @@ export class WayIn {
     const { kind } = item.version;
     if (kind === "folder") return { item };
     if (kind === "link") return { item, note: whyRunsUnasked(path) ? "obeyed" : undefined };
-    const shown = await this.#withoutSecrets(path, item);
+    const name = this.#context.record.secretLinks?.[`./${path}`] ?? path;
+    const shown = await this.#withoutSecrets(name, item);
     if (shown === item) return { item };
     if (this.#isUnmasked(this.#context.tree.locate(path))) return { item, note: "unmasked" };
-    const isKnownKind = hasSecretName(path) || isSettingsFile(path);
+    const isKnownKind = isSurelySecret(name) || isSettingsFile(name);
     if (!isKnownKind && (await isCommitted())) return { item };
     return shown ? { item: shown, note: "redacted" } : { note: "hidden" };
   }
@@ -94,6 +114,16 @@ export class WayIn {
     if (this.#isUnmasked(this.#context.tree.locate(path))) return false;
     const isCopy = this.#secretIds.has(blobId(bytes)) && !isTemplate(path);
     return isCopy || hasSecretName(path) || withoutSecrets(path, bytes) !== bytes;
+  }
+
+  /** The target of a symlink such as `.env` is from now on judged by that link's name. */
+  #learnLink(path: string): void {
+    const { tree, record } = this.#context;
+    if (!isSurelySecret(path) && !isSettingsFile(path)) return;
+    const place = tree.locate(path);
+    if (!inspect(place)?.isSymbolicLink() || this.#isUnmasked(place)) return;
+    const target = relative(tree.root, realPath(place));
+    if (!isTemplate(target)) record.secretLinks = { ...record.secretLinks, [`./${target}`]: path };
   }
 
   async #withoutSecrets(path: string, item: Item): Promise<Item | undefined> {

@@ -1,6 +1,6 @@
 import { dirname, relative, resolve } from "node:path";
 import { foldPath, isFolderPath } from "../fs/names.ts";
-import { decodeName, isWithin } from "../fs/paths.ts";
+import { decodeName, isWithin, realPath } from "../fs/paths.ts";
 import type { Item } from "../fs/version.ts";
 import type { HeldFile } from "../history/journal.ts";
 import { whyBadLink, whyReachesGit, whyRunsUnasked } from "../rules/paths.ts";
@@ -35,7 +35,8 @@ export class WayOut {
     const closed = round.whyWayOutClosed(path);
     if (closed) return { kind: "waiting", reason: closed };
 
-    if (this.#wayIn.noteOn(path) === "redacted") {
+    const lacksSecrets = next !== undefined && this.#wayIn.lacksSecrets(path, next);
+    if (lacksSecrets || this.#wayIn.noteOn(path) === "redacted") {
       return { kind: "review", reason: "it holds secrets, which the change could send elsewhere" };
     }
     if (isFolderPath(path)) return undefined;
@@ -56,8 +57,11 @@ export class WayOut {
       return "that path is not shared";
     }
     if (next?.version.kind === "link" && Buffer.isBuffer(next.content)) {
-      const target = relative(tree.root, resolve(dirname(place), decodeName(next.content)));
-      if (this.#wayIn.noteOn(target)) return "it is a symlink to a hidden file";
+      const written = resolve(dirname(place), decodeName(next.content));
+      const targets = [written, realPath(written)].map((target) => relative(tree.root, target));
+      if (targets.some((target) => this.#wayIn.noteOn(target))) {
+        return "it is a symlink to a hidden file";
+      }
     }
     return whyReachesGit(tree, path, next);
   }
