@@ -13,7 +13,6 @@ import {
   sandbox,
 } from "./measure.ts";
 import { installPeer } from "./peers.ts";
-import { makeRepo } from "./workspace.ts";
 
 const LOOP = packagePath("bench/hook-loop.py");
 
@@ -27,7 +26,6 @@ export async function measureHook(bench: Bench): Promise<Row[]> {
     ...bench,
     env: { PATH: bench.env.PATH, HOME: folderIn(bench.scratch, "peer-home") },
   };
-  await makeRepo(join(bench.scratch, "hook"), 20_000);
   const project = await prepare(bench, "hook");
   // They take turns, so that a busy moment hits both alike.
   const turns = Array.from({ length: 10 }, (_, turn) => `turn${turn}`);

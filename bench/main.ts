@@ -8,7 +8,6 @@ import { formatTable, notify, print, printError } from "../cli/output.ts";
 import { messageOf, usageError } from "../common/errors.ts";
 import { withScope } from "../common/scope.ts";
 import { findEngine } from "../runtime/docker/engine.ts";
-import { removeOrphanVolumes } from "../runtime/docker/volumes.ts";
 import { cleanEnv } from "../test/support/clean-env.ts";
 import { measureColdBuild } from "./build.ts";
 import { measureCheck } from "./check.ts";
@@ -16,10 +15,9 @@ import { measureEmptyEngine, startEmptyEngine } from "./empty-engine.ts";
 import { measureHook, measureMemory } from "./hook.ts";
 import type { Bench, Row } from "./measure.ts";
 import { measureOpenShell } from "./openshell.ts";
-import { measureCommands, measureJudging } from "./scale.ts";
+import { measureCommands, measureFiles, measureJudging } from "./scale.ts";
 import { measureIdleCommands, measureStartUp } from "./start-up.ts";
 import { measureTraffic } from "./traffic.ts";
-import { measureFiles } from "./workspace.ts";
 
 /** In the order in which they run: the first needs the engine empty. */
 const SECTIONS: Record<string, (bench: Bench) => Promise<Row[]>> = {
@@ -57,10 +55,6 @@ await withScope(async (defer) => {
   ).catch((error: unknown) => {
     notify(`Using the machine's own engine. ${messageOf(error)}`);
     return findEngine(process.env);
-  });
-  defer(async () => {
-    rmSync(join(scratch, "home"), { recursive: true, force: true });
-    await removeOrphanVolumes(engine, scratch);
   });
   const bench = {
     engine,

@@ -9,9 +9,35 @@ import {
   imageOf,
   medians,
   type Row,
+  ratioRow,
   sandbox,
   timeOf,
 } from "./measure.ts";
+import { measureWorkspace } from "./workspace.ts";
+
+export async function measureFiles(bench: Bench): Promise<Row[]> {
+  await imageOf(bench, "shell");
+  const rows: Row[] = [];
+  for (const files of [100, 100_000]) {
+    const { gitStatusMs, emptyRunMs, firstRunMs, runMs, diffMs, undoMs } = await measureWorkspace(
+      files,
+      bench.env,
+    );
+    const size = `${files.toLocaleString("en")} files`;
+    const added = ratioRow(
+      `Added to start-up, ${size}`,
+      Math.max(0, runMs - emptyRunMs),
+      ["git status", gitStatusMs],
+      2,
+    );
+    const others = Object.entries({ "first run": firstRunMs, diff: diffMs, undo: undoMs });
+    rows.push(
+      files > 100 ? added : { what: added.what, ours: added.ours },
+      ...others.map(([name, time]) => ({ what: `${name}, ${size}`, ours: duration(time) })),
+    );
+  }
+  return rows;
+}
 
 export async function measureJudging(): Promise<Row[]> {
   const { medianMs, p99Ms, bySize } = measureGuard();

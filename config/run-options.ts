@@ -30,13 +30,11 @@ export interface RunOptions {
   image?: string;
   /** Work on a copy of the project. */
   copy?: boolean;
-  /** Mount the project as it is: no secret is hidden, nothing is held, and there is no undo. */
-  direct?: boolean;
   /** Other folders, each as `SOURCE[:TARGET][:ro]`. */
   mount?: string[];
   /** Secret files to show. */
   unmask?: string[];
-  /** `false`: keep no old versions, and so have no diff or undo. */
+  /** `false`: take no snapshot, and so have no diff or undo. */
   snapshot?: boolean;
   /** `false`: start with an empty home, and do not keep it. */
   history?: boolean;
@@ -84,7 +82,6 @@ const optionsSchema = z.strictObject({
   runtime: z.enum(RUNTIME_NAMES).optional(),
   image: text,
   copy: flag,
-  direct: flag,
   mount: list,
   unmask: list,
   snapshot: z.boolean().default(true),

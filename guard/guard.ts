@@ -4,7 +4,7 @@ import { REDACTED, redact } from "../common/redact.ts";
 import { analyse } from "./analyse.ts";
 import { type AuditEntry, summariseCall } from "./audit/entry.ts";
 import { createDeadline } from "./deadline.ts";
-import { type FileAccess, LimitError, noFacts, type ProjectPaths } from "./facts.ts";
+import { LimitError, noFacts, type ProjectPaths } from "./facts.ts";
 import { isLocalCall } from "./local-call.ts";
 import { groupFacts } from "./match/grouped-facts.ts";
 import type { Posture } from "./posture.ts";
@@ -24,8 +24,6 @@ export interface GuardOptions {
   policy(): Policy;
   place: ProjectPaths;
   abilities: Abilities;
-  /** Whether the user has shown the agent this file. No rule then objects to reading it. */
-  isUnmasked?(pathInProject: string): boolean;
   record(entry: AuditEntry): void;
 }
 
@@ -91,12 +89,6 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
     return { ...ruling, decision: { verdict, reason, input } };
   }
 
-  function isUnmaskedRead({ operation, relative }: FileAccess): boolean {
-    return (
-      operation === "read" && relative !== undefined && options.isUnmasked?.(relative) === true
-    );
-  }
-
   function assess(call: ToolCall, policy = options.policy()): Assessment {
     if (!policy.posture.enabled) return conclude(call, [], policy);
     try {
@@ -107,7 +99,6 @@ export function createGuard(options: GuardOptions): Guard & { assess(call: ToolC
       }
       const matches = withDeadline(policy.rules, size, () => {
         const facts = analyse(call, place, size);
-        facts.touches = facts.touches.filter((touch) => !isUnmaskedRead(touch));
         let secret: RuleInput["secret"] = "none";
         if (holdsSecret(texts, call)) secret = isLocalCall(call, facts) ? "local" : "outbound";
         return matchRules(policy, { facts: groupFacts(facts), texts, secret });

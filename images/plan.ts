@@ -142,7 +142,6 @@ function planAgent(target: Target, values: TemplateValues, install: ImagePlan): 
     ["Dockerfile", Buffer.from(`FROM ${install.tag}\n${steps}`)],
     ...readFolder(packagePath("images/rootfs"), "rootfs"),
     [`rootfs${INSIDE.tools}/relay.cjs`, readFileSync(packagePath("dist/relay.cjs"))],
-    [`rootfs${INSIDE.tools}/checkout.cjs`, readFileSync(packagePath("dist/checkout.cjs"))],
     ...readFolder(join(harness.recipe.folder, "rootfs"), "rootfs"),
   ]);
   for (const [path, text] of Object.entries(harness.recipe.files?.(version) ?? {})) {

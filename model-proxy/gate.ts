@@ -26,8 +26,6 @@ export interface WireGateOptions {
    * `second-line`: its hooks decide the calls that pass here.
    */
   role: "judge" | "second-line";
-  /** What the model should hear about its changes to files. Each thing is given once. */
-  takeFileNote?(): string | undefined;
   /** Ends the run. Called at most once. */
   stop(error: SandboxError): void;
 }
@@ -72,7 +70,6 @@ export function createWireGate(options: WireGateOptions): WireGate {
   const notes = new ResultNotes();
   const standInReasons: string[] = [];
   let stopped: SandboxError | undefined;
-  let fileNote: string | undefined;
 
   function deny(call: WireCall, actions: Action[], reason: string): WireCall {
     if (standInReasons.push(reason) > MAX_STAND_INS) standInReasons.shift();
@@ -169,10 +166,7 @@ export function createWireGate(options: WireGateOptions): WireGate {
 
   return {
     secrets,
-    hasNotes() {
-      fileNote ??= options.takeFileNote?.();
-      return openCalls.hasNote || !notes.isEmpty || fileNote !== undefined;
-    },
+    hasNotes: () => openCalls.hasNote || !notes.isEmpty,
     noteFor: (result) => notes.find(result),
     hookSaw(event) {
       hookWatch.saw(event);
@@ -192,11 +186,6 @@ export function createWireGate(options: WireGateOptions): WireGate {
     },
     begin(results) {
       const answered = openCalls.close(results);
-      const last = answered.at(-1)?.open;
-      if (last && fileNote) {
-        last.note = [last.note, `sandbox: ${fileNote}`].filter(Boolean).join("\n");
-        fileNote = undefined;
-      }
       for (const { open, result } of answered) {
         secrets.noteLiterals(result.text);
         if (open.note) notes.add(result, open.note);

@@ -32,8 +32,6 @@ export interface ModelProxyOptions {
   network?: VendorNetwork;
   /** A line for the user, once for each way in which the upstream fails. */
   notify?(line: string): void;
-  /** Called before a request goes on, since that shows that the agent's calls have ended. */
-  afterCall?(patienceMs: number): Promise<void>;
   /** How names are resolved and addresses dialled. */
   system?: System;
   /** The way to the upstream. Default: from this machine. */
@@ -49,8 +47,6 @@ export interface ModelProxy {
 const debug = debugLog("model");
 
 const MAX_NOTICES = 10;
-/** How long a request may wait for the changes of the calls before it to reach the host. */
-const AFTER_CALL_MS = 30_000;
 /**
  * When to tell the user of a silent upstream. Agents wait five minutes or more, and say nothing.
  */
@@ -109,7 +105,6 @@ export function createModelProxy(options: ModelProxyOptions): ModelProxy {
       return sendError(response, 413, `open model requests may hold ${limit} in all`);
     }
 
-    if (endpoint.protocol) await options.afterCall?.(AFTER_CALL_MS);
     let exchange: Exchange | undefined;
     if (gate && endpoint.protocol) exchange = openExchange(gate, endpoint.protocol, received);
     const body = filterRequest(exchange?.body ?? received, endpoint.path);

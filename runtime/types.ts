@@ -14,17 +14,13 @@ export interface BoxSpec {
   user: { uid: number; gid: number };
   /** Parents before children. */
   mounts: Mount[];
-  /** Further folders that start empty, and that only root can write to. */
-  emptyFolders?: string[];
   limits: Limits;
 }
 
 export type Mount =
   | { type: "bind"; source: string; target: string; readOnly: boolean }
-  /**
-   * Storage that the agent owns, and that lasts for as long as the folder `anchor` on this machine.
-   */
-  | { type: "volume"; name: string; anchor: string; target: string };
+  /** An empty, read-only folder that hides what is at `target`. */
+  | { type: "empty"; target: string };
 
 export interface Limits {
   /** Unset: no limit. */

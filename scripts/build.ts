@@ -13,7 +13,8 @@ import { hashCheckCode } from "./code-hashes.ts";
 const PROGRAMS = {
   "relay.cjs": "session/relay/main.ts",
   "reclaim.cjs": "sandbox/backends/openshell/reclaim-main.ts",
-  "checkout.cjs": "workspace/inside/main.ts",
+  "stamp.js": "workspace/snapshot/stamp-main.ts",
+  "repair.js": "workspace/shield/repair-main.ts",
 };
 
 /** CommonJS starts faster than an ES module. An `import()` still runs its module only on demand. */

@@ -29,16 +29,11 @@ export interface HookServiceOptions {
   wire?: WireGate;
   mcpServers?: Record<string, McpServer>;
   tap?: HookTap;
-  /** Called when a tool call has ended. Its hook is answered once this resolves. */
-  afterCall?(patienceMs: number): Promise<void>;
   /** The agent talks to its vendor directly, so nothing can be added to a call's result. */
   bypassesProxy?: boolean;
 }
 
 const debug = debugLog("hooks");
-
-/** The hook client gives up after 2 s. The next model request waits for what takes longer. */
-const AFTER_CALL_MS = 1200;
 
 /** Answers the hook client in the image: it sends a payload, and gets the guard's decision. */
 export function createHookService(options: HookServiceOptions): Accept {
@@ -78,9 +73,7 @@ export function createHookService(options: HookServiceOptions): Accept {
     if (event.stage === "other") return event.reply ?? { exitCode: 0 };
     if (event.stage === "after") {
       guard.observe(describeCall(event.call, event.result), event.result);
-      if (!options.afterCall) return { exitCode: 0 };
-      options.afterCall(AFTER_CALL_MS).then(() => sendHookReply(connection, { exitCode: 0 }));
-      return undefined;
+      return { exitCode: 0 };
     }
     const decision = deniedOnWire ?? judge(event.call);
     debug(`${oneLine(event.call.tool, 60)}: ${decision.verdict}`);

@@ -32,8 +32,6 @@ export interface SessionPlan {
   notify?: ModelProxyOptions["notify"];
   mcpServers?: Record<string, McpServer>;
   tap?: HookTap;
-  /** Called when a tool call has ended. The agent waits for it. */
-  afterCall?(patienceMs: number): Promise<void>;
 }
 
 export type AgentOptions = Omit<LaunchOptions, "version" | "project" | "provider" | "mcpServers">;
@@ -60,13 +58,13 @@ const debug = debugLog("session");
 
 /** Starts a sandbox, and serves it the guard, the model and the network over its channel. */
 export async function openSession(plan: SessionPlan): Promise<Session> {
-  const { target, project, guard, upstream, wire, notify, tap, afterCall } = plan;
+  const { target, project, guard, upstream, wire, notify, tap } = plan;
   const { hooks, tools, command } = target.harness;
   const box = await plan.backend.start({ ...plan.box, model: upstream });
   const { network } = plan.box;
   wire?.secrets.addVariables(plan.box.env);
   for (const server of Object.values(plan.mcpServers ?? {})) wire?.secrets.addVariables(server.env);
-  const modelOptions = { env: plan.hostEnv, gate: wire, network, notify, afterCall };
+  const modelOptions = { env: plan.hostEnv, gate: wire, network, notify };
   const model = upstream && createModelProxy({ upstream, ...box.model, ...modelOptions });
   const mcpServers = plan.mcpServers && withVariables(plan.mcpServers, box.proxyEnv);
   const channel = serveChannel(box.channel, {
@@ -78,7 +76,6 @@ export async function openSession(plan: SessionPlan): Promise<Session> {
       wire,
       mcpServers,
       tap,
-      afterCall,
       bypassesProxy: !model,
     }),
     model: model?.accept ?? refuseConnection,

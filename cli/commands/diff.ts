@@ -1,11 +1,10 @@
 import type { Command } from "commander";
 import { messageOf } from "../../common/errors.ts";
 import { locatePaths } from "../../common/paths.ts";
-import { loadContext } from "../../config/context.ts";
 import { describeChanges } from "../../sandbox/changes.ts";
-import { listRuns, type RunRecord } from "../../workspace/history/records.ts";
+import { listRuns, type RunRecord } from "../../workspace/state/records.ts";
 import { formatTable, notify, print, printJson } from "../output.ts";
-import { formatFlags, formatSummary } from "../workspace/format.ts";
+import { formatFlags, formatSummary, formatUncovered } from "../workspace/format.ts";
 
 interface Options {
   stat?: boolean;
@@ -25,7 +24,7 @@ export function define(command: Command): void {
 async function run(name: string | undefined, options: Options): Promise<void> {
   const { state } = locatePaths();
   if (options.list) return list(listRuns(state.root), options);
-  const { patch, ...summary } = await describeChanges(loadContext(), { name, cwd: ".", notify });
+  const { patch, ...summary } = await describeChanges(state, { name, cwd: ".", notify });
   if (options.json) return printJson(summary);
 
   const text =
@@ -35,10 +34,11 @@ async function run(name: string | undefined, options: Options): Promise<void> {
   const parts = [
     text?.replaceAll("\r\n", "\n").trimEnd(),
     formatSummary(summary),
+    formatUncovered(summary.uncovered),
     formatFlags(summary),
   ].filter(Boolean);
   if (parts.length > 0) print(parts.join("\n\n"));
-  else notify(`${summary.name} changed nothing.`);
+  else notify(`No changes since ${summary.name} began.`);
 }
 
 function list(runs: readonly RunRecord[], { json }: Options): void {

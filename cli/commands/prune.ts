@@ -23,7 +23,6 @@ async function prune(flags: SandboxPruneOptions & { json?: boolean }): Promise<v
   if (flags.json) return printJson(pruned);
   const { dryRun, sandboxes, snapshots, homes, kept } = pruned;
   const counts = [count(sandboxes.length, "sandbox", "sandboxes"), count(snapshots, "snapshot")];
-  if (pruned.checkouts > 0) counts.push(count(pruned.checkouts, "checkout"));
   if (flags.history) counts.push(count(homes, "home"));
   const verb = dryRun ? "Would remove" : "Removed";
   const names = sandboxes.length > 0 ? `: ${sandboxes.join(" ")}` : ".";

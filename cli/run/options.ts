@@ -30,10 +30,9 @@ export function addRunOptions(command: Command): void {
     .addOption(runtimeOption())
     .option("--image <ref>", "use this local image; it must pass the hook check too")
     .option("--copy", "work on a copy; `sandbox apply` merges it back")
-    .option("--direct", "mount the folder as it is, with its secrets, and with no diff or undo")
     .addOption(repeatable("--mount <source[:target][:ro]>", "mount another folder"))
     .addOption(repeatable("--unmask <path>", "show a secret file that is hidden by default"))
-    .option("--no-snapshot", "keep no old versions, and so have no diff or undo")
+    .option("--no-snapshot", "take no snapshot, and so have no diff or undo")
     .option("--no-history", "start with an empty home, and do not keep it");
   addEnvOptions(command)
     .option("--cpus <number>", "limit the processors", parserOf(cpusSchema))

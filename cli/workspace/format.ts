@@ -1,5 +1,4 @@
-import type { Left } from "../../workspace/history/operation.ts";
-import type { FileChange, RefChange, Summary } from "../../workspace/history/summary.ts";
+import type { FileChange, Summary } from "../../workspace/review/summary.ts";
 import { formatTable } from "../output.ts";
 
 /** Files and refs, one a line. Past `limit` files, only their number is given. */
@@ -7,7 +6,10 @@ export function formatSummary({ files, refs }: Summary, limit = Number.POSITIVE_
   const rows = [
     ...files.slice(0, limit).map((file) => [file.change, formatFile(file)]),
     ...(files.length > limit ? [["", `and ${files.length - limit} more`]] : []),
-    ...refs.map(formatRef),
+    ...refs.map(({ repo, name, from, to }) => [
+      from && to ? "moved" : to ? "added" : "deleted",
+      `${name}${repo === "." ? "" : ` in ${lineOf(repo)}`}  ${[from, to].flatMap((id) => (id ? [short(id)] : [])).join(" -> ")}`,
+    ]),
   ];
   return formatTable(rows);
 }
@@ -20,22 +22,20 @@ export function formatFlags({ files }: Summary): string | undefined {
     : undefined;
 }
 
-/** What an undo or an apply could not do, or `undefined` if it did all. */
-export function formatLeft(left: readonly Left[]): string | undefined {
-  if (left.length === 0) return undefined;
-  return `Left as they are:\n${formatTable(left.map(({ path, reason }) => ["!", lineOf(path), reason]))}`;
+/** What to say of package folders that changed, or `undefined` if none did. */
+export function formatUncovered(folders: readonly string[]): string | undefined {
+  if (folders.length === 0) return undefined;
+  const names = folders.slice(0, 5).map((path) => `${lineOf(path)}/`);
+  const more = folders.length > names.length ? ` and ${folders.length - names.length} more` : "";
+  return `Changed, and in no snapshot: ${names.join(", ")}${more}. Reinstall or rebuild before you use the project.`;
 }
 
-function formatRef({ repo, name, from, to }: RefChange): string[] {
-  const place = repo === "." ? "" : ` in ${lineOf(repo)}`;
-  const ids = [from, to].filter((id) => id !== undefined).map(short);
-  const written = from ? "moved" : "added";
-  return [to ? written : "deleted", `${lineOf(name)}${place}  ${ids.join(" -> ")}`];
-}
-
-function formatFile({ path, kind, held }: FileChange): string {
-  const name = lineOf(path) + (kind === "folder" ? "/" : "");
-  return held ? `${name}  (held: ${held})` : name;
+function formatFile({ path, kind, files, afterRun }: FileChange): string {
+  const notes = [
+    ...(files ? [`${files} file${files === 1 ? "" : "s"}`] : []),
+    ...(afterRun ? ["changed after the run"] : []),
+  ];
+  return `${lineOf(path)}${kind === "folder" ? "/" : ""}${notes.length > 0 ? `  (${notes.join(", ")})` : ""}`;
 }
 
 /** A name with a line break in it must not pass for two lines of ours. */

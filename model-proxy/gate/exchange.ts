@@ -38,7 +38,7 @@ export function openExchange(gate: WireGate, name: Provider["protocol"], body: B
   const judge: CallJudge = (call) => begin().judge(call);
   // Parsing a long conversation takes milliseconds, so that waits until the reply's text is
   // flowing, unless the request has to be changed.
-  const parsesNow = gate.hasNotes() || body.length < PARSE_LATER_BYTES || hasEmptiedCall(body);
+  const parsesNow = body.length < PARSE_LATER_BYTES || gate.hasNotes() || hasEmptiedCall(body);
 
   async function* reportingErrors(
     pieces: AsyncIterable<string | Uint8Array>,

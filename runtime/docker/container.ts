@@ -23,10 +23,6 @@ export function describeContainer(
   const unmounted = Object.entries(scratchFolders(user, relayId, features)).filter(
     ([path]) => !mounts.some(({ target }) => target === path),
   );
-  // The image's /root is closed to the agent, who must reach a project that lies below it.
-  if (mounts.some(({ target }) => target.startsWith("/root/")))
-    unmounted.push(["/root", "mode=755"]);
-  for (const path of spec.emptyFolders ?? []) unmounted.push([path, "mode=755"]);
   const mountConfig = features.podman ? podmanMounts(mounts) : dockerMounts(mounts);
   return {
     name: `sandbox-${name}`,
@@ -62,7 +58,7 @@ export function describeContainer(
       ...describeLimits(spec.limits, features),
       ShmSize: 512 * 2 ** 20,
       ...mountConfig,
-      Tmpfs: Object.fromEntries(unmounted),
+      Tmpfs: { ...Object.fromEntries(unmounted), ...mountConfig.Tmpfs },
     },
   };
 }

@@ -4,12 +4,12 @@ import { oneLine } from "../../common/text.ts";
 import type { Mount } from "../types.ts";
 
 /** The fields of a container's `HostConfig` that describe its mounts. */
-export type MountConfig = Required<Pick<Docker.HostConfig, "Mounts">> &
+export type MountConfig = Required<Pick<Docker.HostConfig, "Mounts" | "Tmpfs">> &
   Pick<Docker.HostConfig, "Binds">;
 
 /** Describes mounts to Docker, which takes any path as it is in `Mounts`. */
 export function dockerMounts(mounts: readonly Mount[]): MountConfig {
-  return { Mounts: mounts.map(describeMount) };
+  return { Mounts: mounts.map(describeMount), Tmpfs: {} };
 }
 
 /**
@@ -18,11 +18,12 @@ export function dockerMounts(mounts: readonly Mount[]): MountConfig {
  * because an agent can name a folder.
  */
 export function podmanMounts(mounts: readonly Mount[]): MountConfig {
-  const config: Required<MountConfig> = { Mounts: [], Binds: [] };
+  const config: Required<MountConfig> = { Mounts: [], Binds: [], Tmpfs: {} };
   for (const mount of mounts) {
-    if (mount.type === "volume") {
+    if (mount.type === "empty") {
       refuseColon(mount.target);
-      config.Binds.push(`${mount.name}:${mount.target}:nocopy`);
+      // By default Podman fills a tmpfs with the files that it covers, secrets included.
+      config.Tmpfs[mount.target] = "ro,notmpcopyup";
     } else if (/[,"\r\n]/.test(mount.source + mount.target)) {
       refuseColon(mount.source);
       refuseColon(mount.target);
@@ -44,9 +45,6 @@ function refuseColon(path: string): void {
 
 function describeMount(mount: Mount): Docker.MountSettings {
   const Target = mount.target;
-  if (mount.type === "volume") {
-    const VolumeOptions = { NoCopy: true } as Docker.MountSettings["VolumeOptions"];
-    return { Type: "volume", Source: mount.name, Target, VolumeOptions };
-  }
+  if (mount.type === "empty") return { Type: "tmpfs", Source: "", Target, ReadOnly: true };
   return { Type: "bind", Source: mount.source, Target, ReadOnly: mount.readOnly };
 }

@@ -17,9 +17,7 @@ import {
   ROOTFUL_DOCKER,
 } from "./features.ts";
 import { removeContainer } from "./orphans.ts";
-import { copyIn, isRemote, withoutBinds } from "./remote.ts";
 import { hijack, splitOutput } from "./streams.ts";
-import { prepareVolumes } from "./volumes.ts";
 
 const debug = debugLog("engine");
 
@@ -52,12 +50,7 @@ export function containerStarter(engine: Engine): (spec: BoxSpec) => Promise<Box
   return (spec) => start(spec).catch(throwStartError);
 }
 
-async function startBox(engine: Engine, asked: BoxSpec, features: EngineFeatures): Promise<Box> {
-  const { mounts, copies } = isRemote(engine)
-    ? withoutBinds(asked.mounts)
-    : { ...asked, copies: [] };
-  const spec = { ...asked, mounts, emptyFolders: copies.map(({ target }) => target) };
-  await prepareVolumes(engine, spec, agentUser(spec, features));
+async function startBox(engine: Engine, spec: BoxSpec, features: EngineFeatures): Promise<Box> {
   const { container, warnings } = await createContainer(engine, spec, features);
   let socket: Duplex | undefined;
   const stdio = new AbortController();
@@ -74,9 +67,6 @@ async function startBox(engine: Engine, asked: BoxSpec, features: EngineFeatures
     stderr.resume();
     await container.start();
     debug(`started container ${container.id}`);
-    await copyIn(copies, (process) =>
-      execInContainer(engine, container.id, "0:0", process, stdio.signal),
-    );
     const { uid, gid } = agentUser(spec, features);
     return {
       channel: duplexOf(stdout, socket),

@@ -19,9 +19,6 @@ import type { SshTarget } from "./ssh.ts";
 
 const debug = debugLog("openshell");
 
-/** Fetches work that is in no uploaded folder. If it throws, the sandbox is kept. */
-export type BeforeDelete = (target: SshTarget) => Promise<unknown>;
-
 const sandboxesSchema = z.array(z.object({ name: z.string() }));
 
 /** The reply to `sandbox list`: an array before 0.1, and a page from then on. */
@@ -37,7 +34,7 @@ export const sandboxListSchema = z.union([
 export async function fetchWorkAndDelete(
   state: StateFolder,
   target: SshTarget,
-  { wasCreated = false, beforeDelete }: { wasCreated?: boolean; beforeDelete?: BeforeDelete } = {},
+  wasCreated = false,
 ): Promise<void> {
   const { record, env, folder } = target;
   const { name, work, provider } = record;
@@ -46,7 +43,6 @@ export async function fetchWorkAndDelete(
     exists = wasCreated || (await isOnGateway(target));
     if (work) {
       if (exists) exists = await fetchWork(target, work);
-      if (exists) await beforeDelete?.(target);
       forgetWork(state, record);
     }
     if (exists) await deleteSandbox(target);
@@ -73,14 +69,13 @@ export async function takeOverAndDelete(
   state: StateFolder,
   abandoned: RemoteRunRecord,
   env: Env,
-  { force = false, beforeDelete }: { force?: boolean; beforeDelete?: BeforeDelete } = {},
+  force = false,
 ): Promise<void> {
   const record = { ...abandoned, owner: ownedByThisProcess({ rescuing: true }) };
   if (force) forgetWork(state, record);
   else saveRemoteRun(state, record);
   const folder = remoteRunFolder(state, record.id);
-  const target = { record, folder, env: envForGateway(env, record.gateway) };
-  await fetchWorkAndDelete(state, target, { beforeDelete });
+  await fetchWorkAndDelete(state, { record, folder, env: envForGateway(env, record.gateway) });
 }
 
 /** Downloads the work, and returns `false` if the sandbox has gone. */

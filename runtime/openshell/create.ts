@@ -60,8 +60,8 @@ function resourceFlags({ limits, mounts }: BoxSpec, isLocal: boolean): string[] 
 
 function describeMount(mount: Mount): object {
   const { target } = mount;
-  if (mount.type === "volume")
-    return { type: "volume", source: mount.name, target, read_only: false };
+  // A tmpfs belongs to root, so this mode makes it read-only to the agent.
+  if (mount.type === "empty") return { type: "tmpfs", target, mode: 0o555 };
   return { type: "bind", source: mount.source, target, read_only: mount.readOnly };
 }
 

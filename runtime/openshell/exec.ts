@@ -4,7 +4,6 @@ import { debugLog } from "../../common/debug.ts";
 import { shellQuote } from "../../common/text.ts";
 import type { BoxProcess, ExecSpec, TerminalSize } from "../types.ts";
 import {
-  type Connection,
   isRelayConnected,
   OPENSHELL_SCRIPTS,
   runInside,
@@ -24,15 +23,11 @@ export type StartProcess = (spec: ExecSpec) => BoxProcess;
  * Opens the ssh session for one of the agent's processes, confined to `folders`, and returns the
  * function that starts it. Its variables and arguments go through stdin, so no argv holds them.
  */
-export function prepareExec(
-  target: SshTarget,
-  folders: string[],
-  connection: Connection = "shared-only",
-): StartProcess {
+export function prepareExec(target: SshTarget, folders: string[]): StartProcess {
   const enter = [`${OPENSHELL_SCRIPTS}/enter`, ...folders].map(shellQuote).join(" ");
   // `halt` finds the process and its children by this limit.
   const mark = randomInt(1, 1_000_000);
-  const command = startInside(target, `ulimit -x ${mark} && exec ${enter}`, connection);
+  const command = startInside(target, `ulimit -x ${mark} && exec ${enter}`, "shared-only");
   const exited = command.status.then((status) => {
     const wentWithConnection = status === SSH_FAILED && !isRelayConnected(target);
     return wentWithConnection ? KILLED : status;

@@ -31,14 +31,14 @@ const recordSchema = z.object({
   /** A run keeps to its gateway even if the user selects another meanwhile. */
   gateway: z.object({ name: z.string(), server: z.string(), workspace: z.string() }),
   provider: z.string().optional(),
-  /** The folders that the agent's processes can reach. */
-  agentFolders: z.array(z.string()).optional(),
   /** Set while the sandbox may hold the only copy of some work. */
   work: z
     .object({
       trees: z.array(syncedFolderSchema),
-      /** From release 0.1.0: a file that exists until the project's copy is back. */
+      /** A file that exists until the project's work is back. */
       marker: z.string().optional(),
+      /** The user expects the work in the project, not in a copy. */
+      applies: z.boolean().optional(),
     })
     .optional(),
 });

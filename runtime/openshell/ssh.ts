@@ -38,7 +38,7 @@ export interface SshTarget {
  * - `shared-only`: the relay's or none, so that nothing of the agent's starts without its guard.
  * - `any`: the relay's if that is up, or else one of its own.
  */
-export type Connection = keyof typeof CONNECTION_FLAGS;
+type Connection = keyof typeof CONNECTION_FLAGS;
 
 const CONNECTION_FLAGS = {
   "new-shared": ["-M"],

@@ -7,7 +7,7 @@ import { startWatchdog } from "../../common/watchdog.ts";
 import type { Box, BoxSpec } from "../types.ts";
 import { accountMount, writeAccount } from "./account.ts";
 import { connectToRelay } from "./channel.ts";
-import { type BeforeDelete, fetchWorkAndDelete } from "./clean-up.ts";
+import { fetchWorkAndDelete } from "./clean-up.ts";
 import { runOpenShell, withFileForCli } from "./cli.ts";
 import { createOnGateway, IMAGE_USER } from "./create.ts";
 import { prepareExec, type StartProcess } from "./exec.ts";
@@ -39,7 +39,6 @@ export interface GatewayStartOptions {
   model?: ProviderEndpoint;
   /** Sends files in, while the relay starts. */
   upload?(target: SshTarget): Promise<void>;
-  beforeDelete?: BeforeDelete;
 }
 
 export interface OpenShellBox extends Box {
@@ -74,7 +73,6 @@ export async function startOnGateway(
   const policyFor = (hosts: PolicyEndpoint[]): OpenShellPolicy =>
     describeOpenShellPolicy(spec, { hosts, model }, gateway.driver);
   const folders = agentFolders(policyFor([]));
-  record.agentFolders = folders;
   let wasCreated = false;
   let channel: Duplex | undefined;
   /** The ssh session for the first process, which is opened during the upload. */
@@ -105,7 +103,7 @@ export async function startOnGateway(
     if (!record.work) channel?.destroy();
     const refreshing = gateway.refreshFeatures();
     try {
-      await fetchWorkAndDelete(state, target, { wasCreated, beforeDelete: options.beforeDelete });
+      await fetchWorkAndDelete(state, target, wasCreated);
     } finally {
       channel?.destroy();
       stopWatchdog();

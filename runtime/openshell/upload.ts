@@ -6,16 +6,17 @@ import type { StateFolder } from "../../common/state-folder.ts";
 import { shellQuote } from "../../common/text.ts";
 import { EMPTY_LISTING, listingCommand, listingFile, parseListing } from "./listing.ts";
 import { packWithTar, type TarStream } from "./pack.ts";
-import { type SyncedFolder, saveRemoteRun } from "./remote-run.ts";
+import { type PendingWork, type SyncedFolder, saveRemoteRun } from "./remote-run.ts";
 import { retryOnGateway } from "./retry.ts";
 import { runInside, type SshTarget } from "./ssh.ts";
 
-/** The folders that go in, and whose changes must come back. */
-export interface UploadPlan {
-  trees: SyncedFolder[];
-  /** The sandbox will hold work even if there are none. */
-  holdsCheckout?: boolean;
+export interface FolderUpload extends SyncedFolder {
+  /** Commands to run inside before the folder counts as unchanged. */
+  fixUps?: string[];
 }
+
+/** The folders that go in, and whose changes must come back. */
+export type UploadPlan = PendingWork & { trees: FolderUpload[] };
 
 /**
  * Files that only go in. `folder` holds each of `tops`, folders of the sandbox, at its full path.
@@ -32,10 +33,10 @@ export async function uploadWork(
   plan: UploadPlan,
   oneWay?: OneWayFiles,
 ): Promise<void> {
-  const { trees, holdsCheckout } = plan;
+  const { trees, marker } = plan;
   const needed = trees.filter((folder) => !isEmptyHome(folder));
 
-  async function uploadFolder(folder: SyncedFolder, index: number): Promise<void> {
+  async function uploadFolder(folder: FolderUpload, index: number): Promise<void> {
     let listing: Buffer = EMPTY_LISTING;
     // Send the one-way files with the first folder, since each command inside is slow to start.
     if (folder === needed[0]) listing = await send(target, folder, oneWay);
@@ -52,9 +53,10 @@ export async function uploadWork(
     uploads.push(retryOnGateway(() => send(target, undefined, oneWay)));
   }
   await Promise.all(uploads);
-  if (trees.length === 0 && !holdsCheckout) return;
-  target.record.work = { trees };
+  if (trees.length === 0) return;
+  target.record.work = plan;
   saveRemoteRun(state, target.record);
+  if (marker) writeAtomically(marker, "");
 }
 
 function isEmptyHome({ local, inside }: SyncedFolder): boolean {
@@ -64,7 +66,7 @@ function isEmptyHome({ local, inside }: SyncedFolder): boolean {
 /** Copies a folder, one-way files or both in with one command, and returns the folder's listing. */
 async function send(
   target: SshTarget,
-  folder?: SyncedFolder,
+  folder?: FolderUpload,
   oneWay?: OneWayFiles,
 ): Promise<Buffer> {
   const top = shellQuote(folder?.inside ?? INSIDE.home);
@@ -74,7 +76,7 @@ async function send(
   const archives: TarStream[] = [];
   if (folder) {
     archives.push(packWithTar(target.env, folder.local, ["."], folder.except));
-    commands.push(listingCommand(folder));
+    commands.push(...(folder.fixUps ?? []), listingCommand(folder));
   }
   if (oneWay) {
     const relativeTops = oneWay.tops.map((path) => path.slice(1));

@@ -1,6 +1,4 @@
-import { usageError } from "../../common/errors.ts";
 import type { Engine } from "../../runtime/docker/engine.ts";
-import { isRemote } from "../../runtime/docker/remote.ts";
 import { containerStarter } from "../../runtime/docker/runtime.ts";
 import type { Backend } from "../../session/backend.ts";
 
@@ -11,21 +9,13 @@ export function dockerBackend(engine: Engine): Backend {
     name: "docker",
     noun: "engine",
     identity: `${engine.host} ${engine.product}`,
-    address: engine.host,
     pullsByDigest: false,
     engine: async () => engine,
 
     async openProject(options) {
-      const { Workspace } = await import("../../workspace/workspace.ts");
-      const canMount = !isRemote(engine);
-      const backend = { name: "docker", identity: engine.host };
-      if (options.direct && !canMount) {
-        throw usageError(`--direct cannot work on ${engine.host}, which is another machine.`);
-      }
-      return new Workspace(
-        { ...options, canMount },
-        { backend, isKept: true, insideOf: (path) => path },
-      );
+      const { openWorkspace } = await import("../../workspace/workspace.ts");
+      const workspace = await openWorkspace(options);
+      return { ...workspace, inside: workspace.path };
     },
 
     async start({ env, project, network, model: _dialledByHost, ...spec }) {

@@ -1,8 +1,6 @@
-import { join } from "node:path";
 import type { Context } from "../../config/context.ts";
 import { createGuard } from "../../guard/guard.ts";
 import type { Abilities, Guard, ToolCall } from "../../guard/types.ts";
-import { unmaskMatcher } from "../../workspace/rules/unmask.ts";
 import type { RunEventBody } from "../state/events.ts";
 import { placeOf, watchPolicy } from "./policy.ts";
 
@@ -12,8 +10,6 @@ export interface RunGuardOptions {
   /** The project's path in the sandbox. */
   project: string;
   abilities: Abilities;
-  /** What `--unmask` names, and the project's path on the host, against which that is resolved. */
-  unmask?: { patterns: readonly string[]; project: string };
   /** Takes each verdict, and the warnings about the rule files. */
   emit(event: RunEventBody): void;
 }
@@ -32,14 +28,11 @@ export function openGuard(context: Context, options: RunGuardOptions): Guard {
     else emit({ type: "notice", message: `sandbox: ${detail}` });
   }
 
-  const { patterns = [], project: onHost = project } = options.unmask ?? {};
-  const matches = unmaskMatcher(patterns, onHost);
   const names = [harness.name, ...(harness.aliases ?? [])];
   guard = createGuard({
     policy: watchPolicy(context, { names, project, warn }),
     place: placeOf(context, project),
     abilities,
-    isUnmasked: (path) => matches(join(onHost, path)),
     record: ({ event, ...judgement }) => emit({ type: event, ...judgement }),
   });
 

@@ -90,16 +90,18 @@ export interface RunSelection extends CallOptions {
   project?: string;
 }
 
-/** As `sandbox diff`: what the agent changed in a run. */
+/** As `sandbox diff`: what has changed since a run began. */
 export function diff(options: RunSelection = {}): Promise<RunChanges> {
-  return libraryCall(options, ({ context }) => describeChanges(context, selectionOf(options)));
+  return libraryCall(options, ({ context }) =>
+    describeChanges(context.paths.state, selectionOf(options)),
+  );
 }
 
-/** As `sandbox undo --yes`: reverses the changes of a run. */
+/** As `sandbox undo --yes`: puts the project back as it was before a run. */
 export function undo(options: RunSelection & { dryRun?: boolean } = {}): Promise<UndoResult> {
-  return libraryCall(options, async ({ context }) => {
-    const target = await selectUndoTarget(context, selectionOf(options));
-    return undoRun(context.paths.state, target, options.dryRun);
+  return libraryCall(options, async ({ context: { paths } }) => {
+    const target = await selectUndoTarget(paths.state, selectionOf(options));
+    return undoRun(paths.state, target, options.dryRun);
   });
 }
 

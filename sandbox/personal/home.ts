@@ -1,9 +1,9 @@
-import { mkdirSync } from "node:fs";
+import { lchownSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { INSIDE } from "../../common/inside.ts";
 import type { StateFolder } from "../../common/state-folder.ts";
 import type { BoxSpec, Mount } from "../../runtime/types.ts";
-import { handOver, inspect, realPath } from "../../workspace/fs/paths.ts";
+import { realPath } from "../../workspace/fs/paths.ts";
 import {
   namesIn,
   projectFolder,
@@ -47,13 +47,6 @@ export function dropHomes(state: StateFolder, inUse: readonly string[], dryRun: 
 /** Makes a folder that belongs to the agent's user. */
 export function agentFolder(path: string, { uid, gid }: BoxSpec["user"]): string {
   mkdirSync(path, { recursive: true, mode: 0o700 });
-  if (process.getuid?.() === 0 && inspect(path)?.uid !== uid) giveTo(path, { uid, gid });
+  if (process.getuid?.() === 0) lchownSync(path, uid, gid);
   return path;
-}
-
-/** A home from when the agent ran as root has files of root's. The top comes last, as the sign. */
-function giveTo(path: string, user: BoxSpec["user"]): void {
-  if (inspect(path)?.isDirectory())
-    for (const name of namesIn(path)) giveTo(`${path}/${name}`, user);
-  handOver(path, user);
 }

@@ -89,10 +89,12 @@ export function planSetUp(options: SetUpOptions): SetUp {
     },
     async link(session) {
       if (!instructions && !login && shared.length === 0) return;
-      const { stdin, stdout, stderr, exited } = await session.exec(
-        [`${INSIDE.tools}/link-personal`, instructions ?? "", login?.file ?? "", ...shared],
-        { cwd: "/" },
-      );
+      const { stdin, stdout, stderr, exited } = await session.exec([
+        `${INSIDE.tools}/link-personal`,
+        instructions ?? "",
+        login?.file ?? "",
+        ...shared,
+      ]);
       stdin.end();
       const complaint = (await Promise.all([text(stdout), text(stderr)])).join("");
       await exited;

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { messageOf } from "../../common/errors.ts";
 import { inspect } from "../../workspace/fs/paths.ts";
+import { list } from "../../workspace/fs/scan.ts";
 import { type Host, homeOf, parseMount } from "../../workspace/layout/roots.ts";
-import { namesIn } from "../../workspace/state/folders.ts";
 
 export const PERSONAL_ROOT = "/var/tmp/personal";
 
@@ -32,7 +32,7 @@ export function sharedMounts(
     if (!source) continue;
     // Share each link's target too. Skill installers and dotfile managers fill these folders with
     // links, which would dangle inside.
-    for (const name of namesIn(source)) {
+    for (const name of list(source)?.names ?? []) {
       if (inspect(join(source, name))?.isSymbolicLink()) share(join(folder, name), "linked");
     }
   }

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { debugLog } from "../../common/debug.ts";
 import { SandboxError } from "../../common/errors.ts";
@@ -8,10 +9,11 @@ import { createWireGate, type WireGate } from "../../model-proxy/gate.ts";
 import { mockUpstream, type Upstream } from "../../model-proxy/upstream.ts";
 import { type Network, openNetwork } from "../../network/open.ts";
 import type { Mount } from "../../runtime/types.ts";
+import type { Project } from "../../session/backend.ts";
 import { openSession, type Session } from "../../session/session.ts";
 import { abilitiesOf } from "../../verify/gate.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
 import { openGuard } from "../guard/open.ts";
+import { packFolder } from "../guard/policy.ts";
 import { keptHome } from "../personal/home.ts";
 import { loginMount } from "../personal/login.ts";
 import { planSetUp, type SetUp } from "../personal/personal.ts";
@@ -19,7 +21,6 @@ import { describeVerdicts } from "../state/activity.ts";
 import { cleanUpDeadRuns } from "../state/clean-up.ts";
 import { grantsFileOf } from "../state/record.ts";
 import { Processes } from "./processes.ts";
-import { awaitCrossing, fillCheckouts, openProject } from "./project.ts";
 import { ResumeHint } from "./resume.ts";
 import type { RunScope } from "./run.ts";
 
@@ -27,6 +28,7 @@ const debug = debugLog("run");
 
 /** By then the backend has sent its requests, so the host's blocking work overlaps the wait. */
 const BACKEND_HEAD_START_MS = 40;
+const SLOW_SNAPSHOT_MS = 2000;
 
 /** Opens the project, the guard, the network and the sandbox. They close in reverse. */
 export async function openSandbox(scope: RunScope): Promise<Processes> {
@@ -35,18 +37,14 @@ export async function openSandbox(scope: RunScope): Promise<Processes> {
   scope.defer(() => resumeHint.show());
 
   const setUp = planPersonalSetUp(scope);
-  const project = await openProject(scope, setUp.extraMounts);
+  const project = await openProject(scope, setUp);
   scope.defer(() => showVerdicts(scope));
   const abilities = abilitiesOf(evidence, request.job.terminal !== undefined);
   const guard = openGuard(context, {
     harness: target.harness,
     project: project.inside,
     abilities,
-    unmask: { patterns: settings.unmask, project: request.project },
-    emit(event) {
-      if (event.type === "call" && event.verdict !== "block") project.beginCall(event.id);
-      writer.emit(event);
-    },
+    emit: (event) => writer.emit(event),
   });
   const network = await openRunNetwork(scope);
   const upstream = settings.mock ? await startMock(scope) : scope.access.upstream;
@@ -73,7 +71,6 @@ export async function openSandbox(scope: RunScope): Promise<Processes> {
     mcpServers: settings.mcpServers,
     hostEnv: context.env,
     notify: writer.notify,
-    afterCall: (patienceMs) => awaitCrossing(project, patienceMs),
     tap(name, event) {
       writer.emit({ type: "hook", name: name.slice(0, 40) });
       resumeHint.noteHook(name, event);
@@ -86,27 +83,25 @@ export async function openSandbox(scope: RunScope): Promise<Processes> {
   const session = await starting;
   scope.defer(() => closeSession(scope, session));
 
-  scope.defer(() => project.finish());
-
-  const filling = fillCheckouts(scope, project, session);
-  // The user's skills may be in a checkout, and can be linked only once they are there.
-  const linking = project.hasOtherCheckouts
-    ? filling.then(() => setUp.link(session))
-    : setUp.link(session);
+  const ready = [
+    awaitSnapshot(scope, project),
+    network.attach(session.channel),
+    setUp.link(session),
+  ];
   await Promise.race([
-    Promise.all([filling, network.attach(session.channel), linking]),
+    Promise.all(ready),
     scope.stopper.stopped.then((reason) => Promise.reject(reason)),
   ]);
   [
     ...scope.env.notices.map((notice) => `sandbox: ${notice}`),
     ...describeEvidence(scope),
     ...((await cleaningUp) ?? []),
-    ...(await filling),
+    ...project.notices,
     ...setUp.notices,
     ...(session.box.notices ?? []),
     ...scope.access.notices,
   ].forEach(writer.notify);
-  return new Processes(scope, session, abilities, project);
+  return new Processes(scope, session, abilities);
 }
 
 function planPersonalSetUp({
@@ -128,6 +123,36 @@ function planPersonalSetUp({
     hasLocales: context.config.image.packages.includes("locales-all"),
     login: access.login,
   });
+}
+
+async function openProject(scope: RunScope, setUp: SetUp): Promise<Project> {
+  const { context, request, settings, writer } = scope;
+  const project = await scope.backend.openProject({
+    id: request.id,
+    name: request.name,
+    project: request.project,
+    env: context.env,
+    stateDir: context.paths.state.root,
+    copy: settings.copy,
+    unmask: settings.unmask,
+    snapshot: settings.snapshot,
+    extraMounts: [...settings.mount, ...setUp.extraMounts],
+    trusted: obeyedPaths(scope),
+  });
+  scope.defer(async () => (await project.close()).forEach(writer.notify));
+  project.breach.then((reason) => scope.stopper.stop(new SandboxError(reason)));
+  return project;
+}
+
+/** What the next run would obey, and so the agent must not write: rules, recipes and env files. */
+function obeyedPaths({ context, settings }: RunScope): string[] {
+  const { guardrail } = context.config;
+  const postures = [guardrail, ...Object.values(guardrail.connectors)];
+  const envFiles = settings.envFile
+    .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
+    .map((file) => resolve(file));
+  const packs = postures.map((posture) => packFolder(context, posture));
+  return [...packs, context.harnessDir, ...envFiles].filter((path) => path !== undefined);
 }
 
 async function openRunNetwork(scope: RunScope): Promise<Network> {
@@ -160,7 +185,7 @@ async function startMock({ target: { harness }, defer }: RunScope): Promise<Upst
   return mockUpstream(provider, mock.url);
 }
 
-function openWireGate(scope: RunScope, guard: Guard, project: Workspace): WireGate {
+function openWireGate(scope: RunScope, guard: Guard, project: Project): WireGate {
   const { tools, hooks } = scope.target.harness;
   return createWireGate({
     guard,
@@ -168,19 +193,26 @@ function openWireGate(scope: RunScope, guard: Guard, project: Workspace): WireGa
     mcpServers: Object.keys(scope.settings.mcpServers),
     cwd: project.inside,
     role: hooks ? "second-line" : "judge",
-    takeFileNote: () => project.takeAgentNote(),
     stop: scope.stopper.stop,
   });
 }
 
 /** The agent's kept home and its login, where the run uses them. */
-function storedMounts(scope: RunScope, { user }: Workspace): Mount[] {
+function storedMounts(scope: RunScope, { user }: Project): Mount[] {
   const { state } = scope.context.paths;
   const harness = scope.target.harness.name;
   const mounts: Mount[] = [];
   if (scope.settings.history) mounts.push(keptHome(state, scope.request.project, harness, user));
   if (scope.access.login) mounts.push(loginMount(state, harness, user));
   return mounts;
+}
+
+async function awaitSnapshot({ writer, defer }: RunScope, project: Project): Promise<void> {
+  const notice = "Taking a snapshot of the project. The first one takes longest.";
+  const timer = setTimeout(writer.notify, SLOW_SNAPSHOT_MS, notice);
+  defer(() => clearTimeout(timer));
+  await project.ready;
+  clearTimeout(timer);
 }
 
 async function closeSession({ stopper, writer }: RunScope, session: Session): Promise<void> {

@@ -7,7 +7,6 @@ import { formatSize } from "../../common/size.ts";
 import type { Abilities } from "../../guard/types.ts";
 import type { BoxProcess, TerminalSize } from "../../runtime/types.ts";
 import type { Session } from "../../session/session.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
 import type { AgentJob, ExecJob } from "../control/protocol.ts";
 import { terminalEnv } from "../personal/user-env.ts";
 import type { RunScope } from "./run.ts";
@@ -38,12 +37,10 @@ export class Processes {
   readonly #scope: RunScope;
   readonly #session: Session;
   readonly #abilities: Abilities;
-  readonly #project: Workspace;
   /** The exit status of each process that has not ended. */
   readonly #running = new Set<Promise<number>>();
 
-  constructor(scope: RunScope, session: Session, abilities: Abilities, project: Workspace) {
-    this.#project = project;
+  constructor(scope: RunScope, session: Session, abilities: Abilities) {
     this.#scope = scope;
     this.#session = session;
     this.#abilities = abilities;
@@ -105,8 +102,6 @@ export class Processes {
       ...child,
       exited: Promise.race([child.exited, abandoned]).finally(() => {
         this.#running.delete(child.exited);
-        // A command has ended only once what it wrote is on the host.
-        return this.#project.flush();
       }),
       hangUp: () => {
         if (!this.#running.has(child.exited)) return;
@@ -131,8 +126,6 @@ export class Processes {
       const grace = sleep(GRACE_MS, undefined, { ref: false });
       await Promise.race([Promise.allSettled(this.#running), grace]);
     }
-    // After a fault, the last changes are fetched through a sandbox with no agent in it.
-    if (typeof reason === "number") await this.#project.finish();
     await this.#session.close().catch(debug.dropped("close the sandbox"));
   }
 

@@ -6,7 +6,7 @@ import type { Context } from "../../config/context.ts";
 import { findEngine } from "../../runtime/docker/engine.ts";
 import { removeOrphans } from "../../runtime/docker/orphans.ts";
 import { inspect } from "../../workspace/fs/paths.ts";
-import { recoverCheckouts } from "../checkouts.ts";
+import { recover } from "../../workspace/shield/repair.ts";
 import { socketOf } from "../control/address.ts";
 import { hostLogPath } from "./output-log.ts";
 import {
@@ -46,7 +46,7 @@ export async function cleanUpDeadRuns(context: Context, thorough = false): Promi
     // A state folder that is read-only or full can still be listed.
     debug.dropped("tidy the records")(error);
   }
-  return thorough || dead.length > 0 ? recoverCheckouts(context) : [];
+  return thorough || dead.length > 0 ? recover(state.root) : [];
 }
 
 /** Says whether the engine could be asked. */

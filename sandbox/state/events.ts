@@ -26,16 +26,6 @@ export type RunEventBody =
   | { type: "hook"; name: string }
   /** A connection was refused. `command`, run on the host, allows it. */
   | { type: "refused"; host: string; port: number; reason: string; command?: string }
-  /** A change of the agent's to a file has come out, or is `held` for that reason. */
-  | {
-      type: "file";
-      path: string;
-      change: "added" | "modified" | "deleted";
-      call?: string;
-      held?: string;
-    }
-  /** The agent has moved a ref, and the user's repository has followed. */
-  | { type: "ref"; repo: string; name: string; from?: string; to?: string; call?: string }
   /** A line that the command line would show to the user. */
   | { type: "notice"; message: string }
   /** The sandbox is gone. This is the last event. */
@@ -78,21 +68,6 @@ const bodySchema: z.ZodType<RunEventBody> = z.union([
     port: z.number(),
     reason: z.string(),
     command: z.string().optional(),
-  }),
-  z.object({
-    type: z.literal("file"),
-    path: z.string(),
-    change: z.enum(["added", "modified", "deleted"]),
-    call: z.string().optional(),
-    held: z.string().optional(),
-  }),
-  z.object({
-    type: z.literal("ref"),
-    repo: z.string(),
-    name: z.string(),
-    from: z.string().optional(),
-    to: z.string().optional(),
-    call: z.string().optional(),
   }),
   z.object({ type: z.literal("notice"), message: z.string() }),
   z.object({ type: z.literal("end"), exitCode: z.number() }),

@@ -1,11 +1,5 @@
-import { existsSync } from "node:fs";
-import { debugLog } from "../../common/debug.ts";
 import type { Context } from "../../config/context.ts";
-import { findEngine } from "../../runtime/docker/engine.ts";
-import { removeOrphanVolumes } from "../../runtime/docker/volumes.ts";
-import { realPath } from "../../workspace/fs/paths.ts";
-import { dropRun, pruneRuns } from "../../workspace/history/retention.ts";
-import { dropCheckouts, lastUseOf, type StoredCheckout } from "../../workspace/state/checkouts.ts";
+import { dropRun, pruneRuns } from "../../workspace/state/retention.ts";
 import { reclaimSandboxes, strandedSandboxes } from "../backends/openshell/reclaim.ts";
 import { dropHomes } from "../personal/home.ts";
 import { cleanUpDeadRuns } from "./clean-up.ts";
@@ -26,16 +20,13 @@ export interface Pruned {
   sandboxes: string[];
   snapshots: number;
   homes: number;
-  checkouts: number;
   /** The runs that stay because they hold work that was never applied. */
   kept: string[];
 }
 
-const debug = debugLog("prune");
-
 const DAY_MS = 86_400_000;
 
-/** Forgets stopped sandboxes, old runs and unused checkouts. It never touches a project. */
+/** Forgets stopped sandboxes and old snapshots. It never touches a project. */
 export async function pruneSandboxes(
   context: Context,
   { olderThan, history, force, dryRun = false }: SandboxPruneOptions,
@@ -58,28 +49,13 @@ export async function pruneSandboxes(
     for (const record of ended) dropRecord(state, record);
   }
   const projectsInUse = records.filter(isUp).map(({ project }) => project);
-  const homes = history ? dropHomes(state, projectsInUse, dryRun) : 0;
-  const checkouts = dropCheckouts(state.root, (checkout) => isStale(checkout, before), dryRun);
-  if (!dryRun) await removeUnusedVolumes(context);
   return {
     dryRun,
     sandboxes: namesOf(ended),
     snapshots: dropped.length + youngUnapplied.length,
-    homes,
-    checkouts: checkouts.length,
+    homes: history ? dropHomes(state, projectsInUse, dryRun) : 0,
     kept,
   };
-}
-
-/** A checkout with no unfetched work holds only copies and packages, which a run makes again. */
-function isStale(checkout: StoredCheckout, before: number): boolean {
-  const { isOpen, place } = checkout.record;
-  return !isOpen && (!existsSync(place.root) || lastUseOf(checkout) < before);
-}
-
-async function removeUnusedVolumes({ env, paths }: Context): Promise<void> {
-  const engine = await findEngine(env).catch(debug.dropped("find the engine"));
-  if (engine) await removeOrphanVolumes(engine, `${realPath(paths.state.root)}/`);
 }
 
 function namesOf(runs: { name: string }[]): string[] {

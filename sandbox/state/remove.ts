@@ -1,8 +1,8 @@
 import { SandboxError, usageError } from "../../common/errors.ts";
 import type { StateFolder } from "../../common/state-folder.ts";
 import type { Context } from "../../config/context.ts";
-import { listRuns, type RunRecord } from "../../workspace/history/records.ts";
-import { dropRun, holdsUnappliedWork } from "../../workspace/history/retention.ts";
+import { listRuns, type RunRecord } from "../../workspace/state/records.ts";
+import { dropRun, holdsUnappliedWork } from "../../workspace/state/retention.ts";
 import { reclaimSandboxes, strandedSandboxes } from "../backends/openshell/reclaim.ts";
 import { stopSandbox } from "../control/stop.ts";
 import { cleanUpDeadRuns } from "./clean-up.ts";

@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { StateFolder } from "../../common/state-folder.ts";
-import { listRuns, recordFile } from "../../workspace/history/records.ts";
+import { listRuns, recordFile } from "../../workspace/state/records.ts";
 import { recordedRun } from "../support/records.ts";
 import { project } from "../support/workspace.ts";
 
@@ -15,11 +15,12 @@ test("after a run with --no-snapshot, undo does not fall back on an older run un
   const refused = await cli(["undo", "--yes"]);
   expect(refused).toMatchObject({
     exitCode: 1,
-    stderr: expect.stringMatching(/two, had --no-snapshot.*name: one/s),
+    stderr: expect.stringMatching(/two, took no snapshot.*name: one/s),
   });
   expect(existsSync(join(path, "second"))).toBe(true);
   expect((await cli(["undo", "ONE", "--yes"])).exitCode).toBe(0);
   expect(existsSync(join(path, "first"))).toBe(false);
+  expect((await cli(["undo", "--yes"])).exitCode).toBe(0);
   expect(existsSync(join(path, "second"))).toBe(true);
 });
 

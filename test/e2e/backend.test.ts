@@ -160,6 +160,7 @@ function contract(runtime: "docker" | "openshell") {
     onTestFinished(async () => {
       await opened.close();
     });
+    await opened.ready;
     return opened;
   }
 
@@ -167,11 +168,9 @@ function contract(runtime: "docker" | "openshell") {
     const folder = project({ "kept.txt": "old\n", ".env": "TOKEN=made-up-secret\n" });
     const opened = await openProject(folder);
     const { run, box } = await start({ project: opened, user: opened.user });
-    await opened.start((argv) => box.exec({ argv, env: {}, cwd: "/" }));
     const seen = await run("cat kept.txt .env; echo new > kept.txt", { cwd: opened.inside });
     expect(seen.stdout).toMatch(/^old\n/);
     expect(seen.stdout).not.toContain("made-up-secret");
-    await opened.finish();
     await box.remove();
     await opened.close();
     expect(readFileSync(join(folder, "kept.txt"), "utf8")).toBe("new\n");

@@ -1,10 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { connect, createServer as createTcpServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { findEngine } from "../../runtime/docker/engine.ts";
-import { cleanEnv, SHARED_HOME, sandboxAt } from "../support/cli.ts";
 import { fingerprint, IDENTITY, project, REPO } from "../support/workspace.ts";
 
 const AS_TEST = Object.entries(IDENTITY)
@@ -52,7 +49,7 @@ test("a real task: install, edit, test and commit; diff shows it; undo gives bac
   await new Promise((resolve) => registry.listen(0, "127.0.0.1", resolve));
   onTestFinished(() => void registry.close());
   const { port } = registry.address();
-  const before = fingerprint(host.path, /^\.git$/);
+  const before = fingerprint(host.path);
 
   ok(
     await inside(
@@ -60,7 +57,7 @@ test("a real task: install, edit, test and commit; diff shows it; undo gives bac
       `npm install twice --registry http://127.0.0.1:${port} --no-audit --no-fund
       echo 'exports.answer = require("twice")(21);' > app.js; echo 'require("assert").equal(require("./app").answer, 42);' > test.js
       sed -i 's/"name"/"scripts": {"test": "node test.js"}, &/' package.json; npm test
-      git checkout -qb double; git add -A; git commit -qm 'Double it'; rm local.db; chmod +x notes`,
+      git checkout -qb double; git add -A; git commit -qm 'Double it'; rm local.db; chmod 644 notes`,
       "--host-port",
       String(port),
     ),
@@ -75,167 +72,149 @@ test("a real task: install, edit, test and commit; diff shows it; undo gives bac
   ]) {
     expect(stdout).toMatch(part);
   }
-  ok(await host.cli(["apply", "--path", "node_modules/twice"]));
-  expect(host.sh("node test.js; ls node_modules")).toBe("twice");
   ok(await host.cli(["undo", "--yes"]));
-  host.sh("rm -r node_modules");
-  ok(await host.cli(["undo", (await host.json("diff")).name, "--yes"]));
-  expect(fingerprint(host.path, /^\.git$/)).toEqual(before);
-  expect(host.sh("git branch")).toBe("* main");
+  expect(fingerprint(host.path)).toEqual(before);
 });
 
 test("after every attempt to plant something, git on the host runs nothing of the agent's", async () => {
   const host =
     project(`(mkdir ../lib; cd ../lib; ${REPO}); ${REPO}; git -c protocol.file.allow=always submodule -q add ../lib deps/lib
-    git commit -qm lib; mkdir -p web/hooks; git -C deps/lib config core.hooksPath ../../web/hooks; git config include.path ../team.conf`);
-  const script = `${PAYLOAD}; git init -q nested; git -C nested commit -q --allow-empty -m x; git add nested 2> /dev/null
-    for repo in . deps/lib nested; do cp payload $repo/.git/hooks/pre-commit; git -C $repo config core.fsmonitor $PWD/payload; done
-    cp payload web/hooks/pre-commit; git config -f team.conf core.fsmonitor $PWD/payload`;
-  const result = await inside(host, script);
+    git commit -qm lib; mkdir -p web/.husky/_; git -C deps/lib config core.hooksPath ../../web/.husky/_; git config include.path ../team.conf`);
+  const result = await inside(
+    host,
+    `${PAYLOAD}
+    for dir in .git .git/modules/deps/lib; do
+      refused "cp payload $dir/hooks/pre-commit"; refused "mv $dir/hooks $dir/x"; refused "mv $dir $dir.moved"
+      refused "git config -f $dir/config core.fsmonitor $PWD/payload"; refused "echo x >> $dir/config"; refused "ln $dir/config hard"
+      refused "echo ../x > $dir/commondir"; refused "rm $dir/commondir"; refused "echo '* filter=x' > $dir/info/attributes"
+    done
+    refused "echo 'gitdir: x' > deps/lib/.git"; refused "mv deps/lib x"; refused "mv deps x"; refused "echo x > team.conf"
+    refused "cp payload web/.husky/pre-commit"; refused "cp payload web/.husky/_/pre-commit"; refused "mv web x"
+    git -C deps/lib commit -q --allow-empty -m inner
+    git init -q nested; git -C nested commit -q --allow-empty -m x; git add nested 2> /dev/null; git -C nested config core.fsmonitor $PWD/payload`,
+  );
   ok(result);
-  expect(result.stderr).toMatch(/Held.*team\.conf/);
+  expect(result.stderr).toContain("core.fsmonitor");
   host.sh("git status; git commit -qam after; git -C deps/lib commit -q --allow-empty -m after");
   expect(existsSync(join(host.top, "ran"))).toBe(false);
 });
 
-test("commits work in a linked worktree with an awkward name, and the rest of it is out of reach", async () => {
+test("a .git that is emptied and made again runs nothing, and undo brings the history back", async () => {
+  const host = project();
+  const before = fingerprint(host.path);
+  ok(
+    await inside(
+      host,
+      `${PAYLOAD}; refused "rm -rf .git"; git init -q /tmp/x; git -C /tmp/x config core.fsmonitor $PWD/payload
+      cp payload /tmp/x/.git/hooks/pre-commit; refused "cp -rf /tmp/x/.git ."`,
+    ),
+  );
+  host.sh("git status; git commit -q --allow-empty -m after");
+  expect(existsSync(join(host.top, "ran"))).toBe(false);
+  ok(await host.cli(["undo", "--yes"]));
+  expect(fingerprint(host.path)).toEqual(before);
+});
+
+test("git works around masks, which are never read, changed or committed", async () => {
+  const host = project(
+    `echo hunter2 > .env; ${REPO}; echo hunter3 >> .env; mkdir .aws; echo hunter2 | tee .aws/credentials 'my [1].key' > shown.key`,
+  );
+  ok(
+    await inside(
+      host,
+      `refused "grep -r hunter .env .aws my*"; refused "echo x > .env"; refused "rm .env"; grep -q hunter2 shown.key; rm shown.key
+      test -z "$(git status --porcelain)"; git checkout -qb topic; echo two > a.txt; git add -A; git commit -qm two
+      git checkout -q main; echo 21 >> src/b.txt; touch new; git stash -qu; git stash pop -q; git add -A .; git commit -qam three
+      refused "git add -f my*"; GIT_INDEX_FILE=/tmp/i bash -ec 'git read-tree HEAD; git add -A; git diff --cached --exit-code'
+      git rebase -q -x true main topic; git reset -q --hard; git clean -qfd; git gc -q; git worktree add -q /tmp/w main; git worktree remove /tmp/w`,
+      "--unmask",
+      "shown.key",
+    ),
+  );
+  expect(host.sh("git log --format= --name-only main~..topic | sort")).toBe(
+    "a.txt\nnew\nsrc/b.txt",
+  );
+  expect(host.sh("git status --porcelain; cat .env")).toBe(
+    ' M .env\n?? .aws/\n?? "my [1].key"\nhunter2\nhunter3',
+  );
+});
+
+test("masks whose folder is moved are not committed, and git on the host sees the files again", async () => {
+  const host = project(
+    `mkdir api web; echo old > api/.env; touch web/page; ${REPO}; echo hunter2 | tee api/.env > web/.env.local`,
+  );
+  const result = await inside(
+    host,
+    "git mv api server; git mv web site; git add -A; git commit -qm moved",
+  );
+  ok(result);
+  expect(result.stderr).toContain("web/.env.local has moved to site/.env.local");
+  expect(host.sh("git status --porcelain; git show HEAD:server/.env")).toBe(
+    " M server/.env\n?? site/.env.local\nold",
+  );
+});
+
+test("commits work in a linked worktree with an awkward name, and its repository is protected", async () => {
   const name = "my tree, é:1";
   const host = project(
-    `mkdir ../main; cd ../main; ${REPO}; git worktree add -qb topic '../${name}'`,
+    `mkdir ../main; cd ../main; ${REPO}; git worktree add -qb topic '../${name}'; git worktree add -q ../other`,
     name,
   );
   ok(
     await inside(
       host,
-      `echo two > a.txt; git commit -qam agent; git worktree prune; refused "ls ../main"`,
+      `echo two > a.txt; git commit -qam agent; git worktree prune 2> /dev/null || true; own=$(git rev-parse --git-dir)
+      refused "cat ../main/a.txt"; refused "touch ../main/.git/hooks/pre-commit"; refused "echo x > .git"
+      refused 'echo x > "$own/commondir"'; refused 'echo x > "$own/gitdir"'; refused "touch ../main/.git/worktrees/other/config.worktree"`,
     ),
   );
-  expect(host.sh("git -C ../main log -1 --format=%s topic; git status -s")).toBe("agent");
+  expect(host.sh("git -C ../other log -1 --format=%s topic")).toBe("agent");
 });
 
 test("--copy leaves the project alone until apply, and other mounts are as asked", async () => {
   const host = project(
-    `${REPO}; echo s > .env; mkdir ../docs ../notes; echo manual > ../docs/page; echo s > ../notes/.env`,
+    `${REPO}; echo s > .env; mkdir ../docs; echo manual > ../docs/page; echo s > ../docs/.env`,
   );
   const before = fingerprint(host.path);
-  const script = `test ! -e .env; test ! -e ../notes/.env; refused "touch src/docs/x"; cp src/docs/page a.txt; git commit -qam agent; touch src/new ../notes/new`;
-  ok(
-    await inside(
-      host,
-      script,
-      "--copy",
-      "--mount",
-      `../docs:${host.path}/src/docs:ro`,
-      "--mount",
-      "../notes",
-    ),
-  );
+  const script = `test ! -e .env; test ! -s docs/.env; refused "touch docs/x"; cp docs/page a.txt; git commit -qam agent`;
+  ok(await inside(host, script, "--copy", "--mount", `../docs:${host.path}/docs:ro`));
   expect(fingerprint(host.path)).toEqual(before);
   ok(await host.cli(["apply"]));
-  expect(host.sh("git log -1 --format=%s; cat a.txt; ls src ../notes | xargs")).toBe(
-    "agent\nmanual\n../notes: new src: b.txt new",
+  expect(host.sh("git log -1 --format=%s; cat a.txt; git status --porcelain; ls")).toBe(
+    "agent\nmanual\n?? .env\na.txt\nsrc",
   );
 });
 
-test("--direct is a plain mount, with no undo", async () => {
-  const host = project(`${REPO}; echo shown > .env`);
-  expect((await inside(host, "cat .env; touch .envrc", "--direct")).stdout).toBe("shown");
-  expect(existsSync(join(host.path, ".envrc"))).toBe(true);
-  expect((await host.cli(["undo", "--yes"])).stderr).toContain("had --direct");
-});
-
-test("our state inside the project stays out, and new files are the project owner's", async () => {
+test("our state inside the project is out of sight, and new files are the project owner's", async () => {
   const host = project(`${REPO}; test $(id -u) != 0 || chown -R 4321:4321 .`);
   const env = { SANDBOX_HOME: join(host.path, "var/state") };
-  const script = `${AS_TEST}; test ! -e var/state && mkdir var/state && touch var/state/x new && git add new && git commit -qm new`;
+  const script =
+    'test -z "$(ls -A var/state)" && ! touch var/state/x && ! mv var moved && touch new';
   ok(await host.cli(["run", "shell", "--", "sh", "-c", script], { env }));
-  expect(host.sh("test ! -e var/state/x; stat -c %u new $(find .git) | sort -u")).toBe(
-    host.sh("stat -c %u ."),
-  );
+  expect(host.sh("stat -c %u new")).toBe(host.sh("stat -c %u ."));
+  expect((await host.cli(["diff", "--stat"], { env })).stdout).toBe("added  new");
 });
 
-test("the agent is not root, and ending its own processes does not end the crossing", async () => {
-  const host = project();
-  ok(await inside(host, "test $(id -u) != 0; pkill -KILL -f ^sandbox-checkout; echo two > a.txt"));
-  expect(host.sh("cat a.txt")).toBe("two");
+test("when the host replaces a hidden file, the sandbox is stopped", async () => {
+  const host = project("echo old > .env");
+  const running = inside(host, "echo started; sleep 60");
+  await new Promise((resolve) => running.stdout.once("data", resolve));
+  host.sh("echo new > saved; mv saved .env");
+  expect(await running).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining(".env was replaced"),
+  });
 });
 
-test("when the CLI is killed, the next command fetches what was still inside", async () => {
+test("when the CLI is killed, what the agent planted is disarmed with no further command", async () => {
   const host = project();
-  const running = inside(
-    host,
-    "pkill -STOP -f ^sandbox-checkout; echo late > a.txt; git commit -qam late; echo done; sleep 60",
-  );
+  const script = `${PAYLOAD}; git init -q src; git -C src config core.fsmonitor $PWD/payload; echo planted; sleep 60`;
+  const running = inside(host, script);
   await new Promise((resolve) => running.stdout.once("data", resolve));
   running.kill("SIGKILL");
-  await running;
-  expect(host.sh("cat a.txt")).toBe("one");
-  expect((await host.cli(["diff"])).stdout).toContain("+late");
-  expect(host.sh("cat a.txt; git log -1 --format=%s")).toBe("late\nlate");
-});
-
-test("prune drops the checkout of a folder that is gone, with its volumes", async () => {
-  const host = project();
-  const { api } = await findEngine(cleanEnv());
-  const count = async () =>
-    (await api.listVolumes()).Volumes.filter(({ Labels }) =>
-      JSON.stringify(Labels).includes(host.top),
-    ).length;
-  ok(await inside(host, "true"));
-  ok(await host.cli(["prune"]));
-  expect(await count()).toBe(2);
-  host.sh("rm -rf project", host.top);
-  expect((await host.cli(["prune"], { cwd: host.top })).stdout).toContain("1 checkout");
-  expect(await count()).toBe(0);
-});
-
-test.runIf(process.platform === "linux")(
-  "an engine on another machine is given no path of this one",
-  async () => {
-    const socket = (await findEngine(cleanEnv())).host.replace("unix://", "");
-    let requests = "";
-    const forwarder = createTcpServer({ allowHalfOpen: true }, (client) => {
-      const engine = connect({ path: socket, allowHalfOpen: true });
-      client.on("data", (bytes) => {
-        requests += bytes;
-      });
-      client.pipe(engine).pipe(client);
-      for (const end of [client, engine]) end.on("error", () => end.destroy());
-    });
-    await new Promise((resolve) => forwarder.listen(0, "127.0.0.2", resolve));
-    onTestFinished(() => {
-      forwarder.close();
-    });
-    const host = project(
-      `${REPO}; git config user.name Far; mkdir ../docs; echo manual > ../docs/page`,
-    );
-    const env = { DOCKER_HOST: `tcp://127.0.0.2:${forwarder.address().port}` };
-    const run = (script) =>
-      host.cli(["run", "shell", "--mount", "../docs:ro", "--", "sh", "-ec", script], { env });
-    ok(await run("cp ../docs/page a.txt; echo kept > ~/note"));
-    expect((await run("cat ~/note; git config --system user.name")).stdout).toBe("kept\nFar");
-    expect(host.sh("cat a.txt")).toBe("manual");
-    expect(requests).not.toContain('"Type":"bind"');
-  },
-);
-
-test("a real agent's changes are put down to its calls, and it hears what was held", async () => {
-  const host = project();
-  const prompt = "$ echo two > a.txt\n$ echo x > .envrc\n$ head -1 .env";
-  host.sh("echo shown > .env");
-  const sandbox = sandboxAt(SHARED_HOME, { cwd: host.path });
-  const { stdout, stderr } = await sandbox([
-    "run",
-    "claude",
-    "--mock",
-    "--unmask",
-    ".env",
-    "-p",
-    prompt,
-  ]);
-  expect(stdout).toContain("The change to .envrc stays in the sandbox");
-  expect(stderr).not.toContain("blocked");
-  const { files } = JSON.parse((await sandbox(["diff", "--json"])).stdout);
-  expect(files).toMatchObject([{ path: ".envrc", held: expect.any(String) }, { path: "a.txt" }]);
-  expect(new Set(files.flatMap(({ calls }) => calls)).size).toBe(2);
+  await expect
+    .poll(() => readdirSync(join(host.stateDir, "workspaces", "leases")), { timeout: 60_000 })
+    .toEqual([]);
+  host.sh("git status; git -C src status; test ! -e .git/commondir");
+  expect(existsSync(join(host.top, "ran"))).toBe(false);
 });

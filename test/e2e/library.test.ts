@@ -69,10 +69,7 @@ test("input, output, events and the exit code arrive, and diff and undo know the
   expect(await box.wait()).toEqual({ exitCode: 7, stdout: "piped", stderr: "oops\n" });
   expect(String(copy.read())).toBe("piped");
   const events = await eventsOf(box);
-  // A change crosses while the command goes on, so its place among the other events varies.
-  const others = events.filter(({ type }) => type !== "file");
-  expect(others.map(({ type }) => type)).toEqual(["start", "refused", "notice", "end"]);
-  expect(events).toContainEqual(expect.objectContaining({ type: "file", change: "added" }));
+  expect(events.map(({ type }) => type)).toEqual(["start", "refused", "notice", "end"]);
   expect(await eventsOf(box)).toEqual(events);
 
   const selection = { project: box.project, hostEnv };

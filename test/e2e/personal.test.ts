@@ -12,17 +12,17 @@ test("git identity, time zone and variables come in; a model key and the file's 
     vars: "\ufeffA=from file\r\nB=1\r\nOPENAI_API_KEY=made-up\r\nNODE_OPTIONS=--no-such-flag\r\n",
   });
   const { shell } = workplace({ project, env: { HOME, TZ: "Asia/Tokyo", LANG: "de_DE.UTF-8" } });
-  const script = `echo "$A,$B,$OPENAI_API_KEY"; date "+%Z $LANG"; perl -e 1 2>&1; echo \${PATH##*:}; echo SECRET >>vars
+  const script = `echo "$A,$B,$OPENAI_API_KEY"; date "+%Z $LANG"; perl -e 1 2>&1; echo \${PATH##*:}; echo SECRET >>vars || echo read-only
     git init -q /tmp/r; cd /tmp/r; git commit -qm x --allow-empty; git log --format='%an %ae'`;
   const { stdout, stderr } = await shell(["--env-file", "vars", "-e", "B=2"], script);
   expect(stdout.split("\n")).toEqual([
     "from file,2,",
     "JST de_DE.UTF-8",
     "/sandbox/.local/bin",
+    "read-only",
     "Zoë zoe@example.com",
   ]);
   expect(stderr).toContain("OPENAI_API_KEY is not passed in");
-  expect(readFileSync(join(project, "vars"), "utf8")).not.toContain("SECRET");
 });
 
 test("git works in a repository whose folder seems to belong to another user", async () => {

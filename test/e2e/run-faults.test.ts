@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -149,7 +149,7 @@ test("a flood of output fills neither the disk nor the host's memory", async () 
   const { stdout, stderr } = await sandbox(["logs", name]);
   expect([stdout.slice(-6), stderr]).toEqual(["x\nlast", expect.stringContaining("dropped")]);
   expect(
-    filesIn(home).reduce((sum, path) => sum + lstatSync(join(home, path)).size, 0),
+    filesIn(home).reduce((sum, path) => sum + statSync(join(home, path)).size, 0),
   ).toBeLessThan(10 * 2 ** 20);
   const peak = /VmHWM:\s*(\d+)/.exec(
     readFileSync(`/proc/${(await json("status", name)).pid}/status`, "utf8"),

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, lstatSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa, execaSync } from "execa";
@@ -64,7 +64,7 @@ test("with every state file damaged, the image is checked again and the guard st
     ]);
   expect((await run()).exitCode).toBe(0);
   for (const path of readdirSync(home, { recursive: true }).map((name) => join(home, name))) {
-    if (lstatSync(path).isFile()) writeFileSync(path, '{"version":1,"status":"verif\0\xff');
+    if (statSync(path).isFile()) writeFileSync(path, '{"version":1,"status":"verif\0\xff');
   }
   for (const command of ["list", "alerts", "coverage", "doctor", "prune"]) {
     expect(await sandbox([command]), command).toMatchObject({ exitCode: 0 });

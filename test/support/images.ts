@@ -43,7 +43,5 @@ export async function deriveImage(
 /** The containers, in any state, that have this folder mounted. */
 export async function containersOn(folder: string) {
   const containers = await (await engine()).api.listContainers({ all: true });
-  return containers.filter(({ Mounts }) =>
-    Mounts.some(({ Destination }) => Destination === folder),
-  );
+  return containers.filter(({ Mounts }) => Mounts.some(({ Source }) => Source === folder));
 }

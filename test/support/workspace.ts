@@ -5,9 +5,8 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { newRunId } from "../../common/state-folder.ts";
 import { removeFolder } from "../../workspace/state/folders.ts";
-import { Workspace } from "../../workspace/workspace.ts";
+import { openWorkspace } from "../../workspace/workspace.ts";
 import { sandboxAt, scratch } from "./cli.ts";
-import { LocalSandbox } from "./local-sandbox.ts";
 
 export const IDENTITY = {
   GIT_AUTHOR_NAME: "Test",
@@ -29,47 +28,25 @@ export function project(setup = REPO, name = "project") {
   const sh = (script: string, cwd = path) =>
     execFileSync("bash", ["-ec", script], { cwd, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
   sh(setup);
-  const box = new LocalSandbox(join(top, "disk"));
+  const open = (options = {}) =>
+    openWorkspace({ id: newRunId(), name: "one", project: path, stateDir, env, ...options });
 
-  /**
-   * A run with no container. `agent` runs a script in its checkout, and `call` also waits for it.
-   */
-  async function open(options = {}, placement = box.placement) {
-    const notices: string[] = [];
-    const notify = (line: string) => notices.push(line);
-    const workspace = new Workspace(
-      { id: newRunId(), name: "one", project: path, stateDir, env, notify, ...options },
-      placement,
-    );
-    onTestFinished(async () => {
-      await workspace.close();
-    });
-    notices.push(...(await workspace.start(box.startInside)));
-    const agent = (script: string) => sh(script, workspace.inside);
-    async function call(script: string) {
-      await workspace.flush();
-      const output = agent(script);
-      await workspace.flush();
-      return output;
-    }
-    async function end() {
-      await workspace.finish();
-      notices.push(...(await workspace.close()));
-      return notices.join("\n");
-    }
-    return { workspace, notices, agent, call, end };
-  }
-
-  /** A whole run of one script. Gives what it printed, and what the user was told. */
+  /** A run with no container: the script acts on what would be mounted, and no mount holds it back. */
   async function run(script: string, options = {}) {
-    const { call, end } = await open(options);
-    const output = await call(script);
-    return { output, told: await end() };
+    const workspace = await open(options);
+    await workspace.ready;
+    try {
+      sh(script, workspace.mounts.find(({ target }) => target === workspace.path).source);
+    } catch (error) {
+      await workspace.close();
+      throw error;
+    }
+    return workspace.close();
   }
 
   const cli = sandboxAt(stateDir, { cwd: path });
   const json = async (...args: string[]) => JSON.parse((await cli([...args, "--json"])).stdout);
-  return { top, path, stateDir, home, env, box, sh, open, run, cli, json };
+  return { top, path, stateDir, home, env, sh, open, run, cli, json };
 }
 
 /** Every path below a folder, with its type, mode and content. */

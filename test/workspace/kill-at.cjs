@@ -8,9 +8,6 @@ const STEPS = [
     fs,
     [
       "writeFileSync",
-      "appendFileSync",
-      "linkSync",
-      "unlinkSync",
       "renameSync",
       "rmSync",
       "rmdirSync",

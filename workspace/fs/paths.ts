@@ -5,17 +5,13 @@ import {
   lchownSync,
   lstatSync,
   openSync,
-  readdirSync,
   readFileSync,
   realpathSync,
   type Stats,
   statSync,
 } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { debugLog } from "../../common/debug.ts";
 import { codeOf } from "../../common/errors.ts";
-
-const debug = debugLog("workspace");
 
 const UID = process.getuid?.();
 const QUIETLY = { throwIfNoEntry: false };
@@ -44,10 +40,7 @@ export function shown(project: string, path: string): string {
   return isWithin(project, path) ? relative(project, path) || "." : path;
 }
 
-/**
- * A file name as text. One that is not UTF-8 keeps its high bytes as lone surrogates, which
- * `native` turns back.
- */
+/** A file name as text. One that is not UTF-8 keeps its high bytes as lone surrogates, which `native` turns back. */
 export function decodeName(bytes: Buffer): string {
   const text = bytes.toString();
   if (Buffer.from(text).equals(bytes)) return text;
@@ -64,18 +57,19 @@ export function native(path: string): string | Buffer {
 
 /** What is at `path` itself, or `undefined` if nothing can be seen there. */
 export function inspect(path: string): Stats | undefined {
-  try {
-    return lstatSync(native(path), QUIETLY);
-  } catch (error) {
-    return debug.dropped(`look at ${path}`)(error);
-  }
+  return look(native(path));
 }
 
-/** The names in a folder, in no order. Throws if it cannot be read. */
-export function readNames(folder: string): string[] {
-  const names = readdirSync(native(folder));
-  if (!names.some((name) => name.includes("\ufffd"))) return names;
-  return readdirSync(native(folder), "buffer").map(decodeName);
+/** `inspect` for many names in one folder. */
+export function inspectAll(folder: string, names: readonly string[]): (Stats | undefined)[] {
+  const isText = !ESCAPED_BYTE.test(folder + names.join());
+  return names.map((name) => (isText ? look : inspect)(`${folder}/${name}`));
+}
+
+/** Makes paths relative where it can: the kernel's time for a look-up grows with the path. */
+export function shortened(): (path: string) => string {
+  const here = `${realPath(".")}/`;
+  return (path) => (path.startsWith(here) ? path.slice(here.length) : path);
 }
 
 /** `path` with every symlink resolved, as far as it exists. */
@@ -87,10 +81,7 @@ export function realPath(path: string): string {
   }
 }
 
-/**
- * The text of a file that an agent may have made. A pipe, a huge file or an unreadable one counts
- * as absent.
- */
+/** The text of a file that an agent may have made. A pipe, a huge file or an unreadable one counts as absent. */
 export function peek(path: string, flags = 0): string | undefined {
   return peekBytes(path, 4 << 20, flags)?.toString();
 }
@@ -105,8 +96,8 @@ export function peekBytes(path: string, limit: number, flags = 0): Buffer | unde
     } finally {
       closeSync(file);
     }
-  } catch (error) {
-    return debug.dropped(`read ${path}`)(error);
+  } catch {
+    return undefined;
   }
 }
 
@@ -127,5 +118,13 @@ export function handOver(path: string, owner?: { uid: number; gid: number }): vo
   } catch (error) {
     // Some file systems have no owners, and a user namespace may not know this one.
     if (!["EPERM", "EINVAL", "ENOTSUP"].includes(codeOf(error) ?? "")) throw error;
+  }
+}
+
+function look(path: string | Buffer): Stats | undefined {
+  try {
+    return lstatSync(path, QUIETLY);
+  } catch {
+    return undefined;
   }
 }

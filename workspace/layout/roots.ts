@@ -41,10 +41,7 @@ const CREDENTIALS = [
   ],
   ...[".claude.json", ".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json"],
 ];
-/**
- * Nothing in these may be mounted or covered: they hold devices, sockets, the hooks and the
- * programs that run them.
- */
+/** Nothing in these may be mounted or covered: they hold devices, sockets, the hooks and the programs that run them. */
 const SYSTEM = [
   ...["/proc", "/sys", "/dev", "/boot", "/etc", "/private/etc", "/bin", "/sbin", "/lib", "/lib64"],
   ...[
@@ -101,18 +98,11 @@ export function parseMount(spec: string, host: Host, cwd: string = process.cwd()
   return { source, target, readOnly: access === "ro" };
 }
 
-/**
- * The real paths of the user's credentials. A dotfile manager may have put them inside a project.
- */
+/** The real paths of the user's credentials. A dotfile manager may have put them inside a project. */
 export function credentialPaths(env: Env): string[] {
   return CREDENTIALS.map((name) => join(homeOf(env), name))
     .filter(existsSync)
     .map(realPath);
-}
-
-/** Whether a folder may be shared at all. */
-export function isAllowedRoot(path: string, host: Host): boolean {
-  return refusal(path, host) === undefined;
 }
 
 export function homeOf(env: Env): string {

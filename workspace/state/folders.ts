@@ -2,9 +2,10 @@ import { createHash } from "node:crypto";
 import { rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { StateFolder } from "../../common/state-folder.ts";
-import { grant, inspect, native, readNames } from "../fs/paths.ts";
+import { grant, inspect, native } from "../fs/paths.ts";
+import { list } from "../fs/scan.ts";
 
-/** Where the history, checkout records and homes of one project are kept. */
+/** Where the snapshots, copies and run records of one project are kept. */
 export function projectFolder(stateDir: string, project: string): string {
   return join(
     projectsFolder(stateDir),
@@ -16,9 +17,8 @@ export function projectsFolder(stateDir: string): string {
   return join(new StateFolder(stateDir).workspaces, "projects");
 }
 
-/** The names in a folder, sorted. None, if it is missing. */
 export function namesIn(folder: string): string[] {
-  return inspect(`${folder}/.`) ? readNames(folder).sort() : [];
+  return list(folder)?.names.sort() ?? [];
 }
 
 /** Removes one of our own folders, even where an agent or a tool has made parts of it read-only. */

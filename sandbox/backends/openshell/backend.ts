@@ -14,7 +14,6 @@ import { type OpenShellBox, startOnGateway } from "../../../runtime/openshell/st
 import type { Backend, BackendBox, BackendPlan } from "../../../session/backend.ts";
 import type { BackendOptions } from "../registry.ts";
 import { chooseProviderEndpoint, policyEndpointsFor } from "./access.ts";
-import { finishProject } from "./checkouts.ts";
 import { routeThroughSandbox } from "./model-route.ts";
 import { placeMounts } from "./mounts.ts";
 import { openProject } from "./project.ts";
@@ -47,7 +46,6 @@ export async function openShellBackend(
     name: "openshell",
     noun: "gateway",
     identity: JSON.stringify([server, workspace, version, cliVersion, driver, keys]),
-    address: server,
     pullsByDigest: true,
     async engine() {
       if (gateway.local) return findGatewayEngine(driver, context.env, usualEngine);
@@ -77,12 +75,7 @@ async function start(context: Context, gateway: Gateway, plan: BackendPlan): Pro
   const hosts = policyEndpointsFor(allowed, model);
   const { mounts, notices, relocate, upload } = placeMounts(state, plan);
   const spec = { id, name, imageId, user, limits, mounts };
-  const box = await startOnGateway(gateway, state, spec, {
-    hosts,
-    model,
-    upload,
-    beforeDelete: (target) => finishProject(plan.project, target),
-  });
+  const box = await startOnGateway(gateway, state, spec, { hosts, model, upload });
   const stopFollowing = network && followNetwork(box, network, hosts, model);
 
   const proxyEnv = relocate({ ...network?.env, ...network?.proxy.env });

@@ -2,25 +2,18 @@ import { cpSync, mkdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { INSIDE } from "../../../common/inside.ts";
 import type { StateFolder } from "../../../common/state-folder.ts";
-import type { SyncedFolder } from "../../../runtime/openshell/remote-run.ts";
 import type { SshTarget } from "../../../runtime/openshell/ssh.ts";
-import { uploadWork } from "../../../runtime/openshell/upload.ts";
+import { type FolderUpload, uploadWork } from "../../../runtime/openshell/upload.ts";
 import type { Mount } from "../../../runtime/types.ts";
 import type { BackendPlan } from "../../../session/backend.ts";
 import { inspect, isWithin, isWithinAny, realPath } from "../../../workspace/fs/paths.ts";
 import { removeFolder } from "../../../workspace/state/folders.ts";
-import { agentFolder } from "../../personal/home.ts";
 
-/**
- * Where a checkout goes if it cannot be mounted. Only the home is writable, and lasts, on every
- * driver.
- */
+/** Where an uploaded project goes. Only the home is writable, and lasts, on every driver. */
 export const UPLOAD_ROOT = `${INSIDE.home}/work`;
 
 /** Where the copy of any other mount goes, at its full path. */
-export const COPIES_ROOT = "/var/tmp";
-type Bind = Extract<Mount, { type: "bind" }>;
-
+const COPIES_ROOT = "/var/tmp";
 const CACHES = [".cache", ".npm"];
 
 export interface MountPlacement {
@@ -35,16 +28,13 @@ export interface MountPlacement {
 
 /**
  * Turns the mounts that OpenShell cannot make into uploads: the home on any gateway, and all of
- * them where the checkout is on its own disk.
+ * them where the project is uploaded.
  */
 export function placeMounts(state: StateFolder, plan: BackendPlan): MountPlacement {
   const { project, network } = plan;
   const projectMounts = project?.mounts ?? [];
-  const wanted = [...plan.mounts, ...projectMounts, ...(network?.proxy.mounts ?? [])].map((mount) =>
-    asBind(mount, plan.user),
-  );
-  const isOnOwnDisk = project !== undefined && !project.isKept;
-  const mounted = isOnOwnDisk ? [] : wanted.filter(({ target }) => target !== INSIDE.home);
+  const wanted = [...plan.mounts, ...projectMounts, ...(network?.proxy.mounts ?? [])];
+  const mounted = project?.upload ? [] : wanted.filter(({ target }) => target !== INSIDE.home);
   const copied = wanted.filter((mount) => !mounted.includes(mount));
   const movedPaths = copied
     .map(({ target }) => target)
@@ -54,10 +44,10 @@ export function placeMounts(state: StateFolder, plan: BackendPlan): MountPlaceme
     return isWithinAny(movedPaths, path) ? COPIES_ROOT + path : path;
   }
 
-  const oneWay: Bind[] = [];
-  const bothWays: SyncedFolder[] = [];
+  const oneWay: Mount[] = [];
+  const bothWays: FolderUpload[] = [];
   for (const mount of copied) {
-    if (mount.readOnly) {
+    if (mount.type === "empty" || mount.readOnly) {
       oneWay.push(mount);
     } else {
       const except = [...mountPointsBelow(mount, wanted), ...CACHES];
@@ -66,11 +56,13 @@ export function placeMounts(state: StateFolder, plan: BackendPlan): MountPlaceme
   }
 
   async function upload(target: SshTarget): Promise<void> {
+    const projectPlan = await project?.upload?.();
+    const trees = [...(projectPlan?.trees ?? []), ...bothWays];
     const folder = stageMounts(oneWay, join(target.folder, "stage"), move);
     const tops = [INSIDE.home, COPIES_ROOT].filter((top) => inspect(folder + top));
     const staged = tops.length > 0 ? { folder, tops } : undefined;
     try {
-      await uploadWork(state, target, { trees: bothWays, holdsCheckout: isOnOwnDisk }, staged);
+      await uploadWork(state, target, { ...projectPlan, trees }, staged);
     } finally {
       removeFolder(folder);
     }
@@ -86,23 +78,30 @@ export function placeMounts(state: StateFolder, plan: BackendPlan): MountPlaceme
   const notices = usersPaths
     .filter((path) => !isWithinAny(usersPaths, dirname(path)))
     .map((path) => `A copy of the mount ${path} is at ${move(path)}.`);
-  if (isOnOwnDisk) notices.unshift(`The project is at ${project.inside} in the sandbox.`);
   return { mounts: mounted, relocate, notices, upload };
 }
 
-/** A volume is a folder in the state folder here. The host never reads it. */
-function asBind(mount: Mount, user: BackendPlan["user"]): Bind {
-  if (mount.type === "bind") return mount;
-  const source = agentFolder(join(mount.anchor, "files"), user);
-  return { type: "bind", source, target: mount.target, readOnly: false };
-}
-
-/** Copies read-only mounts below `stage`, as the sandbox would see them. */
-export function stageMounts(mounts: Bind[], stage: string, move: (path: string) => string): string {
-  for (const { source, target } of mounts) {
-    const copy = stage + move(target);
+/**
+ * Copies read-only mounts below `stage`, as the sandbox would see them. It reads no masked file.
+ */
+export function stageMounts(
+  mounts: Mount[],
+  stage: string,
+  move: (path: string) => string,
+): string {
+  const targets = new Set(mounts.map(({ target }) => target));
+  for (const mount of mounts) {
+    const copy = stage + move(mount.target);
+    if (mount.type === "empty") {
+      mkdirSync(copy, { recursive: true });
+      continue;
+    }
     mkdirSync(dirname(copy), { recursive: true });
-    cpSync(realPath(source), copy, { recursive: true, verbatimSymlinks: true, filter: canCopy });
+    const source = realPath(mount.source);
+    const isMasked = (path: string): boolean =>
+      path !== source && targets.has(join(mount.target, relative(source, path)));
+    const filter = (path: string): boolean => canCopy(path) && !isMasked(path);
+    cpSync(source, copy, { recursive: true, verbatimSymlinks: true, filter });
   }
   return stage;
 }

@@ -1,39 +1,22 @@
 import { statSync } from "node:fs";
-import { basename, join, relative } from "node:path";
-import { usageError } from "../../../common/errors.ts";
-import { INSIDE } from "../../../common/inside.ts";
 import type { Context } from "../../../config/context.ts";
 import type { Gateway } from "../../../runtime/openshell/gateway.ts";
-import { isWithin, isWithinAny, realPath } from "../../../workspace/fs/paths.ts";
-import type { Workspace, WorkspaceOptions } from "../../../workspace/workspace.ts";
-import { COPIES_ROOT, UPLOAD_ROOT } from "./mounts.ts";
+import type { Project } from "../../../session/backend.ts";
+import { isWithin, realPath } from "../../../workspace/fs/paths.ts";
+import { openWorkspace, type WorkspaceOptions } from "../../../workspace/workspace.ts";
 
-/**
- * Where the gateway can mount, a checkout has the project's own path and is kept between runs.
- * Elsewhere it is on the sandbox's own disk.
- */
+/** Mounts the project where that can work, and uploads a copy elsewhere. */
 export async function openProject(
   context: Context,
   gateway: Gateway,
   options: WorkspaceOptions,
-): Promise<Workspace> {
-  const { Workspace } = await import("../../../workspace/workspace.ts");
+): Promise<Project> {
   const obstacle = whyNotMount(context, gateway, realPath(options.project));
-  const backend = { name: "openshell", identity: gateway.address.server };
-  if (!obstacle) return new Workspace(options, { backend, isKept: true, insideOf: (path) => path });
-  if (options.direct)
-    throw usageError(
-      `--direct cannot work here: ${obstacle}.`,
-      "Leave it out, or use --runtime docker",
-    );
-  return new Workspace(options, { backend, isKept: false, insideOf: onOwnDisk });
-}
-
-/** The agent can make a folder only in its home and in /var/tmp. */
-function onOwnDisk(target: string, projectTop: string): string {
-  if (isWithin(projectTop, target))
-    return join(UPLOAD_ROOT, basename(projectTop), relative(projectTop, target));
-  return isWithinAny([INSIDE.home, COPIES_ROOT], target) ? target : COPIES_ROOT + target;
+  if (!obstacle) {
+    const workspace = await openWorkspace(options);
+    return { ...workspace, inside: workspace.path };
+  }
+  return (await import("./uploaded.ts")).openUploaded(options, obstacle);
 }
 
 function whyNotMount({ config }: Context, gateway: Gateway, project: string): string | undefined {

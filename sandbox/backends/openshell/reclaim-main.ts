@@ -4,7 +4,8 @@ import { debugLog } from "../../../common/debug.ts";
 import { StateFolder } from "../../../common/state-folder.ts";
 import { takeOverAndDelete } from "../../../runtime/openshell/clean-up.ts";
 import { readRemoteRuns } from "../../../runtime/openshell/remote-run.ts";
-import { fetchCheckouts, forgetCheckouts } from "./checkouts.ts";
+import { apply } from "../../../workspace/apply/apply.ts";
+import { awayFile, listRuns } from "../../../workspace/state/records.ts";
 
 const debug = debugLog("openshell");
 
@@ -13,14 +14,13 @@ const GRACE_MS = 1000;
 
 const [root = "", id] = process.argv.slice(2);
 const state = new StateFolder(root);
-// On a failure the sandbox and its record stay, for `stop` and `prune`.
+// On a failure the record or the copy stays, for `stop`, `prune` and `apply`.
 setTimeout(() => finishRun().catch(debug.dropped("finish the run of a dead process")), GRACE_MS);
 
 async function finishRun(): Promise<void> {
   const record = readRemoteRuns(state).find((one) => one.id === id && !one.owner.rescuing);
   if (!record) return;
-  await takeOverAndDelete(state, record, process.env, {
-    beforeDelete: (target) => fetchCheckouts(state, target),
-  });
-  forgetCheckouts(state, record.id);
+  await takeOverAndDelete(state, record, process.env);
+  const run = listRuns(state.root).find((one) => awayFile(state.root, one) === record.work?.marker);
+  if (run && record.work?.applies) await apply(state.root, run, process.env);
 }

@@ -7,8 +7,6 @@ import {
   type RemoteRunRecord,
   readRemoteRuns,
 } from "../../../runtime/openshell/remote-run.ts";
-import type { SshTarget } from "../../../runtime/openshell/ssh.ts";
-import { fetchCheckouts, forgetCheckouts } from "./checkouts.ts";
 
 /** Lists the OpenShell sandboxes whose host process has ended. It asks no gateway. */
 export function strandedSandboxes(state: StateFolder): { name: string; holdsWork: boolean }[] {
@@ -31,14 +29,9 @@ export async function reclaimSandboxes(
     const hasWorkToMerge = record.work?.marker !== undefined && !force;
     const next = hasWorkToMerge ? ` Merge its work with: sandbox apply ${record.name}` : "";
     try {
-      const beforeDelete = async (target: SshTarget): Promise<unknown> =>
-        notices.push(...(await fetchCheckouts(state, target)));
-      await takeOverAndDelete(state, record, env, { force, beforeDelete });
-      forgetCheckouts(state, record.id);
+      await takeOverAndDelete(state, record, env, force);
       notices.push(`Removed ${record.name} from OpenShell.${next}`);
     } catch (error) {
-      // The sandbox was found to be gone.
-      if (readStranded(state, record.name).length === 0) forgetCheckouts(state, record.id);
       if (name !== undefined) throw error;
       const { message, fix } = toSandboxError(error);
       notices.push(fix ? `${message} ${fix}` : message);

@@ -71,15 +71,15 @@ test("under SELinux no file of the user's is relabelled", async () => {
   expect(Mounts).toEqual([{ Type: "bind", Source: "/a:b,c", Target: "/a:b,c", ReadOnly: false }]);
 });
 
-test("Podman is told not to copy the image into a volume, and is given no tmpfs owner", async () => {
+test("Podman is told not to copy a hidden folder into its mask, and is given no tmpfs owner", async () => {
   const traits = await askEngineFeatures({
     api: { info: async () => ({ BuildahVersion: "1.43.0" }) },
   });
-  const { Tmpfs, Mounts, Binds } = describeContainer(
-    { ...SPEC, mounts: [{ type: "volume", name: "v", anchor: "/state", target: "/p" }] },
+  const { Tmpfs, Mounts } = describeContainer(
+    { ...SPEC, mounts: [{ type: "empty", target: "/p/.aws" }] },
     traits,
   ).HostConfig;
-  expect(Binds).toEqual(["v:/p:nocopy"]);
+  expect(Tmpfs["/p/.aws"]).toBe("ro,notmpcopyup");
   expect(Mounts).toEqual([]);
   expect(Object.values(Tmpfs).join()).not.toContain("uid=");
 });
@@ -89,7 +89,7 @@ test("no folder's name can add an option to one of Podman's mounts", () => {
   const { Mounts, Binds } = podmanMounts([bind("/p/a,src=/home"), bind("/p/b:rw")]);
   expect(Mounts.map(({ Source }) => Source)).toEqual(["/p/b:rw"]);
   expect(Binds).toEqual(["/p/a,src=/home:/p/a,src=/home:ro"]);
-  for (const mount of [bind("/p/a,b:c"), { type: "volume", name: "v", target: "/p/a:rw" }])
+  for (const mount of [bind("/p/a,b:c"), { type: "empty", target: "/p/a:rw" }])
     expect(() => podmanMounts([mount])).toThrow("colon");
   expect(() => podmanMounts([{ ...bind("/sandbox"), source: "/state,a:b" }])).toThrow(
     "mount /state,a:b, because",
@@ -104,7 +104,7 @@ test("the channel is attached with no detach keys, so that Podman holds back non
     modem: { dial },
     getContainer: (id) => ({ id, remove: async () => undefined }),
   };
-  await expect(containerStarter({ api, host: "tcp://localhost" })(SPEC)).rejects.toThrow(
+  await expect(containerStarter({ api, host: "tcp://engine" })(SPEC)).rejects.toThrow(
     /attach\?.*&detachKeys=&/,
   );
 });

@@ -10,7 +10,7 @@ import {
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { connectGateway } from "../../../runtime/openshell/gateway.ts";
-import { readRemoteRuns, saveRemoteRun } from "../../../runtime/openshell/remote-run.ts";
+import { readRemoteRuns } from "../../../runtime/openshell/remote-run.ts";
 import { startOnGateway } from "../../../runtime/openshell/start.ts";
 import { uploadWork } from "../../../runtime/openshell/upload.ts";
 import {
@@ -55,12 +55,8 @@ async function withWork(replies = {}) {
   const tree = { local: scratch(), inside: scratch(), except: [] };
   const marker = join(scratch(), "away");
   const box = await parts.runtime.start(spec, {
-    upload: (target) => uploadWork(parts.state, target, { trees: [tree] }),
+    upload: (target) => uploadWork(parts.state, target, { trees: [tree], marker }),
   });
-  // As release 0.1.0 left it: with a file that stands for a copy whose work is away.
-  box.target.record.work.marker = marker;
-  saveRemoteRun(parts.state, box.target.record);
-  writeFileSync(marker, "");
   writeFileSync(join(tree.inside, "new"), "work");
   return { ...parts, box, marker, arrived: () => existsSync(join(tree.local, "new")) };
 }

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -15,6 +15,7 @@ import {
   policyEndpointsFor,
 } from "../../../sandbox/backends/openshell/access.ts";
 import { openShellBackend } from "../../../sandbox/backends/openshell/backend.ts";
+import { stageMounts } from "../../../sandbox/backends/openshell/mounts.ts";
 import { COURIER_TO_LOOPBACK, edited, replayCli } from "../../runtime/openshell/support.ts";
 import { sandboxAt, scratch, scratchState } from "../../support/cli.ts";
 
@@ -47,6 +48,26 @@ test("neither the model's host nor this machine's loopback is opened to the agen
     { host: "example.com", port: 80 },
     { host: "example.com", port: 443 },
   ]);
+});
+
+test("what a mask hides in a read-only mount is not uploaded", () => {
+  const source = scratch({
+    "data/plain": "text",
+    "data/.env": "secret",
+    "data/keys/id": "secret",
+    empty: "",
+  });
+  const stage = stageMounts(
+    [
+      { type: "bind", source: join(source, "data"), target: "/data", readOnly: true },
+      { type: "bind", source: join(source, "empty"), target: "/data/.env", readOnly: true },
+      { type: "empty", target: "/data/keys" },
+    ],
+    scratch(),
+    (path) => path,
+  );
+  const files = ["plain", ".env"].map((name) => readFileSync(join(stage, "data", name), "utf8"));
+  expect([...files, readdirSync(join(stage, "data/keys"))]).toEqual(["text", "", []]);
 });
 
 test("policy show prints the configuration as OpenShell's policy", async () => {
