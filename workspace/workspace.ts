@@ -1,6 +1,7 @@
 import { mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { debugLog } from "../common/debug.ts";
 import { messageOf, usageError } from "../common/errors.ts";
 import type { Mount } from "../runtime/types.ts";
 import { beginRun } from "./begin.ts";
@@ -16,6 +17,8 @@ import { Store } from "./snapshot/store.ts";
 import { projectFolder, removeFolder } from "./state/folders.ts";
 import { copyFolder, saveRecord } from "./state/records.ts";
 import { trimRuns } from "./state/retention.ts";
+
+const debug = debugLog("workspace");
 
 export interface WorkspaceOptions extends LayoutOptions {
   /** The run's id and name. */
@@ -93,7 +96,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
       .then(() =>
         watch(lease, sweeper, closing.signal, report).catch((error) => report(messageOf(error))),
       )
-      .catch(() => {});
+      .catch(debug.dropped("The project is not watched"));
   });
 
   async function close(): Promise<string[]> {
@@ -101,7 +104,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     await Promise.allSettled([recorded, frozen, watched]);
     const notices = await repair(stateDir, lease, sweeper, layout.tree);
     (await watchdog)?.dismiss();
-    const run = await recorded.catch(() => undefined);
+    const run = await recorded.catch(debug.dropped("The run has no snapshot"));
     try {
       if (run) saveRecord(stateDir, { ...run, ended: Date.now() });
       else removeFolder(copyFolder(stateDir, lease));

@@ -7,11 +7,16 @@ export function formatSummary({ files, refs }: Summary, limit = Number.POSITIVE_
     ...files.slice(0, limit).map((file) => [file.change, formatFile(file)]),
     ...(files.length > limit ? [["", `and ${files.length - limit} more`]] : []),
     ...refs.map(({ repo, name, from, to }) => [
-      from && to ? "moved" : to ? "added" : "deleted",
+      refChangeOf(from, to),
       `${name}${repo === "." ? "" : ` in ${lineOf(repo)}`}  ${[from, to].flatMap((id) => (id ? [short(id)] : [])).join(" -> ")}`,
     ]),
   ];
   return formatTable(rows);
+}
+
+function refChangeOf(from?: string, to?: string): string {
+  if (!to) return "deleted";
+  return from ? "moved" : "added";
 }
 
 /** What would run on the host, or `undefined` if nothing was flagged. */

@@ -8,7 +8,9 @@ const CHAT = { name: "chat", stream: true };
 
 async function serve(args) {
   const server = sandboxAt()(["mock-model", "--json", ...args]);
-  onTestFinished(() => void server.kill());
+  onTestFinished(() => {
+    server.kill();
+  });
   return { server, ...JSON.parse((await once(server.stdout, "data"))[0]) };
 }
 

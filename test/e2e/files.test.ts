@@ -47,7 +47,9 @@ test("a real task: install, edit, test and commit; diff shows it; undo gives bac
         .end(JSON.stringify({ name: "twice", "dist-tags": { latest: "1.0.0" }, versions }));
   });
   await new Promise((resolve) => registry.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => void registry.close());
+  onTestFinished(() => {
+    registry.close();
+  });
   const { port } = registry.address();
   const before = fingerprint(host.path);
 

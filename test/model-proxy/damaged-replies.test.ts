@@ -117,7 +117,9 @@ describe("anthropic", () => {
 
   it("pings while a slow call is held", async () => {
     vi.useFakeTimers({ toFake: ["Date"] });
-    onTestFinished(() => void vi.useRealTimers());
+    onTestFinished(() => {
+      vi.useRealTimers();
+    });
     function* slowly() {
       yield* events(start(), delta("{"));
       vi.advanceTimersByTime(11_000);
@@ -131,7 +133,9 @@ describe("anthropic", () => {
   describe("a call that streams for eleven minutes", () => {
     function slowCall(first, ending) {
       vi.useFakeTimers({ toFake: ["Date"] });
-      onTestFinished(() => void vi.useRealTimers());
+      onTestFinished(() => {
+        vi.useRealTimers();
+      });
       function* slowly() {
         yield* events(first, delta('{"command":"'));
         for (let tick = 0; tick < 60; tick++) {

@@ -183,7 +183,9 @@ describe.each([false, true])("faults, gate %s", (gated) => {
 
   it("tells the user of a stall, and still passes the late reply", async () => {
     vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-    onTestFinished(() => void vi.useRealTimers());
+    onTestFinished(() => {
+      vi.useRealTimers();
+    });
     const { url } = await upstreamThat((response) => {
       vi.advanceTimersByTime(90_000);
       response.end(EVENT);

@@ -17,7 +17,9 @@ export const REASON = "Blocked: it's $(not) allowed";
 
 export async function listen(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections?.());
+  onTestFinished(() => {
+    server.close().closeAllConnections?.();
+  });
   return `http://127.0.0.1:${server.address().port}`;
 }
 

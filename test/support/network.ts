@@ -70,7 +70,9 @@ export async function networkWith({
         open({ method: "CONNECT", path }).end(),
         "connect",
       );
-      onTestFinished(() => void socket.destroy());
+      onTestFinished(() => {
+        socket.destroy();
+      });
       return { status: statusCode, reason: statusMessage, socket: socket.on("error", () => {}) };
     },
     async get(path, { body = undefined, ...options } = {}) {

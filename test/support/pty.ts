@@ -24,14 +24,16 @@ export function commandOnTerminal(sandbox: string, cwd: string, env = {}) {
     extendEnv: false,
     reject: false,
   });
-  onTestFinished(() => void child.kill());
+  onTestFinished(() => {
+    child.kill();
+  });
   let output = "";
   child.stdout.on("data", (chunk) => {
     output += chunk;
   });
   const note = (name) => readFileSync(join(notes, name), "utf8").trim();
   const text = () => stripVTControlCharacters(output);
-  const type = (keys: string) => void child.stdin.write(keys);
+  const type = (keys: string) => child.stdin.write(keys);
   const sees = async (pattern: RegExp) =>
     await expect.poll(text, { timeout: 120_000 }).toMatch(pattern);
   return {
@@ -45,7 +47,7 @@ export function commandOnTerminal(sandbox: string, cwd: string, env = {}) {
       return sees(effect).finally(() => clearInterval(timer));
     },
     /** As when its window is closed. */
-    close: () => void child.kill("SIGKILL"),
+    close: () => child.kill("SIGKILL"),
     resize: (columns: number, rows: number) =>
       execFileSync("stty", ["-F", note("tty"), "cols", `${columns}`, "rows", `${rows}`]),
     /** Its exit status, and whether the terminal's settings are as they were. */

@@ -1,4 +1,6 @@
 import { relative } from "node:path";
+import { debugLog } from "../../common/debug.ts";
+import { messageOf } from "../../common/errors.ts";
 import { foldersBetween, native } from "../fs/paths.ts";
 import type { Repo } from "../git/layout.ts";
 import { openGit, PATIENCE_MS } from "../git/run.ts";
@@ -9,6 +11,8 @@ import type { Store } from "../snapshot/store.ts";
 import type { RunRecord } from "../state/records.ts";
 import { type Sides, spareBranch } from "./merge-refs.ts";
 import { ask, type Quarantine } from "./quarantine.ts";
+
+const debug = debugLog("workspace");
 
 const DRAFT = "refs/heads/draft";
 
@@ -44,7 +48,11 @@ export async function leaveBranch(
     project,
     await openGit({ ...repo, workTree: base + repo.workTree }, PATIENCE_MS),
   ]) {
-    const answer = await git(["check-ignore", "-z", "--stdin"], names).catch(() => Buffer.alloc(0));
+    const answer = await git(["check-ignore", "-z", "--stdin"], names).catch((error: unknown) => {
+      // Git also fails when it ignores none of them.
+      debug(`No file counts as ignored: ${messageOf(error)}`);
+      return Buffer.alloc(0);
+    });
     for (const name of answer.toString("latin1").split("\0")) ignored.add(name);
   }
   const parent = sides.theirs.ids.get("HEAD");
@@ -62,7 +70,8 @@ export async function leaveBranch(
     )) {
       const quoted = `"${name.replace(/[^\w./-]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`)}"`;
       if (to?.kind === "file" || to?.kind === "link") {
-        yield `M ${to.kind === "link" ? 120000 : to.mode & 0o100 ? 755 : 644} inline ${quoted}\ndata ${to.size}\n`;
+        const fileMode = to.mode & 0o100 ? 755 : 644;
+        yield `M ${to.kind === "link" ? 120000 : fileMode} inline ${quoted}\ndata ${to.size}\n`;
         yield contentOf(store, to);
       } else yield `D ${quoted}\n`;
     }

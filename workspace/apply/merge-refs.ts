@@ -1,7 +1,10 @@
+import { debugLog } from "../../common/debug.ts";
 import { otherCheckouts, type Repo } from "../git/layout.ts";
 import { compareRefs, type Refs } from "../git/refs.ts";
 import { type Git, openGit } from "../git/run.ts";
 import { ask, type Quarantine } from "./quarantine.ts";
+
+const debug = debugLog("workspace");
 
 /** One checkout's refs: before the run, in the project now, and in the run's copy. */
 export interface Sides {
@@ -132,7 +135,9 @@ async function mergeCommit(
   theirs: string,
   name: string,
 ): Promise<string | undefined> {
-  const tree = await ask(git, "merge-tree", "--write-tree", ours, theirs).catch(() => undefined);
+  const tree = await ask(git, "merge-tree", "--write-tree", ours, theirs).catch(
+    debug.dropped("The branches do not merge"),
+  );
   return (
     tree &&
     ask(git, "commit-tree", tree, "-p", ours, "-p", theirs, "-m", `Merge the work of ${name}`)

@@ -11,7 +11,10 @@ import {
   statSync,
 } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import { debugLog } from "../../common/debug.ts";
 import { codeOf } from "../../common/errors.ts";
+
+const debug = debugLog("workspace");
 
 const UID = process.getuid?.();
 const QUIETLY = { throwIfNoEntry: false };
@@ -96,8 +99,8 @@ export function peekBytes(path: string, limit: number, flags = 0): Buffer | unde
     } finally {
       closeSync(file);
     }
-  } catch {
-    return undefined;
+  } catch (error) {
+    return debug.dropped("A file counts as absent")(error);
   }
 }
 
@@ -124,7 +127,7 @@ export function handOver(path: string, owner?: { uid: number; gid: number }): vo
 function look(path: string | Buffer): Stats | undefined {
   try {
     return lstatSync(path, QUIETLY);
-  } catch {
-    return undefined;
+  } catch (error) {
+    return debug.dropped("A path counts as absent")(error);
   }
 }

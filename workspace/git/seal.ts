@@ -52,11 +52,8 @@ export function symlinksIn(gitDir: string, tree: Tree, folder: string = gitDir):
     const path = `${folder}/${entry.name}`;
     if (folder === gitDir && entry.isDirectory() && /^(hooks|modules|worktrees)$/.test(entry.name))
       return [];
-    return entry.isSymbolicLink()
-      ? [path]
-      : entry.isDirectory()
-        ? symlinksIn(gitDir, tree, path)
-        : [];
+    if (entry.isSymbolicLink()) return [path];
+    return entry.isDirectory() ? symlinksIn(gitDir, tree, path) : [];
   });
 }
 

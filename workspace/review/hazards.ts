@@ -1,9 +1,12 @@
 import { basename, dirname } from "node:path";
+import { debugLog } from "../../common/debug.ts";
 import { oneLine } from "../../common/text.ts";
 import { inspect, isWithin, realPath, shown } from "../fs/paths.ts";
 import type { Change } from "../snapshot/compare.ts";
 import { contentOf, type Entry } from "../snapshot/format.ts";
 import type { Store } from "../snapshot/store.ts";
+
+const debug = debugLog("workspace");
 
 /** Paths, from the project's top and in lower case, that a tool on the host runs or obeys without asking. */
 const BY_PATH: readonly [RegExp, string][] = [
@@ -101,7 +104,8 @@ function scriptsIn(store: Store, entry?: Entry): Record<string, unknown> {
         ([, value]) => typeof value === "string",
       ),
     );
-  } catch {
+  } catch (error) {
+    debug.dropped("The scripts of a package.json cannot be read")(error);
     return {};
   }
 }

@@ -17,4 +17,4 @@ async function main(stateDir = "", id?: string): Promise<void> {
   if (findLease()) await repair(stateDir, lease);
 }
 
-void main(process.argv[2], process.argv[3]);
+main(process.argv[2], process.argv[3]);

@@ -1,5 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { debugLog } from "../../common/debug.ts";
 import { messageOf } from "../../common/errors.ts";
 import { handOver, inspect, isWithin, isWithinAny, realPath } from "../fs/paths.ts";
 import { scan, type Tree } from "../fs/scan.ts";
@@ -17,6 +18,8 @@ import { configuredPaths } from "../git/protect.ts";
 import { NO_SEAL, type Seal, stampOf, stateOf } from "../git/seal.ts";
 import { gitlinks } from "../git/tracked.ts";
 import type { Lease } from "../state/lease.ts";
+
+const debug = debugLog("workspace");
 
 /** Disarms the repositories that git on the host could reach in one run's folders. It can be run again and again. */
 export class Sweeper {
@@ -130,7 +133,8 @@ export class Sweeper {
     const isUsers = stamp === this.#lease.seals[repo.gitDir]?.index;
     if (isUsers && (wasWalked || !inspect(join(repo.workTree, ".gitmodules")))) return [];
     // An index that git cannot read for us cannot be read for the user either.
-    const folders = await gitlinks(repo).catch(() => []);
+    const folders =
+      (await gitlinks(repo).catch(debug.dropped("Git did not list the submodules"))) ?? [];
     this.#gitlinks.set(repo.workTree, { stamp, folders });
     return folders;
   }

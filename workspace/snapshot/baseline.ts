@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { debugLog } from "../../common/debug.ts";
 import { isWithin, isWithinAny, realPath } from "../fs/paths.ts";
 import { packedContent } from "../git/packed.ts";
 import { userGitFolder } from "../git/protect.ts";
@@ -11,6 +12,8 @@ import { capture } from "./capture.ts";
 import { loadSnapshot, type Snapshot } from "./format.ts";
 import type { Store } from "./store.ts";
 import type { Scope } from "./survey.ts";
+
+const debug = debugLog("workspace");
 
 /** The most that one run's snapshot may add to the store. */
 const LIMIT_BYTES = 20 * 2 ** 30;
@@ -32,7 +35,12 @@ export async function takeBaseline(
   );
   // What git tracks is work, whatever its folder is called. An index that git cannot read tracks nothing.
   const tracked = await Promise.all(
-    layout.repos.map((repo) => trackedAmong(repo, layout.rebuildable).catch(() => [])),
+    layout.repos.map(
+      async (repo) =>
+        (await trackedAmong(repo, layout.rebuildable).catch(
+          debug.dropped("Git did not list the tracked packages"),
+        )) ?? [],
+    ),
   );
   const kept = [...tracked.flat().map(({ path }) => path), ...writable];
   const skipped = [
@@ -68,7 +76,7 @@ export function latestSnapshot(
   const id = readRecords(projectFolder(stateDir, project), 1)[0]?.record?.snapshot;
   try {
     return id ? loadSnapshot(store, id) : undefined;
-  } catch {
-    return undefined;
+  } catch (error) {
+    return debug.dropped("The last snapshot is not reused")(error);
   }
 }

@@ -71,9 +71,10 @@ export async function capture(
     }
   }
   // The same state gives the same snapshot, whichever bundles were reused.
-  bundles.sort((a, b) =>
-    a.folder === b.folder ? (a.id < b.id ? -1 : 1) : a.folder < b.folder ? -1 : 1,
-  );
+  bundles.sort((a, b) => {
+    const comesFirst = a.folder === b.folder ? a.id < b.id : a.folder < b.folder;
+    return comesFirst ? -1 : 1;
+  });
   return { version: 1, roots: scope.roots, skipped: scope.skipped, bundles };
 }
 

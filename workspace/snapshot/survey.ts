@@ -138,14 +138,14 @@ export async function survey(
   return { kept, fresh };
 }
 
+function kindOf(stats: Stats): Found["kind"] {
+  if (stats.isFile()) return "file";
+  if (stats.isDirectory()) return "folder";
+  return stats.isSymbolicLink() ? "link" : "special";
+}
+
 function describe(name: string, stats: Stats, now: number): Found {
-  const kind = stats.isFile()
-    ? "file"
-    : stats.isDirectory()
-      ? "folder"
-      : stats.isSymbolicLink()
-        ? "link"
-        : "special";
+  const kind = kindOf(stats);
   const { mode, uid, gid, size, ino, ctimeMs } = stats;
   const changed = hasSettled(ctimeMs, now) ? ctimeMs : Number.NaN;
   return {

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { debugLog } from "../../common/debug.ts";
 import { codeOf } from "../../common/errors.ts";
 import { newRunId } from "../../common/state-folder.ts";
 import { inspect } from "../fs/paths.ts";
@@ -9,6 +10,8 @@ import { Store } from "../snapshot/store.ts";
 import { namesIn, projectFolder, removeFolder } from "./folders.ts";
 import { dropLease, liveLeases, newLease, saveLease } from "./lease.ts";
 import { type RunRecord, readRecords } from "./records.ts";
+
+const debug = debugLog("workspace");
 
 /** Removes from one project's folder what no record needs. A copy whose record is damaged stays: it may be work. */
 export function collect(stateDir: string, folder: string): void {
@@ -50,7 +53,8 @@ export async function awaitCollection(stateDir: string, project: string): Promis
 export function objectsNeededBy(store: Store, { snapshot }: RunRecord): string[] {
   try {
     return [snapshot, ...objectsOf(loadSnapshot(store, snapshot))];
-  } catch {
+  } catch (error) {
+    debug.dropped(`The snapshot ${snapshot} is damaged`)(error);
     return [];
   }
 }

@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { debugLog } from "../../common/debug.ts";
 import { SandboxError } from "../../common/errors.ts";
 import { inspect, isWithinAny } from "../fs/paths.ts";
 import { Store, sizeOf } from "../snapshot/store.ts";
@@ -8,6 +9,8 @@ import { collect, objectsNeededBy } from "./collect.ts";
 import { namesIn, projectFolder, projectsFolder, removeFolder } from "./folders.ts";
 import { liveLeases } from "./lease.ts";
 import { awayFile, copyFolder, listRuns, type RunRecord, recordFile } from "./records.ts";
+
+const debug = debugLog("workspace");
 
 /** For each project. Runs that started from the same state share one snapshot. */
 const KEPT = { records: 40, snapshots: 20, copies: 3, extraBytes: 2 * 2 ** 30 };
@@ -20,7 +23,9 @@ export async function holdsUnappliedWork(stateDir: string, run: RunRecord): Prom
   if (!run.copy || run.copy.applied || !inspect(copyFolder(stateDir, run))) return false;
   const { roots } = run.copy;
   const store = new Store(projectFolder(stateDir, run.project), false);
-  const work = await workOf(store, stateDir, run).catch(() => undefined);
+  const work = await workOf(store, stateDir, run).catch(
+    debug.dropped("The work in a copy cannot be read"),
+  );
   // Git rewrites its index when it only looks. A commit, a stash or a staged file adds objects.
   const isWork = (path: string): boolean =>
     !isGitData(path, run.repos) || /\/(objects|refs)\/|\/packed-refs$/.test(path);

@@ -7,10 +7,11 @@ import { fingerprint, project, REPO } from "../../support/workspace.ts";
 async function view(host, options = {}) {
   const workspace = await host.open(options);
   await workspace.ready;
-  const kinds = workspace.mounts.map(({ type, source, target, readOnly }) => [
-    relative(host.path, target) || ".",
-    type === "empty" || source.endsWith("/workspaces/empty") ? "hidden" : readOnly ? "ro" : "rw",
-  ]);
+  const kinds = workspace.mounts.map(({ type, source, target, readOnly }) => {
+    const hidden = type === "empty" || source.endsWith("/workspaces/empty");
+    const access = readOnly ? "ro" : "rw";
+    return [relative(host.path, target) || ".", hidden ? "hidden" : access];
+  });
   for (const mount of workspace.mounts) expect(existsSync(mount.source ?? mount.target)).toBe(true);
   await workspace.close();
   return { ...Object.fromEntries(kinds), notices: workspace.notices.join("\n") };
