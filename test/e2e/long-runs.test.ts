@@ -85,9 +85,11 @@ test("a detached terminal is joined, resized, left and joined again", async () =
   const first = onTerminal(["connect"], project, { SANDBOX_HOME: home });
   await first.sees(/[$#] /);
   first.resize(111, 33);
-  await expect
-    .poll(() => first.type("stty size\r") ?? first.text(), { ...SOON, interval: 500 })
-    .toMatch(/33 111/);
+  function askSize() {
+    first.type("stty size\r");
+    return first.text();
+  }
+  await expect.poll(askSize, { ...SOON, interval: 500 }).toMatch(/33 111/);
   first.type("kept=$((6 * 7)); echo first-$kept\r");
   await first.sees(/first-42/);
   first.type("\x1c");

@@ -33,7 +33,9 @@ export function commandOnTerminal(sandbox: string, cwd: string, env = {}) {
   });
   const note = (name) => readFileSync(join(notes, name), "utf8").trim();
   const text = () => stripVTControlCharacters(output);
-  const type = (keys: string) => child.stdin.write(keys);
+  function type(keys: string) {
+    child.stdin.write(keys);
+  }
   const sees = async (pattern: RegExp) =>
     await expect.poll(text, { timeout: 120_000 }).toMatch(pattern);
   return {
@@ -47,7 +49,9 @@ export function commandOnTerminal(sandbox: string, cwd: string, env = {}) {
       return sees(effect).finally(() => clearInterval(timer));
     },
     /** As when its window is closed. */
-    close: () => child.kill("SIGKILL"),
+    close() {
+      child.kill("SIGKILL");
+    },
     resize: (columns: number, rows: number) =>
       execFileSync("stty", ["-F", note("tty"), "cols", `${columns}`, "rows", `${rows}`]),
     /** Its exit status, and whether the terminal's settings are as they were. */
